@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(xpk VERSION 2.0.0 LANGUAGES CXX)
+
+option(XPK_TESTS "Build the tests" OFF)
+option(XPK_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/toolchain.cmake)
+include(cmake/libraries.cmake)
+include(cmake/layers.cmake)
+
+# A layer can include only the layers that it names, and theirs.
+xpk_layer(base USES nlohmann_json::nlohmann_json fmt::fmt-header-only PRIVATE xpk_yaml_cpp)
+include(cmake/data.cmake)
+xpk_layer(process USES xpk_base)
+xpk_layer(hardware USES xpk_base xpk_data)
+xpk_layer(plan USES xpk_process PRIVATE spdlog::spdlog_header_only)
+xpk_layer(gcloud USES xpk_plan)
+xpk_layer(kube USES xpk_plan)
+xpk_layer(access USES xpk_gcloud xpk_kube xpk_hardware)
+xpk_layer(workload USES xpk_access)
+
+target_compile_definitions(xpk_base PRIVATE XPK_VERSION="${PROJECT_VERSION}")
+
+if(XPK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,17 @@
+# The library xpk_data: the files of data/, compiled in. See include/xpk/base/data.hpp.
+
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*.yaml
+     ${PROJECT_SOURCE_DIR}/data/*.sh)
+
+add_executable(xpk_embed_data cmake/embed_data.cpp)
+target_link_libraries(xpk_embed_data PRIVATE xpk_base)
+
+add_custom_command(
+  OUTPUT data_files.cpp
+  COMMAND xpk_embed_data data_files.cpp ${PROJECT_SOURCE_DIR}/data ${data_files}
+  DEPENDS xpk_embed_data ${data_files}
+  COMMENT "Embedding data/")
+
+add_library(xpk_data STATIC ${PROJECT_BINARY_DIR}/data_files.cpp)
+target_link_libraries(xpk_data PUBLIC xpk_base)
+set_target_properties(xpk_data PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)

@@ -1,0 +1,17 @@
+# Third-party libraries. All are header-only or static, so the binary needs none at run time.
+
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(fmt 8.1 REQUIRED)
+find_package(spdlog 1.9 REQUIRED)
+
+# Debian's header-only spdlog target asks for the shared fmt.
+set_property(TARGET spdlog::spdlog_header_only PROPERTY INTERFACE_LINK_LIBRARIES
+             Threads::Threads fmt::fmt-header-only)
+
+# Debian's CMake package for yaml-cpp describes only the shared library.
+find_path(XPK_YAML_CPP_INCLUDE yaml-cpp/yaml.h REQUIRED)
+find_library(XPK_YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+add_library(xpk_yaml_cpp UNKNOWN IMPORTED)
+set_target_properties(xpk_yaml_cpp PROPERTIES IMPORTED_LOCATION ${XPK_YAML_CPP_LIBRARY}
+                      INTERFACE_INCLUDE_DIRECTORIES ${XPK_YAML_CPP_INCLUDE})

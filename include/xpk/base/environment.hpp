@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "xpk/base/files.hpp"
+
+namespace xpk {
+
+/// Environment variables as a value, so that code which needs them can be given others.
+struct Environment {
+  std::map<std::string, std::string> variables{};
+
+  static Environment of_this_process();
+
+  std::optional<std::string> find(const std::string& name) const;
+  /// Empty if the variable is not set.
+  std::string get(const std::string& name) const { return find(name).value_or(""); }
+
+  /// Throws Error if HOME is not set.
+  Path home() const;
+  /// Where xpk keeps logs and locks: $XDG_STATE_HOME/xpk, or ~/.local/state/xpk.
+  Path state_folder() const;
+};
+
+}  // namespace xpk

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "xpk/base/json.hpp"
+
+namespace xpk {
+
+/// One document, ending in a newline. Readers of YAML 1.1, such as kubectl, get `value` back.
+std::string to_yaml(const Json& value);
+/// Documents separated by "---".
+std::string to_yaml_stream(std::span<const Json> documents);
+
+/// Reads one document, or null from an empty file. A plain scalar becomes a number or a boolean
+/// only if JSON spells it the same way, so "007" and "no" stay text. Throws Error, naming `source`,
+/// if the text is malformed or past the limits on size and depth.
+Json parse_yaml(const std::string& text, std::string_view source);
+
+}  // namespace xpk

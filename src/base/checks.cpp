@@ -1,0 +1,55 @@
+#include "xpk/base/checks.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/text.hpp"
+
+namespace xpk {
+namespace {
+
+bool is_lower_letter(char c) { return c >= 'a' && c <= 'z'; }
+bool is_label_character(char c) { return is_lower_letter(c) || (c >= '0' && c <= '9') || c == '-'; }
+
+/// The valid name closest to `name`, or nothing.
+std::string mend_name(std::string_view name) {
+  std::string mended;
+  for (const char c : lower(name)) {
+    if (mended.empty() && !is_lower_letter(c)) continue;
+    mended.push_back(is_label_character(c) ? c : '-');
+  }
+  mended.resize(std::min(mended.size(), limits::name_length));
+  while (mended.ends_with('-')) mended.pop_back();
+  return mended;
+}
+
+}  // namespace
+
+int check_number(Problems& problems, std::string_view flag, std::string_view text, Range range) {
+  const auto number = parse_integer(trim(text));
+  if (number && *number >= range.least && *number <= range.most) return static_cast<int>(*number);
+  problems.add(fmt::format("{} cannot be '{}'", flag, text),
+               range.most == INT32_MAX && number.value_or(0) <= range.most
+                   ? fmt::format("Give a whole number, {} or more.", range.least)
+                   : fmt::format("Give a whole number from {} to {}.", range.least, range.most));
+  return range.least;
+}
+
+void check_name(Problems& problems, std::string_view flag, std::string_view name) {
+  if (is_dns_label(name) && is_lower_letter(name[0]) && name.size() <= limits::name_length) return;
+  const std::string mended = mend_name(name);
+  problems.add(fmt::format("{} cannot be '{}'", flag, name),
+               fmt::format("A name has at most {} lower-case letters, digits and inner hyphens, "
+                           "and starts with a letter.{}",
+                           limits::name_length, mended.empty() ? "" : " Try " + mended + "."));
+}
+
+bool is_dns_label(std::string_view name) {
+  return !name.empty() && name.size() <= 63 && name.front() != '-' && name.back() != '-' &&
+         std::ranges::all_of(name, is_label_character);
+}
+
+bool is_dns_name(std::string_view name) {
+  return name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_dns_label);
+}
+
+}  // namespace xpk

@@ -1,0 +1,113 @@
+#include "xpk/base/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "xpk/base/checks.hpp"
+#include "xpk/base/text.hpp"
+
+namespace xpk {
+namespace {
+
+[[noreturn]] void fail_to(std::string_view verb, const Path& path, int cause = errno) {
+  throw Error(Fault::failure, fmt::format("cannot {} {}: {}", verb, path.string(),
+                                          std::generic_category().message(cause)));
+}
+
+}  // namespace
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+void Descriptor::close() {
+  if (number_ >= 0) ::close(std::exchange(number_, -1));
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "xpk-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) fail_to("create", pattern);
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string read_text_file(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_to("read", path);
+  std::string text;
+  std::array<char, 65536> buffer{};
+  for (ssize_t count = 0; (count = ::read(file.get(), buffer.data(), buffer.size())) != 0;) {
+    if (count < 0) fail_to("read", path);
+    text.append(buffer.data(), count);
+    if (text.size() > limits::file_bytes) {
+      throw Error(Fault::failure, fmt::format("{} is over the limit of 16 MiB", path.string()));
+    }
+  }
+  if (!is_text(text)) {
+    throw Error(Fault::failure, fmt::format("{} is not UTF-8 text", path.string()),
+                "Save it with the UTF-8 encoding.");
+  }
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  return text;
+}
+
+bool write_all(int descriptor, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t count = ::write(descriptor, content.data(), content.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) content.remove_prefix(count);
+  }
+  return true;
+}
+
+void write_file(const Path& path, std::string_view content, int permissions) {
+  struct stat existing{};
+  const bool exists = ::stat(path.c_str(), &existing) == 0;
+  if (exists && !S_ISREG(existing.st_mode)) {  // A pipe or a device cannot be replaced.
+    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!stream || !write_all(stream.get(), content)) fail_to("write", path);
+    return;
+  }
+  const Path target = exists ? std::filesystem::canonical(path) : path;
+  const Path draft = fmt::format("{}.{}.tmp", target.string(), ::getpid());
+  const Descriptor file(
+      ::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, permissions));
+  if (!file) fail_to("write", path);
+  if ((exists && ::fchmod(file.get(), existing.st_mode) != 0) || !write_all(file.get(), content) ||
+      ::fsync(file.get()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0) {
+    const int cause = errno;
+    ::unlink(draft.c_str());
+    fail_to("write", path, cause);
+  }
+}
+
+void make_private_folder(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path.parent_path(), error);
+  if (error) fail_to("create", path, error.value());
+  if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail_to("create", path);
+}
+
+Descriptor lock_file(const Path& path) {
+  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file) fail_to("lock", path);
+  if (::flock(file.get(), LOCK_EX) == 0) return file;
+  if (errno == EINTR) throw Error(Fault::interrupted, "interrupted");
+  fail_to("lock", path);
+}
+
+}  // namespace xpk

@@ -1,0 +1,26 @@
+#include "xpk/base/table.hpp"
+
+#include <fmt/format.h>
+
+namespace xpk {
+
+std::string format_table(const std::vector<Strings>& rows) {
+  std::vector<std::size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], one_line(row[column]).size());
+    }
+  }
+  std::string table;
+  for (const Strings& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      table += fmt::format("{:{}}   ", one_line(row[column]), widths[column]);
+    }
+    table.erase(table.find_last_not_of(' ') + 1);
+    table.push_back('\n');
+  }
+  return table;
+}
+
+}  // namespace xpk

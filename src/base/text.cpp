@@ -1,0 +1,179 @@
+#include "xpk/base/text.hpp"
+
+#include <cctype>
+#include <charconv>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "xpk/base/json.hpp"
+
+namespace xpk {
+namespace {
+
+/// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> previous(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(previous);
+    previous.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t change = previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, change});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return result;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t found = 0; (found = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, found)).append(to);
+    text.remove_prefix(found + from.size());
+  }
+  return result.append(text);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t found = 0; (found = text.find(separator)) != std::string_view::npos;) {
+    parts.push_back(text.substr(0, found));
+    text.remove_prefix(found + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::vector<std::string_view> lines(std::string_view text) {
+  std::vector<std::string_view> result = split(text, '\n');
+  if (result.back().empty()) result.pop_back();
+  for (std::string_view& line : result) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+  }
+  return result;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || stop != text.end()) return std::nullopt;
+  return value;
+}
+
+bool is_text(std::string_view text) {
+  try {
+    (void)Json(text).dump();  // Throws on malformed UTF-8.
+  } catch (const Json::type_error&) {
+    return false;
+  }
+  return !has(text, '\0');
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= 0x80 && byte <= 0x9f && result.ends_with('\xc2')) {
+      result.pop_back();  // U+0080 to U+009F are controls too.
+    } else if ((byte >= 0x20 && byte != 0x7f) || c == '\n' || c == '\t') {
+      result.push_back(c);
+    }
+  }
+  return result;
+}
+
+std::string one_line(std::string_view text) {
+  std::string result = printable(trim(text));
+  std::ranges::replace_if(result, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return result;
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto is_plain = [](std::string_view text) {
+    return std::ranges::all_of(text, [](unsigned char c) {
+      return std::isalnum(c) != 0 || has(std::string_view("_-+=.,:/@%"), static_cast<char>(c));
+    });
+  };
+  if (!word.empty() && is_plain(word)) return std::string(word);
+  // --flag='value' is easier on the eye than '--flag=value'.
+  std::size_t start = word.starts_with("--") ? word.find('=') + 1 : 0;
+  if (!is_plain(word.substr(0, start))) start = 0;
+  return fmt::format("{}'{}'", word.substr(0, start),
+                     replace_all(word.substr(start), "'", R"('\'')"));
+}
+
+std::string shell_join(std::span<const std::string> words) {
+  Strings quoted;
+  std::ranges::transform(words, std::back_inserter(quoted), shell_quote);
+  return join(quoted, " ");
+}
+
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string some_of(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most) return join(names);
+  return fmt::format("{} and {} more", join(names.first(most)), names.size() - most);
+}
+
+std::string describe(std::chrono::seconds duration) {
+  const auto total = duration.count();
+  if (total < 60) return fmt::format("{}s", total);
+  if (total < 3600) return fmt::format("{}m{:02}s", total / 60, total % 60);
+  return fmt::format("{}h{:02}m", total / 3600, total / 60 % 60);
+}
+
+Strings nearest(std::string_view word, std::span<const std::string> candidates) {
+  constexpr std::size_t longest_word = 256;
+  if (word.size() > longest_word) return {};
+  const std::string wanted = lower(word);
+  const std::size_t tolerance = std::clamp<std::size_t>(wanted.size() / 3, 1, 3);
+  std::vector<std::pair<std::size_t, std::string>> ranked;
+  for (const std::string& candidate : candidates) {
+    const std::string other = lower(candidate);
+    const bool is_stem = wanted.size() > 2 && other.starts_with(wanted);
+    const std::size_t distance = is_stem ? 1 : edit_distance(wanted, other);
+    if (distance <= tolerance) ranked.emplace_back(distance, candidate);
+  }
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+  Strings result;
+  for (const auto& [distance, candidate] : ranked) {
+    if (distance > ranked.front().first || result.size() == 3) break;
+    result.push_back(candidate);
+  }
+  return result;
+}
+
+std::string did_you_mean(std::span<const std::string> suggestions) {
+  return suggestions.empty() ? "" : fmt::format("Did you mean {}?", join(suggestions, " or "));
+}
+
+}  // namespace xpk
