@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace xpk::hardware {
+
+enum class Kind : std::uint8_t { tpu, gpu, cpu };
+
+/// "TPU", "GPU" or "CPU".
+std::string_view name_of(Kind kind);
+
+/// Chips along each axis of a slice. Empty for hardware that has no topology.
+struct Topology {
+  std::vector<int> axes{};
+
+  /// Reads "4x4x8". The text must be well formed.
+  static Topology parse(std::string_view text);
+  std::string text() const;
+  int chips() const;
+
+  friend auto operator<=>(const Topology&, const Topology&) = default;
+};
+
+/// One slice of hardware, under one of its names.
+struct Device {
+  std::string name;
+  /// The name that clusters record. Topologies with the same number of cores share it.
+  std::string device_type;
+  std::string family;
+  Kind kind = Kind::tpu;
+  Topology topology{};
+  int vms_per_slice = 1;
+  int chips_per_vm = 1;       ///< vCPUs, for a CPU type.
+  std::string accelerator{};  ///< GKE's name for it. Empty for a CPU type.
+  std::string machine_type;
+
+  /// Whether another topology has the same device type.
+  bool shares_device_type = false;
+  /// Whether a Compute Engine workload policy places its VMs, in place of a topology flag.
+  bool needs_workload_policy = false;
+  /// Whether GKE sets up its extra networks, when asked for the automatic profile.
+  bool has_network_profile = false;
+  /// How many containers share the chips of a VM.
+  int containers_per_vm = 1;
+  /// The shapes that a slice can be divided into, from the whole of it down. Often none.
+  std::vector<Topology> sub_slices{};
+  /// The cube of which GKE can assemble this slice on demand, if there is one.
+  Topology super_slice_cube{};
+
+  int chips() const { return vms_per_slice * chips_per_vm; }
+  bool is_multi_host() const { return vms_per_slice > 1; }
+  /// The Kubernetes resource that counts its chips.
+  std::string resource() const;
+  /// The workload policy that places slices of this type. Clusters and workloads both name it.
+  std::string policy_name(bool super_slicing = false) const;
+};
+
+}  // namespace xpk::hardware

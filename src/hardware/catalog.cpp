@@ -1,0 +1,151 @@
+#include "xpk/hardware/catalog.hpp"
+
+#include <fmt/format.h>
+
+#include "tpu_family.hpp"
+#include "xpk/base/data.hpp"
+
+namespace xpk::hardware {
+namespace {
+
+std::vector<Device> gpu_devices() {
+  std::vector<Device> devices;
+  for (const Json& row : data::json("gpu.yaml")) {
+    for (const Json& machine : row.at("machines")) {
+      const std::string family = row.at("family");
+      const int gpus = machine.at("gpus");
+      const std::string type = fmt::format("{}-{}", family, gpus);
+      const std::string variant = text_at(machine, "/variant");
+      devices.push_back({
+          .name = variant.empty() ? type : fmt::format("{}-{}", type, variant),
+          .device_type = type,
+          .family = family,
+          .kind = Kind::gpu,
+          .topology = Topology::parse(text_at(row, "/topology")),
+          .chips_per_vm = gpus,
+          .accelerator = row.at("accelerator"),
+          .machine_type = machine.at("type"),
+      });
+    }
+  }
+  return devices;
+}
+
+std::vector<Device> cpu_devices() {
+  std::vector<Device> devices;
+  for (const Json& row : data::json("cpu.yaml")) {
+    for (const int vms : row.at("vms")) {
+      const std::string machine_type = row.at("type");
+      const std::string name = fmt::format("{}-{}", machine_type, vms);
+      devices.push_back({
+          .name = name,
+          .device_type = name,
+          .family = machine_type,
+          .kind = Kind::cpu,
+          .vms_per_slice = vms,
+          .chips_per_vm = row.at("vcpus"),
+          .machine_type = machine_type,
+      });
+    }
+  }
+  return devices;
+}
+
+/// The devices that are rows in data/, not derived from topologies.
+std::vector<Device> listed_devices() {
+  std::vector<Device> devices = gpu_devices();
+  append(devices, cpu_devices());
+  return devices;
+}
+
+/// The sizes on either side of `size` among the devices of a family.
+Strings neighbouring_sizes(const std::vector<Device>& family, std::int64_t size) {
+  Strings neighbours;
+  for (const Device& device : family) {
+    if (device.name != device.device_type) continue;
+    if (parse_integer(split(device.name, '-').back()) < size) {
+      neighbours = {device.name};
+    } else {
+      neighbours.push_back(device.name);
+      break;
+    }
+  }
+  return neighbours;
+}
+
+}  // namespace
+
+std::vector<Device> all_devices() {
+  std::vector<Device> devices;
+  for (const TpuFamily& family : TpuFamily::all()) append(devices, family.devices());
+  append(devices, listed_devices());
+  return devices;
+}
+
+std::optional<Device> find_device(std::string_view name) {
+  const std::string wanted = lower(trim(name));
+  const std::vector<std::string_view> parts = split(wanted, '-');
+  for (const TpuFamily& family : TpuFamily::all()) {
+    if (parts.size() == 2 && family.is_called(parts[0])) return family.find(parts[1]);
+  }
+  for (Device& device : listed_devices()) {
+    if (device.name == wanted) return std::move(device);
+  }
+  return std::nullopt;
+}
+
+std::vector<Device> devices_of(std::string_view family) {
+  const std::string wanted = lower(trim(family));
+  for (const TpuFamily& tpu : TpuFamily::all()) {
+    if (tpu.is_called(wanted)) return tpu.devices();
+  }
+  std::vector<Device> devices = listed_devices();
+  std::erase_if(devices, [&](const Device& device) { return device.family != wanted; });
+  return devices;
+}
+
+Strings family_names() {
+  Strings names;
+  for (const TpuFamily& family : TpuFamily::all()) names.push_back(family.name());
+  for (const Device& device : listed_devices()) {
+    if (!has(names, device.family)) names.push_back(device.family);
+  }
+  return names;
+}
+
+Strings suggest_devices(std::string_view name) {
+  const std::string wanted = lower(trim(name));
+  if (const std::size_t dash = wanted.rfind('-'); dash != std::string::npos) {
+    const std::vector<Device> family = devices_of(wanted.substr(0, dash));
+    const auto size = parse_integer(wanted.substr(dash + 1));
+    if (size && !family.empty()) return neighbouring_sizes(family, *size);
+  }
+  Strings names;
+  for (Device& device : all_devices()) names.push_back(std::move(device.name));
+  return nearest(wanted, names);
+}
+
+std::optional<Device> check_device(Problems& problems, std::string_view name) {
+  std::optional<Device> device = find_device(name);
+  if (!device) {
+    const std::string guess = did_you_mean(suggest_devices(name));
+    problems.add(fmt::format("unknown device type '{}'", name),
+                 std::string(trim(guess + " `xpk devices list` shows them all.")));
+  }
+  return device;
+}
+
+std::optional<Device> check_device(Problems& problems, const DeviceOptions& options) {
+  if (options.tpu_type.empty() && options.device_type.empty()) {
+    problems.add("no hardware is named",
+                 "Pass --tpu-type or --device-type, such as --tpu-type=v5p-8.");
+    return std::nullopt;
+  }
+  if (!options.tpu_type.empty() && !options.device_type.empty()) {
+    problems.add("--tpu-type and --device-type are both given", "Pass only one of them.");
+    return std::nullopt;
+  }
+  return check_device(problems, options.tpu_type.empty() ? options.device_type : options.tpu_type);
+}
+
+}  // namespace xpk::hardware
