@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "xpk/base/environment.hpp"
+#include "xpk/base/text.hpp"
+
+namespace xpk::process {
+
+using Argv = Strings;
+using Time = std::chrono::steady_clock::time_point;
+using ChildId = std::size_t;
+
+struct Command {
+  Argv argv;
+  std::string input{};
+  std::chrono::seconds time_limit{};
+};
+
+struct Result {
+  enum class End : std::uint8_t { exited, signalled, timed_out, not_started };
+
+  End end = End::exited;
+  int code = 0;  ///< The exit code, the signal, or the errno of the failed start.
+  std::string out{};
+  std::string err{};
+
+  bool succeeded() const { return end == End::exited && code == 0; }
+};
+
+struct Finished {
+  ChildId id;
+  Result result;
+};
+
+/// Child processes and the passing of time: all that the executor needs from the system.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// Starts a program without a shell. Even a failure to start is reported through `wait`.
+  virtual ChildId start(const Command& command) = 0;
+  /// The next child to end, or nothing once `until` has come or an interrupt has arrived.
+  virtual std::optional<Finished> wait(Time until) = 0;
+  /// Ends every child, and whatever it started.
+  virtual void stop_all() = 0;
+
+  virtual Time now() const = 0;
+  virtual bool interrupted() const = 0;
+};
+
+/// Runs real programs, found on the PATH of `environment` and given that environment. From here on
+/// SIGINT, SIGTERM and SIGHUP are interrupts and no longer end xpk.
+std::unique_ptr<Runner> make_system_runner(Environment environment);
+
+/// The executable that `name` means on the PATH of `environment`.
+std::optional<Path> find_program(const std::string& name, const Environment& environment);
+
+}  // namespace xpk::process

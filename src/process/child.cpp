@@ -1,0 +1,143 @@
+#include "child.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace xpk::process {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The null-terminated array that exec takes. It points into `strings`.
+std::vector<char*> pointers_to(Strings& strings) {
+  std::vector<char*> pointers;
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Reads what `pipe` holds now, and closes it at its end.
+void drain(Descriptor& pipe, std::string& into) {
+  std::array<char, 65536> buffer;  // NOLINT(*-member-init): read() fills it.
+  while (pipe) {
+    const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (count <= 0) {
+      pipe.close();
+    } else {
+      into.append(buffer.data(), count);
+    }
+  }
+}
+
+}  // namespace
+
+Child::Child(const Command& command, const Environment& environment, Time now)
+    : input_(command.input), deadline_(now + command.time_limit) {
+  if (const int error = spawn(command.argv, environment); error != 0) {
+    result_ = {.end = Result::End::not_started, .code = error};
+  }
+}
+
+Child::~Child() {
+  signal(SIGKILL);
+  reap(0);
+}
+
+int Child::spawn(const Argv& argv, const Environment& environment) {
+  const auto program = find_program(argv.front(), environment);
+  if (!program) return ENOENT;
+
+  const std::array ours = {&in_, &out_, &err_};
+  std::array<Descriptor, 3> theirs;
+  for (int stream = 0; stream < 3; ++stream) {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
+    const int their_end = stream == STDIN_FILENO ? 0 : 1;
+    theirs[stream] = Descriptor(ends[their_end]);
+    *ours[stream] = Descriptor(ends[1 - their_end]);
+    ::fcntl(ours[stream]->get(), F_SETFL, O_NONBLOCK);
+  }
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < 3; ++stream) {
+    ::posix_spawn_file_actions_adddup2(&actions, theirs[stream].get(), stream);
+  }
+  sigset_t restored;
+  ::sigemptyset(&restored);
+  ::sigaddset(&restored, SIGPIPE);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigdefault(&attributes, &restored);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  Strings arguments = argv;
+  Strings variables;
+  for (const auto& [name, value] : environment.variables) {
+    variables.push_back(std::string(name).append("=").append(value));
+  }
+  pid_t pid = 0;
+  const int error = ::posix_spawn(&pid, program->c_str(), &actions, &attributes,
+                                  pointers_to(arguments).data(), pointers_to(variables).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error == 0) pid_ = pid;
+  return error;
+}
+
+void Child::watch(std::vector<pollfd>& descriptors) const {
+  if (in_) descriptors.push_back({.fd = in_.get(), .events = POLLOUT, .revents = 0});
+  if (out_) descriptors.push_back({.fd = out_.get(), .events = POLLIN, .revents = 0});
+  if (err_) descriptors.push_back({.fd = err_.get(), .events = POLLIN, .revents = 0});
+}
+
+Time Child::next_look(Time now) const {
+  // Closed pipes mean that the exit is a moment away. Open ones may be held by something that the
+  // program left behind, so they prove nothing.
+  return std::min(deadline_, now + (out_ || err_ ? 100ms : 1ms));
+}
+
+std::optional<Result> Child::advance(Time now) {
+  reap(WNOHANG);
+  if (pid_ != 0 && now >= deadline_) {
+    signal(SIGKILL);
+    reap(0);
+    result_.end = Result::End::timed_out;
+  }
+  feed();
+  drain(out_, result_.out);
+  drain(err_, result_.err);
+  if (pid_ != 0) return std::nullopt;
+  return std::move(result_);
+}
+
+void Child::signal(int number) const {
+  if (pid_ != 0) ::kill(-pid_, number);  // Not yet reaped, so the id is still ours.
+}
+
+void Child::feed() {
+  while (in_ && fed_ < input_.size()) {
+    const ssize_t count = ::write(in_.get(), &input_[fed_], input_.size() - fed_);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (count < 0) break;  // It has stopped reading. Its exit code says whether that matters.
+    fed_ += count;
+  }
+  in_.close();
+}
+
+void Child::reap(int options) {
+  int status = 0;
+  if (pid_ == 0 || TEMP_FAILURE_RETRY(::waitpid(pid_, &status, options)) == 0) return;
+  pid_ = 0;
+  result_.end = WIFEXITED(status) ? Result::End::exited : Result::End::signalled;
+  result_.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+}
+
+}  // namespace xpk::process
