@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "xpk/gcloud/cluster.hpp"
+#include "xpk/kube/kubectl.hpp"
+
+namespace xpk::access {
+
+/// The cluster that a command is about, as the user named it.
+struct Target {
+  std::string cluster;
+  /// Where to look for it on GKE. Without a place, `context` is used as it is.
+  std::optional<gcloud::Place> place{};
+  std::string context{};
+};
+
+/// A cluster that has answered.
+struct Link {
+  std::string cluster;
+  kube::Context context;
+  std::optional<gcloud::ClusterRef> gke{};
+
+  /// What a dry run assumes: a GKE cluster is regional.
+  static Link assumed(const Target& target);
+};
+
+/// Finds a working kubeconfig context for a cluster, with no gcloud call if there already is one.
+///
+/// The command's own first reads are the test of a context. If they cannot connect, credentials
+/// are fetched and the reads run again, so they must have no other effect than to set their result.
+/// A GKE cluster's context is left as the current one, which scripts rely on.
+class Connector {
+ public:
+  using FirstReads = std::function<void(const Link&)>;
+
+  /// Other xpk processes are kept from writing the kubeconfig by a lock in `lock_folder`.
+  Connector(plan::Executor& executor, std::vector<Path> kubeconfig_files,
+            std::optional<Path> lock_folder);
+
+  Link connect(const Target& target, const FirstReads& first_reads);
+  /// For a cluster that has been looked up already.
+  Link connect(const gcloud::Cluster& cluster, const FirstReads& first_reads);
+  /// Fetches credentials whatever the kubeconfig holds.
+  Link reconnect(const gcloud::Cluster& cluster, const FirstReads& first_reads);
+
+  /// Keeps other xpk processes from writing the kubeconfig until the result is closed.
+  [[nodiscard]] Descriptor lock_kubeconfig() const;
+  void make_current(const kube::Context& context);
+
+ private:
+  bool has_context(const std::string& name) const;
+  /// Nothing if the context is missing or no longer works.
+  std::optional<Link> try_context(const gcloud::ClusterRef& cluster, const FirstReads& first_reads);
+  void fetch_credentials(const gcloud::ClusterRef& cluster, bool through_dns);
+
+  plan::Executor& executor_;
+  std::vector<Path> kubeconfig_files_;
+  std::optional<Path> lock_folder_;
+};
+
+}  // namespace xpk::access

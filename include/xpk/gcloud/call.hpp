@@ -1,0 +1,24 @@
+#pragma once
+
+#include "xpk/plan/executor.hpp"
+
+namespace xpk::gcloud {
+
+/// `gcloud COMMAND --project=PROJECT --format=json --quiet FLAGS`, which changes nothing.
+plan::Run query(const Strings& command, const std::string& project, const Strings& flags = {});
+
+/// The same for a call that changes something. It is safe to repeat, because Google refuses a
+/// second resource of one name. Flags that only the beta track has select that track.
+plan::Run change(const Strings& command, const std::string& project, const Strings& flags = {});
+
+Json reply_of(const plan::Outcome& outcome);
+
+/// What `gcloud config` has for the project and the zone. Either may be empty.
+struct Defaults {
+  std::string project;
+  std::string zone;
+};
+
+Defaults read_defaults(plan::Executor& executor);
+
+}  // namespace xpk::gcloud

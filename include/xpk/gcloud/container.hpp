@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "xpk/gcloud/call.hpp"
+#include "xpk/gcloud/cluster.hpp"
+
+/// Calls to GKE.
+namespace xpk::gcloud {
+
+plan::Step list_clusters(const Place& place);
+/// The clusters in the region of `place` and in its zones.
+std::vector<Cluster> clusters_in(const Place& place, const plan::Outcome& listing);
+/// The cluster of that name in the zone of `place`, else in its region. Throws Error rather than
+/// call it absent if the listing is incomplete.
+std::optional<Cluster> find_cluster(const Place& place, const std::string& name,
+                                    const plan::Outcome& listing);
+/// The error for a cluster that `find_cluster` did not find. It says where similar ones are.
+Error no_such_cluster(const Place& place, const std::string& name, const plan::Outcome& listing);
+
+plan::Step get_server_config(const std::string& project, const std::string& location);
+
+/// Writes the cluster's context to the kubeconfig.
+plan::Step get_credentials(const ClusterRef& cluster, bool through_dns);
+
+/// Prints the new cluster, in an array.
+plan::Run create_cluster(const ClusterRef& cluster, const Strings& flags);
+plan::Run delete_cluster(const ClusterRef& cluster);
+/// Waits until neither the cluster nor any of its pools is in transition.
+plan::Wait await_transitions(const ClusterRef& cluster);
+
+plan::Operation create_node_pool(const ClusterRef& cluster, const std::string& pool,
+                                 const Strings& flags);
+plan::Operation delete_node_pool(const ClusterRef& cluster, const std::string& pool);
+plan::Run resize_node_pool(const ClusterRef& cluster, const std::string& pool, int nodes);
+
+}  // namespace xpk::gcloud

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xpk/plan/executor.hpp"
+
+/// Calls to kubectl. Each takes a Context, so none can fall back on the current one.
+namespace xpk::kube {
+
+struct Context {
+  std::string name;
+  /// It may be out of date, so a failure to connect is reported at once and not retried.
+  bool on_trial = false;
+};
+
+/// `kubectl --context=CONTEXT ARGUMENTS`, for something that is safe to repeat.
+plan::Run kubectl(const Context& context, const Strings& arguments);
+
+/// GETs an API path. `what` completes "Read ...". Does not answer if there is no such path.
+plan::Step get_path(const Context& context, const std::string& what, const std::string& path);
+/// Reads those of `objects` that exist, in one call. Only their kinds and names matter.
+plan::Step get_objects(const Context& context, const std::string& what,
+                       const std::vector<Json>& objects);
+
+/// The reply to a read, or null if it did not answer.
+Json reply_of(const plan::Outcome& outcome);
+/// The objects in the reply to a read, be they none, one or a list.
+std::vector<Json> objects_of(const plan::Outcome& outcome);
+
+/// Creates or updates small objects. What an earlier apply set and this one does not is removed.
+plan::Run apply(const Context& context, std::vector<Json> objects);
+/// Applies a release's manifest, from a URL or a file.
+plan::Run apply_release(const Context& context, const std::string& location);
+/// Fails if the object exists.
+plan::Run create(const Context& context, Json object);
+/// Has the API server judge the object, and store nothing.
+plan::Run validate(const Context& context, Json object);
+
+/// Deletes without waiting. `selection` is names or a selector. What is already gone is no error.
+plan::Run remove(const Context& context, const std::string& resource, const std::string& space,
+                 const Strings& selection);
+/// Deletes the object at an API path if it still has this uid. It stays, marked as deleted, until
+/// all that it owns is gone.
+plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid);
+plan::Run await_removal(const Context& context, const std::string& resource,
+                        const std::string& space, const std::string& name,
+                        std::chrono::seconds deadline);
+
+/// The calls that act on a Deployment.
+struct Deployment {
+  std::string space;
+  std::string name;
+
+  /// Its kind and name, for `get_objects`.
+  Json identity() const;
+  plan::Run patch(const Context& context, const Json& strategic_patch) const;
+  plan::Run scale(const Context& context, int replicas) const;
+  plan::Run await_rollout(const Context& context, std::chrono::seconds deadline) const;
+};
+
+/// Makes `context` the current one, with the default namespace.
+plan::Plan make_current(const Context& context, bool reset_namespace);
+
+}  // namespace xpk::kube

@@ -1,0 +1,29 @@
+#pragma once
+
+/// Names that xpk shares with GKE, JobSet, Kueue and the clusters that upstream made.
+namespace xpk::kube {
+
+inline constexpr auto default_namespace = "default";
+inline constexpr auto cluster_queue = "cluster-queue";
+inline constexpr auto local_queue = "multislice-queue";
+inline constexpr auto default_pool = "default-pool";
+
+inline constexpr auto jobset_api = "jobset.x-k8s.io/v1alpha2";
+inline constexpr auto kueue_group = "kueue.x-k8s.io";
+// In full, because other API groups have kinds of the same names.
+inline constexpr auto jobsets = "jobsets.jobset.x-k8s.io";
+inline constexpr auto kueue_workloads = "workloads.kueue.x-k8s.io";
+
+namespace label {
+inline constexpr auto node_pool = "cloud.google.com/gke-nodepool";
+inline constexpr auto tpu_accelerator = "cloud.google.com/gke-tpu-accelerator";
+inline constexpr auto tpu_topology = "cloud.google.com/gke-tpu-topology";
+inline constexpr auto placement_policy = "cloud.google.com/placement-policy-name";
+inline constexpr auto queue = "kueue.x-k8s.io/queue-name";
+inline constexpr auto job_uid = "kueue.x-k8s.io/job-uid";
+inline constexpr auto jobset = "jobset.sigs.k8s.io/jobset-name";
+inline constexpr auto workload = "xpk.google.com/workload";
+inline constexpr auto managed_by = "app.kubernetes.io/managed-by";
+}  // namespace label
+
+}  // namespace xpk::kube

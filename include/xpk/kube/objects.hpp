@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "xpk/base/json.hpp"
+
+namespace xpk::kube {
+
+/// An object with nothing but its identity. `space` is empty for a cluster-wide kind.
+Json object(const std::string& api_version, const std::string& kind, const std::string& name,
+            const std::string& space = "");
+
+std::string name_of(const Json& object);
+
+/// The one of `objects` with the kind, namespace and name of `wanted`, or null.
+const Json& find_object(std::span<const Json> objects, const Json& wanted);
+
+/// Whether applying `wanted` would leave `live` as it is: `live` has all its fields, with the same
+/// values, and none of those that are null in `wanted`.
+bool is_satisfied_by(const Json& wanted, const Json& live);
+
+/// Whether the status condition of that type is True.
+bool condition_holds(const Json& object, std::string_view type);
+/// The status condition of that type, or null.
+const Json& find_condition(const Json& object, std::string_view type);
+
+}  // namespace xpk::kube

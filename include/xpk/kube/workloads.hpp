@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "xpk/kube/listing.hpp"
+
+/// Kueue's Workload objects, in either API version.
+namespace xpk::kube {
+
+enum class WorkloadState : std::uint8_t { queued, running, succeeded, failed, evicted, suspended };
+
+std::string_view name_of(WorkloadState state);
+
+struct Workload {
+  std::string name;  ///< Of the job that owns it, or its own if it has no owner.
+  std::string owner_kind{};
+  std::string owner_uid{};
+  std::string object_name{};  ///< Its own name.
+  std::string space{};
+  std::string created{};
+  std::string priority{};
+  bool is_being_deleted = false;
+
+  WorkloadState state = WorkloadState::queued;
+  std::string message{};  ///< From the condition that decides the state.
+  std::string since{};
+
+  std::int64_t vms_needed = 0;
+  std::optional<std::int64_t> vms_running{};
+  std::optional<std::int64_t> vms_done{};
+
+  /// The state follows from the types and truth values of the conditions, never from their order
+  /// or their times.
+  static Workload parse(const Json& object);
+};
+
+/// The versions of Kueue's API that xpk knows, the preferred one first.
+inline constexpr auto kueue_versions = std::to_array<std::string_view>({"v1beta2", "v1beta1"});
+
+/// An empty `space` means all namespaces.
+Collection workload_collection(std::string_view version, const std::string& space);
+
+/// Oldest first, without those being deleted. Nothing if the cluster has no Kueue.
+std::optional<std::vector<Workload>> list_workloads(plan::Executor& executor,
+                                                    const Context& context,
+                                                    const std::string& space);
+
+}  // namespace xpk::kube

@@ -1,0 +1,108 @@
+#include "xpk/access/records.hpp"
+
+#include "xpk/hardware/catalog.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::access {
+namespace {
+
+constexpr auto autoprovision = "AUTOPROVISION";
+
+Records::Data data_of(const Json& config_map) {
+  Records::Data data;
+  for (const auto& [key, value] : at(config_map, "/data").items()) data[key] = text_at(value, "");
+  return data;
+}
+
+std::string value_in(const Records::Data& data, const std::string& key) {
+  const auto found = data.find(key);
+  return found == data.end() ? "" : std::string(trim(found->second));
+}
+
+}  // namespace
+
+std::vector<Json> Records::identities(const std::string& cluster) {
+  const auto config_map = [&](const char* suffix) {
+    return kube::object("v1", "ConfigMap", cluster + suffix, kube::default_namespace);
+  };
+  return {config_map("-resources-configmap"), config_map("-metadata-configmap")};
+}
+
+Records Records::among(std::span<const Json> objects, const std::string& cluster) {
+  const std::vector<Json> wanted = identities(cluster);
+  Records records{.metadata = data_of(kube::find_object(objects, wanted[1]))};
+  if (const Json& found = kube::find_object(objects, wanted[0]); !found.is_null()) {
+    records.resources = data_of(found);
+  }
+  return records;
+}
+
+std::vector<Json> Records::objects(const std::string& cluster) const {
+  std::vector<Json> config_maps = identities(cluster);
+  config_maps[0]["data"] = resources.value_or(Data());
+  config_maps[1]["data"] = metadata;
+  return config_maps;
+}
+
+std::vector<std::pair<hardware::Device, std::int64_t>> Records::devices() const {
+  std::vector<std::pair<hardware::Device, std::int64_t>> found;
+  for (const auto& [key, value] : resources.value_or(Data())) {
+    const auto vms = parse_integer(trim(value));
+    if (auto device = hardware::find_device(key); device && vms) found.emplace_back(*device, *vms);
+  }
+  return found;
+}
+
+void Records::set_devices(const hardware::Device& device, std::int64_t vms) {
+  resources = Data{{device.device_type, std::to_string(vms)}};
+}
+
+std::optional<std::int64_t> Records::autoprovisioned_chips(const std::string& accelerator) const {
+  if (!resources || value_in(*resources, accelerator) != autoprovision) return std::nullopt;
+  return parse_integer(value_in(*resources, "maximum_chips")).value_or(0);
+}
+
+void Records::set_autoprovisioned(const std::string& accelerator, int least_chips, int most_chips) {
+  resources = Data{{accelerator, autoprovision},
+                   {"minimum_chips", std::to_string(least_chips)},
+                   {"maximum_chips", std::to_string(most_chips)}};
+}
+
+std::optional<Capacity> Records::capacity() const {
+  // Cluster Toolkit writes the type in lower case, and "None" for no reservation.
+  const std::string type = lower(value_in(metadata, "capacity_type"));
+  const std::string reservation = value_in(metadata, "reservation_id");
+  Problems problems;
+  const auto capacity = check_capacity(
+      problems, {.on_demand = type == "on_demand",
+                 .spot = type == "spot",
+                 .flex = type == "flex_start",
+                 .reservation = type == "reservation" && reservation != "None" ? reservation : ""});
+  return problems.all().empty() ? capacity : std::nullopt;
+}
+
+void Records::set_capacity(const std::optional<Capacity>& capacity) {
+  if (!capacity) {
+    metadata.try_emplace("capacity_type", "UNKNOWN");
+    return;
+  }
+  metadata["capacity_type"] = record_name(capacity->kind);
+  metadata.erase("reservation_id");
+  if (!capacity->reservations.empty()) metadata["reservation_id"] = capacity->reservations_as_typed;
+}
+
+std::string Records::writer() const { return value_in(metadata, "xpk_version"); }
+
+void Records::set_writer(std::string_view version) { metadata["xpk_version"] = version; }
+
+std::string topology_name(Slicing slicing) {
+  if (slicing == Slicing::none) return "";
+  return slicing == Slicing::sub ? "sub-slice-topology" : "super-slice-topology";
+}
+
+std::string sub_slice_label(const hardware::Topology& shape) {
+  return "cloud.google.com/gke-tpu-slice-" + shape.text() + "-id";
+}
+
+}  // namespace xpk::access

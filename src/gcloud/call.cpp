@@ -1,0 +1,107 @@
+#include "xpk/gcloud/call.hpp"
+
+#include <array>
+
+namespace xpk::gcloud {
+namespace {
+
+using plan::ErrorKind;
+
+constexpr std::string_view stockout_hint =
+    "The zone is out of this hardware. Run the same command later, or choose another zone or "
+    "another kind of capacity.";
+constexpr std::string_view quota_hint =
+    "Ask for more quota at https://console.cloud.google.com/iam-admin/quotas, or free some, then "
+    "run the same command.";
+constexpr std::string_view login_hint = "Log in with `gcloud auth login`.";
+
+constexpr auto error_rules = std::to_array<plan::ErrorRule>({
+    {"incompatible operation", ErrorKind::busy},
+    {"Please wait and try again once it is done", ErrorKind::busy},
+    {"code=429", ErrorKind::rate_limited},
+    {"Quota exceeded for quota metric", ErrorKind::rate_limited},
+    {"Rate Limit Exceeded", ErrorKind::rate_limited},
+    {"GCE_STOCKOUT", ErrorKind::no_capacity, stockout_hint},
+    {"lack of capacity", ErrorKind::no_capacity, stockout_hint},
+    {"Requested resource is exhausted", ErrorKind::no_capacity, stockout_hint},
+    {"does not have enough resources", ErrorKind::no_capacity, stockout_hint},
+    {"QUOTA_EXCEEDED", ErrorKind::no_capacity, quota_hint},
+    {"Insufficient quota", ErrorKind::no_capacity, quota_hint},
+    {"Insufficient regional quota", ErrorKind::no_capacity, quota_hint},
+    {"is incorrect for the requested resources", ErrorKind::other,
+     "The reservation needs the other value of --host-maintenance-interval."},
+    {"gcloud auth login", ErrorKind::unauthenticated},
+    {"code=401", ErrorKind::unauthenticated, login_hint},
+    {"invalid authentication credentials", ErrorKind::unauthenticated, login_hint},
+    {"code=403", ErrorKind::denied},
+    {"' permission for", ErrorKind::denied},
+    {"does not have permission", ErrorKind::denied},
+    {"code=404", ErrorKind::not_found},
+    {"' was not found", ErrorKind::not_found},
+    {"Already exists", ErrorKind::already_exists},
+    {"' already exists", ErrorKind::already_exists},
+    {"code=500", ErrorKind::unavailable},
+    {"code=502", ErrorKind::unavailable},
+    {"code=503", ErrorKind::unavailable},
+    {"code=504", ErrorKind::unavailable},
+    {"currently unavailable", ErrorKind::unavailable},
+    {"Internal error", ErrorKind::unavailable},
+    {"ConnectionError", ErrorKind::unreachable},
+    {"ReadTimeout", ErrorKind::unreachable},
+    {"network connectivity issues", ErrorKind::unreachable},
+    {"[beta]", ErrorKind::other, "Install that component with `gcloud components install beta`."},
+});
+
+/// gcloud writes notes and progress first, and then "ERROR: (gcloud.the.command) what happened".
+std::string complaint_of_gcloud(std::string_view err) {
+  for (const std::string_view lead_in : {"ERROR: ", "finished with error: "}) {
+    if (const std::size_t found = err.find(lead_in); found != std::string_view::npos) {
+      err.remove_prefix(found + lead_in.size());
+    }
+  }
+  if (err.starts_with("(gcloud")) err.remove_prefix(err.find(')') + 1);
+  return std::string(err);
+}
+
+constexpr plan::Program program = {
+    .install_hint = "Install the Google Cloud CLI: https://cloud.google.com/sdk/docs/install",
+    .complaint = complaint_of_gcloud,
+    .rules = error_rules,
+};
+
+bool needs_beta(const std::string& flag) { return flag.starts_with("--host-maintenance-interval"); }
+
+}  // namespace
+
+plan::Run query(const Strings& command, const std::string& project, const Strings& flags) {
+  process::Argv argv = {"gcloud"};
+  if (std::ranges::any_of(flags, needs_beta)) argv.emplace_back("beta");
+  append(argv, command);
+  if (!project.empty()) argv.push_back("--project=" + project);
+  if (std::ranges::none_of(flags, [](auto& flag) { return flag.starts_with("--format="); })) {
+    argv.emplace_back("--format=json");
+  }
+  argv.emplace_back("--quiet");
+  append(argv, flags);
+  return {.argv = std::move(argv),
+          .program = &program,
+          .retry = plan::Retry::always,
+          .deadline = std::chrono::minutes(3)};
+}
+
+plan::Run change(const Strings& command, const std::string& project, const Strings& flags) {
+  plan::Run run = query(command, project, flags);
+  run.goes_on = true;
+  if (!has(flags, "--async")) run.deadline = std::chrono::hours(2);
+  return run;
+}
+
+Json reply_of(const plan::Outcome& outcome) { return parse_reply(outcome.out, "gcloud"); }
+
+Defaults read_defaults(plan::Executor& executor) {
+  const Json reply = reply_of(executor.read({.title = "Read gcloud's default project and zone",
+                                             .action = query({"config", "list"}, "")}));
+  return {.project = text_at(reply, "/core/project"), .zone = text_at(reply, "/compute/zone")};
+}
+
+}  // namespace xpk::gcloud

@@ -1,0 +1,32 @@
+#include "xpk/kube/kubeconfig.hpp"
+
+#include "xpk/base/text.hpp"
+#include "xpk/base/yaml.hpp"
+
+namespace xpk::kube {
+
+Kubeconfig Kubeconfig::read(const std::vector<Path>& files) {
+  Kubeconfig merged;
+  for (const Path& file : files) {
+    if (!std::filesystem::exists(file)) continue;
+    const Json config = parse_yaml(read_text_file(file), file.string());
+    if (merged.current.empty()) merged.current = text_at(config, "/current-context");
+    for (const Json& context : at(config, "/contexts")) {
+      merged.namespaces.try_emplace(text_at(context, "/name"),
+                                    text_at(context, "/context/namespace"));
+    }
+  }
+  return merged;
+}
+
+std::vector<Path> kubeconfig_files(const Environment& environment) {
+  const std::string listed = environment.get("KUBECONFIG");
+  std::vector<Path> files;
+  for (const std::string_view file : split(listed, ':')) {
+    if (!file.empty()) files.emplace_back(file);
+  }
+  if (files.empty()) files.push_back(environment.home() / ".kube/config");
+  return files;
+}
+
+}  // namespace xpk::kube

@@ -1,0 +1,63 @@
+#include "xpk/kube/objects.hpp"
+
+#include <algorithm>
+
+#include "xpk/base/quantity.hpp"
+
+namespace xpk::kube {
+namespace {
+
+const Json no_object;
+
+std::optional<double> quantity_of(const Json& value) {
+  return parse_quantity(value.is_string() ? value.get<std::string>() : value.dump());
+}
+
+}  // namespace
+
+Json object(const std::string& api_version, const std::string& kind, const std::string& name,
+            const std::string& space) {
+  Json result = {{"apiVersion", api_version}, {"kind", kind}, {"metadata", {{"name", name}}}};
+  if (!space.empty()) result["metadata"]["namespace"] = space;
+  return result;
+}
+
+std::string name_of(const Json& object) { return text_at(object, "/metadata/name"); }
+
+const Json& find_object(std::span<const Json> objects, const Json& wanted) {
+  for (const Json& candidate : objects) {
+    const auto agree = [&](const char* path) { return at(candidate, path) == at(wanted, path); };
+    if (agree("/kind") && agree("/metadata/name") && agree("/metadata/namespace")) return candidate;
+  }
+  return no_object;
+}
+
+bool is_satisfied_by(const Json& wanted, const Json& live) {
+  if (wanted.is_array()) {
+    return live.is_array() && std::ranges::equal(wanted, live, is_satisfied_by);
+  }
+  if (!wanted.is_object()) return wanted == live;
+  if (!live.is_object()) return false;
+  for (const auto& [key, value] : wanted.items()) {
+    const Json& other = live.contains(key) ? live[key] : no_object;
+    // Kueue rewrites a quota of 2000 as "2k".
+    if (key == "nominalQuota" ? quantity_of(value) != quantity_of(other)
+                              : !is_satisfied_by(value, other)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+const Json& find_condition(const Json& object, std::string_view type) {
+  for (const Json& condition : at(object, "/status/conditions")) {
+    if (text_at(condition, "/type") == type) return condition;
+  }
+  return no_object;
+}
+
+bool condition_holds(const Json& object, std::string_view type) {
+  return text_at(find_condition(object, type), "/status") == "True";
+}
+
+}  // namespace xpk::kube

@@ -1,0 +1,142 @@
+#include "xpk/kube/workloads.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::kube {
+namespace {
+
+struct Verdict {
+  WorkloadState state;
+  std::string_view condition;  ///< The one that explains it.
+};
+
+/// Whether Kueue switched the workload off for a cause, such as its time limit.
+bool was_deactivated_for_a_cause(const Json& object) {
+  const std::string reason = text_at(find_condition(object, "Evicted"), "/reason");
+  return condition_holds(object, "Evicted") && contains(reason, "DueTo");
+}
+
+Verdict judge(const Json& object) {
+  using enum WorkloadState;
+  if (condition_holds(object, "Finished")) {
+    const std::string reason = text_at(find_condition(object, "Finished"), "/reason");
+    return {reason == "Succeeded" ? succeeded : failed, "Finished"};
+  }
+  if (at(object, "/spec/active") == false) {
+    if (condition_holds(object, "DeactivationTarget")) return {failed, "DeactivationTarget"};
+    return {was_deactivated_for_a_cause(object) ? failed : suspended, "Evicted"};
+  }
+  if (condition_holds(object, "Evicted")) return {evicted, "Evicted"};
+  if (condition_holds(object, "Admitted")) return {running, "Admitted"};
+  return {queued, "QuotaReserved"};
+}
+
+/// What a workload that has its quota still waits for.
+std::string pending_checks(const Json& object) {
+  Strings checks;
+  for (const Json& check : at(object, "/status/admissionChecks")) {
+    if (text_at(check, "/state") == "Ready") continue;
+    const std::string message = text_at(check, "/message");
+    checks.push_back(fmt::format("admission check {} is {}{}{}", text_at(check, "/name"),
+                                 text_at(check, "/state"), message.empty() ? "" : ": ", message));
+  }
+  return join(checks, "; ");
+}
+
+bool uses_accelerators(const Json& pod) {
+  for (const char* key : {label::tpu_accelerator, "cloud.google.com/gke-accelerator"}) {
+    if (at(pod, "/nodeSelector").contains(key)) return true;
+  }
+  return std::ranges::any_of(at(pod, "/containers"), [](const Json& container) {
+    return std::ranges::any_of(at(container, "/resources"), [](const Json& amounts) {
+      return amounts.contains("google.com/tpu") || amounts.contains("nvidia.com/gpu");
+    });
+  });
+}
+
+/// The pod sets whose pods count as VMs: those on accelerators or, in a CPU job, all.
+Strings counted_pod_sets(const Json& object) {
+  Strings accelerated;
+  Strings all;
+  for (const Json& pod_set : at(object, "/spec/podSets")) {
+    all.push_back(text_at(pod_set, "/name"));
+    if (uses_accelerators(at(pod_set, "/template/spec"))) accelerated.push_back(all.back());
+  }
+  return accelerated.empty() ? all : accelerated;
+}
+
+std::optional<std::int64_t> count_pods(const Json& entries, const Strings& pod_sets) {
+  if (entries.empty()) return std::nullopt;
+  std::int64_t count = 0;
+  for (const Json& entry : entries) {
+    if (has(pod_sets, text_at(entry, "/name"))) count += number_at(entry, "/count");
+  }
+  return count;
+}
+
+}  // namespace
+
+std::string_view name_of(WorkloadState state) {
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"queued", "running", "succeeded", "failed", "evicted", "suspended"});
+  return names.at(static_cast<std::size_t>(state));
+}
+
+Workload Workload::parse(const Json& object) {
+  const Verdict verdict = judge(object);
+  const Json& condition = find_condition(object, verdict.condition);
+  const Strings pod_sets = counted_pod_sets(object);
+  Workload workload{
+      .name = name_of(object),
+      .object_name = name_of(object),
+      .space = text_at(object, "/metadata/namespace"),
+      .created = text_at(object, "/metadata/creationTimestamp"),
+      // v1beta2 has the first, and v1beta1 the second.
+      .priority = text_at(object, "/spec/priorityClassRef/name") +
+                  text_at(object, "/spec/priorityClassName"),
+      .is_being_deleted = !at(object, "/metadata/deletionTimestamp").is_null(),
+      .state = verdict.state,
+      .message = text_at(condition, "/message"),
+      .since = text_at(condition, "/lastTransitionTime"),
+      .vms_needed = count_pods(at(object, "/spec/podSets"), pod_sets).value_or(0),
+      .vms_running = count_pods(at(object, "/status/admission/podSetAssignments"), pod_sets),
+      .vms_done = count_pods(at(object, "/status/reclaimablePods"), pod_sets),
+  };
+  if (const std::string checks = pending_checks(object); workload.state == WorkloadState::queued &&
+                                                         condition_holds(object, "QuotaReserved") &&
+                                                         !checks.empty()) {
+    workload.message = checks;
+  }
+  for (const Json& owner : at(object, "/metadata/ownerReferences")) {
+    if (!flag_at(owner, "/controller")) continue;
+    workload.name = text_at(owner, "/name");
+    workload.owner_kind = text_at(owner, "/kind");
+    workload.owner_uid = text_at(owner, "/uid");
+  }
+  return workload;
+}
+
+Collection workload_collection(std::string_view version, const std::string& space) {
+  return {.what = "the workloads",
+          .path = fmt::format("/apis/{}/{}/{}workloads", kueue_group, version,
+                              space.empty() ? "" : "namespaces/" + space + "/")};
+}
+
+std::optional<std::vector<Workload>> list_workloads(plan::Executor& executor,
+                                                    const Context& context,
+                                                    const std::string& space) {
+  // Asking which version is served would cost every cluster the call that this costs old ones.
+  for (const std::string_view version : kueue_versions) {
+    auto workloads = list(executor, context, workload_collection(version, space), Workload::parse);
+    if (!workloads) continue;
+    std::erase_if(*workloads, [](const Workload& workload) { return workload.is_being_deleted; });
+    std::ranges::sort(*workloads, {}, [](auto& item) { return std::tie(item.created, item.name); });
+    return workloads;
+  }
+  return std::nullopt;
+}
+
+}  // namespace xpk::kube
