@@ -1,0 +1,23 @@
+#pragma once
+
+#include "xpk/workload/state.hpp"
+
+namespace xpk::workload {
+
+struct Submission {
+  Json jobset;
+  plan::Plan checks;   ///< Change nothing. They come before any question.
+  plan::Plan changes;  ///< Deleting a workload of the same name comes last but for the submission.
+};
+
+/// Throws Error if the cluster can never run the workload.
+Submission plan_create(const Spec& spec, const State& state, const access::Link& link);
+
+/// The workload's page in the Cloud console.
+std::string details_url(const gcloud::ClusterRef& cluster, const std::string& space,
+                        const std::string& name);
+/// The log of its first worker there.
+std::string logs_url(const gcloud::ClusterRef& cluster, const std::string& space,
+                     const std::string& name);
+
+}  // namespace xpk::workload

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xpk/kube/workloads.hpp"
+
+namespace xpk::workload {
+
+struct FilterOptions {
+  std::optional<std::string> name{};
+  std::optional<std::string> pattern{};
+  std::string status = "EVERYTHING";
+};
+
+/// The values of --filter-by-status.
+Strings status_filters();
+
+/// Picks workloads. One must pass every test that is given.
+class Filter {
+ public:
+  /// An empty name or pattern is a problem: it comes from an unset variable, and must not mean all.
+  Filter(Problems& problems, const FilterOptions& options);
+
+  std::vector<kube::Workload> apply(std::vector<kube::Workload> workloads) const;
+
+ private:
+  std::vector<std::function<bool(const kube::Workload&)>> tests_;
+};
+
+}  // namespace xpk::workload

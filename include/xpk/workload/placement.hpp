@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "xpk/workload/state.hpp"
+
+namespace xpk::workload {
+
+/// Where a workload's pods may go in one cluster.
+struct Placement {
+  std::map<std::string, std::string> node_selector{};
+  std::map<std::string, std::string> pod_annotations{};
+  bool one_pool_per_slice = true;
+  Strings notes{};
+};
+
+/// Throws Error if the cluster can never run the workload.
+Placement place(const Spec& spec, const State& state, const std::string& cluster);
+
+}  // namespace xpk::workload

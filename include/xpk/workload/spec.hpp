@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xpk/access/capacity.hpp"
+#include "xpk/hardware/catalog.hpp"
+#include "xpk/workload/variables.hpp"
+
+namespace xpk::workload {
+
+inline constexpr auto replicated_job = "slice-job";
+
+struct DebugOptions {
+  bool logs = false;
+  bool stacktrace_sidecar = false;
+  std::string dump_url{};
+};
+
+/// `workload create`, as typed.
+struct Options {
+  std::optional<std::string> name{};
+  std::optional<std::string> command{};
+  hardware::DeviceOptions device{};
+  std::string num_slices = "1";
+  std::optional<std::string> num_nodes{};
+  access::CapacityOptions capacity{};
+
+  std::optional<std::string> image{};
+  std::string container_name = "jax-tpu";
+  std::string pull_secret{};
+  bool parallel_containers = true;
+  Strings env{};
+  std::string env_file{};
+
+  std::string priority = "medium";
+  std::string scheduler = "default-scheduler";
+  std::string max_restarts = "0";
+  std::string restart_on_exit_codes{};
+  std::string ttl_seconds = "43200";
+  std::string grace_seconds = "30";
+
+  DebugOptions debug{};
+  std::string manifest_file{};
+};
+
+/// A workload that is valid in itself. Whether a cluster can run it is for `place` to say.
+struct Spec {
+  std::string name;
+  std::string space = "default";
+  std::string command;
+  hardware::Device device;
+  int slices = 1;
+  std::optional<access::Capacity> capacity{};
+
+  std::string image;
+  std::string container_name;
+  std::string pull_secret{};
+  int containers = 1;
+  Variables variables{};
+
+  std::string priority;
+  std::string scheduler;
+  int max_restarts = 0;
+  std::vector<int> restart_exit_codes{};  ///< Rising. Any other code fails the workload at once.
+  int ttl_seconds = 0;
+  int grace_seconds = 0;
+
+  DebugOptions debug{};
+  std::string manifest_file{};
+
+  int vms() const { return slices * device.vms_per_slice; }
+};
+
+/// Checks the options and reads the env file. The result is of use only if no problem was added.
+Spec make_spec(Problems& problems, const Options& options, const Environment& local);
+
+}  // namespace xpk::workload

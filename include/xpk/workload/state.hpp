@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "xpk/access/connector.hpp"
+#include "xpk/access/records.hpp"
+#include "xpk/workload/spec.hpp"
+
+namespace xpk::workload {
+
+/// A JobSet that is in the cluster.
+struct Stored {
+  std::string name;
+  std::string uid;
+  std::string state{};  ///< In a word, for the user.
+};
+
+/// The API path of the JobSets of a namespace.
+std::string jobsets_path(const std::string& space);
+plan::Step get_jobset(const kube::Context& context, const std::string& space,
+                      const std::string& name);
+/// The JobSet in the reply, or null if there is none. Throws Error if JobSet is not installed.
+Json jobset_of(const plan::Outcome& reply, const std::string& cluster);
+Stored summarise(const Json& jobset);
+
+/// What `workload create` needs to know of a cluster.
+struct State {
+  access::Records records{};
+  std::optional<Stored> existing{};
+
+  /// The labels of one node with the workload's accelerator: one with its topology, if there is
+  /// one. Read only where they matter. Null if there is no such node.
+  Json node_labels{};
+  /// Read only if the cluster's hardware could be sliced to fit.
+  access::Slicing slicing = access::Slicing::none;
+  std::string kueue_version{};
+  bool lacks_policy = false;
+
+  /// What a dry run assumes: the cluster has the hardware, and no workload of that name.
+  static State assumed(const Spec& spec);
+};
+
+State observe(plan::Executor& executor, const access::Link& link, const Spec& spec);
+
+}  // namespace xpk::workload

@@ -1,0 +1,207 @@
+#include "xpk/workload/placement.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/version.hpp"
+#include "xpk/kube/names.hpp"
+
+namespace xpk::workload {
+namespace {
+
+using access::Capacity;
+using access::Slicing;
+using hardware::Device;
+namespace label = kube::label;
+
+constexpr auto slice_topology_annotation = "cloud.google.com/gke-tpu-slice-topology";
+
+/// Works out one placement.
+class Placer {
+ public:
+  Placer(const Spec& spec, const State& state, const std::string& cluster)
+      : spec_(spec), job_(spec.device), state_(state), cluster_(cluster) {}
+
+  Placement place() && {
+    if (job_.kind == hardware::Kind::tpu) {
+      result_.node_selector = {{label::tpu_accelerator, job_.accelerator},
+                               {label::tpu_topology, job_.topology.text()}};
+    }
+    if (const std::string writer = state_.records.writer();
+        !writer.empty() && writer != xpk_version()) {
+      result_.notes.push_back(fmt::format("Cluster {} was set up by xpk {}, and this is {}.",
+                                          cluster_, writer, xpk_version()));
+    }
+    if (const auto chips = state_.records.autoprovisioned_chips(job_.accelerator)) {
+      on_autoprovisioned_nodes(*chips);
+      return std::move(result_);
+    }
+    if (spec_.capacity) {
+      result_.notes.push_back(
+          fmt::format("{} has no effect: it is for clusters with node auto-provisioning.",
+                      access::flag_name(spec_.capacity->kind)));
+    }
+    if (state_.records.resources) {
+      on_recorded_nodes();
+    } else {
+      select_policy();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void on_recorded_nodes() {
+    const auto devices = state_.records.devices();
+    for (const auto& [device, vms] : devices) {
+      if (state_.slicing == Slicing::super && device.topology == job_.super_slice_cube &&
+          device.family == job_.family) {
+        require_vms(device, vms);
+        on_joined_cubes();
+        return;
+      }
+    }
+    for (const auto& [device, vms] : devices) {
+      if (device.device_type != job_.device_type) continue;
+      require_vms(device, vms);
+      require_same_shape();
+      select_policy();
+      return;
+    }
+    for (const auto& [device, vms] : devices) {
+      if (state_.slicing == Slicing::sub && device.family == job_.family &&
+          has(device.sub_slices, job_.topology)) {
+        require_vms(device, vms);
+        on_parts_of(device);
+        return;
+      }
+    }
+    throw no_such_hardware();
+  }
+
+  Error no_such_hardware() const {
+    Strings present;
+    for (const auto& [key, value] : state_.records.resources.value_or(access::Records::Data())) {
+      if (state_.records.autoprovisioned_chips(key)) present.push_back(key + " on demand");
+    }
+    std::string hint = fmt::format("It has {}.", present.empty() ? "no hardware" : join(present));
+    present.clear();
+    for (const auto& [device, vms] : state_.records.devices()) present.push_back(device.name);
+    if (!present.empty())
+      hint = fmt::format("It has {}. Pass that as --device-type.", join(present));
+    return {Fault::failure, fmt::format("cluster {} has no {} nodes", cluster_, job_.name), hint};
+  }
+
+  void require_vms(const Device& device, std::int64_t vms) const {
+    if (spec_.vms() <= vms) return;
+    const std::int64_t fitting = vms / job_.vms_per_slice;
+    throw Error(
+        Fault::failure,
+        fmt::format("the workload needs {}, and cluster {} has {} of {}",
+                    count_of(spec_.vms(), "VM"), cluster_, vms, device.device_type),
+        fmt::format("{} the cluster with `xpk cluster create`.",
+                    fitting == 0 ? "Grow" : fmt::format("Pass --num-slices={}, or grow", fitting)));
+  }
+
+  /// The records name only the core count, which several topologies can share.
+  void require_same_shape() const {
+    const std::string shape = entry_at(state_.node_labels, "", label::tpu_topology);
+    const auto theirs = hardware::find_device(fmt::format("{}-{}", job_.family, shape));
+    if (!theirs || theirs->device_type != job_.device_type || theirs->topology == job_.topology) {
+      return;
+    }
+    throw Error(Fault::failure,
+                fmt::format("{} has the topology {}, and the slices of cluster {} have {}",
+                            job_.name, job_.topology.text(), cluster_, shape),
+                fmt::format("Pass --tpu-type={}.", theirs->name));
+  }
+
+  /// Nodes that exist show their policy. Those that upstream 0.12 made have none.
+  void select_policy() {
+    if (!job_.needs_workload_policy) return;
+    const Json& labels = state_.node_labels;
+    const std::string policy = entry_at(labels, "", label::tpu_topology) == job_.topology.text()
+                                   ? entry_at(labels, "", label::placement_policy)
+                                   : job_.policy_name();
+    if (!policy.empty()) result_.node_selector[label::placement_policy] = policy;
+  }
+
+  void on_autoprovisioned_nodes(std::int64_t most_chips) {
+    const std::int64_t chips = std::int64_t{spec_.slices} * job_.chips();
+    if (chips > most_chips) {
+      throw Error(Fault::failure,
+                  fmt::format("the workload needs {} chips, and cluster {} provisions at most {}",
+                              chips, cluster_, most_chips),
+                  "Ask for less, or raise --autoprovisioning-max-chips with `xpk cluster create`.");
+    }
+    const auto capacity = spec_.capacity ? spec_.capacity : state_.records.capacity();
+    if (!capacity) {
+      throw Error(Fault::failure,
+                  fmt::format("cluster {} does not record where its nodes come from", cluster_),
+                  "Pass --on-demand, --spot, --flex or --reservation.");
+    }
+    if (capacity->reservations.size() > 1) {
+      throw Error(Fault::failure, "auto-provisioned nodes can use only one reservation",
+                  "Pass one with --reservation.");
+    }
+    auto& selector = result_.node_selector;
+    if (capacity->kind == Capacity::Kind::spot) selector["cloud.google.com/gke-spot"] = "true";
+    if (capacity->kind == Capacity::Kind::flex_start) {
+      selector["cloud.google.com/gke-queued"] = "true";
+    }
+    for (const access::ReservationPath& path : capacity->reservations) {
+      for (const auto& [key, value] :
+           {std::pair("project", path.project), std::pair("name", path.name),
+            std::pair("blocks", path.block), std::pair("subblocks", path.sub_block)}) {
+        if (!value.empty()) selector[fmt::format("cloud.google.com/reservation-{}", key)] = value;
+      }
+    }
+    select_policy();
+  }
+
+  void on_parts_of(const Device& whole) {
+    require_kueue("v0.13.0", "sub-slicing");
+    result_.one_pool_per_slice = false;
+    result_.node_selector[label::tpu_topology] = whole.topology.text();
+    result_.pod_annotations = {
+        {slice_topology_annotation, job_.topology.text()},
+        {"kueue.x-k8s.io/podset-required-topology", access::sub_slice_label(job_.topology)}};
+  }
+
+  void on_joined_cubes() {
+    require_kueue("v0.15.2", "super-slicing");
+    constexpr std::size_t longest_name = 28;
+    if (spec_.name.size() > longest_name) {
+      throw Error(Fault::failure,
+                  fmt::format("the name {} is too long for a super-slicing cluster", spec_.name),
+                  fmt::format("Shorten --workload to {} characters.", longest_name));
+    }
+    result_.one_pool_per_slice = false;
+    result_.node_selector.erase(label::tpu_topology);
+    result_.pod_annotations = {{slice_topology_annotation, job_.topology.text()}};
+  }
+
+  void require_kueue(std::string_view least, std::string_view feature) {
+    const std::string need = fmt::format("{} needs Kueue {} or newer", feature, least);
+    if (is_older(state_.kueue_version, least)) {
+      throw Error(Fault::failure,
+                  fmt::format("{}, and cluster {} has {}", need, cluster_, state_.kueue_version),
+                  "`xpk cluster create` upgrades it.");
+    }
+    if (!Version::parse(state_.kueue_version)) {
+      result_.notes.push_back(fmt::format("Kueue's version is unknown, and {}.", need));
+    }
+  }
+
+  const Spec& spec_;
+  const Device& job_;
+  const State& state_;
+  const std::string& cluster_;
+  Placement result_;
+};
+
+}  // namespace
+
+Placement place(const Spec& spec, const State& state, const std::string& cluster) {
+  return Placer(spec, state, cluster).place();
+}
+
+}  // namespace xpk::workload

@@ -1,0 +1,129 @@
+#include "xpk/workload/state.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/access/controllers.hpp"
+#include "xpk/gcloud/compute.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::workload {
+namespace {
+
+using access::Slicing;
+
+/// Users who may only submit jobs cannot read nodes or controllers, and can do without.
+plan::Step if_permitted(plan::Step read) {
+  std::get<plan::Run>(read.action).tolerated.push_back(plan::ErrorKind::denied);
+  return read;
+}
+
+plan::Step get_a_node(const kube::Context& context, const hardware::Device& device,
+                      bool of_its_topology) {
+  std::string selector = fmt::format("{}={}", kube::label::tpu_accelerator, device.accelerator);
+  if (of_its_topology) {
+    selector += fmt::format(",{}={}", kube::label::tpu_topology, device.topology.text());
+  }
+  return if_permitted(
+      kube::get_path(context, "a node's labels",
+                     "/api/v1/nodes?limit=1&labelSelector=" + gcloud::url_encode(selector)));
+}
+
+Json labels_in(const plan::Outcome& reply) {
+  return at(kube::reply_of(reply), "/items/0/metadata/labels");
+}
+
+/// The way of slicing by which the recorded hardware could run the workload.
+Slicing possible_slicing(const hardware::Device& job, const access::Records& records) {
+  for (const auto& [device, vms] : records.devices()) {
+    if (device.family != job.family) continue;
+    if (device.topology == job.super_slice_cube) return Slicing::super;
+    if (device.topology != job.topology && has(device.sub_slices, job.topology))
+      return Slicing::sub;
+  }
+  return Slicing::none;
+}
+
+void observe_slicing(plan::Executor& executor, const kube::Context& context, Slicing slicing,
+                     State& state) {
+  const auto replies =
+      executor.read({access::get_kueue_api(context),
+                     if_permitted(kube::get_objects(context, "Kueue's version",
+                                                    {access::kueue_controller.identity()}))});
+  const auto api = access::KueueApi::parse(replies[0]);
+  const std::string name = access::topology_name(slicing);
+  const std::string path = fmt::format("/apis/{}/topologies/{}", api.topology_version, name);
+  if (api.version.empty() || !executor.read(kube::get_path(context, name, path)).answered()) return;
+  state.slicing = slicing;
+  for (const Json& deployment : kube::objects_of(replies[1])) {
+    state.kueue_version = access::installed_version(deployment);
+  }
+}
+
+}  // namespace
+
+std::string jobsets_path(const std::string& space) {
+  return fmt::format("/apis/{}/namespaces/{}/jobsets", kube::jobset_api, space);
+}
+
+plan::Step get_jobset(const kube::Context& context, const std::string& space,
+                      const std::string& name) {
+  // As a list, so that "not found" can only mean that JobSet is not installed.
+  return kube::get_path(context, "workload " + name,
+                        jobsets_path(space) + "?fieldSelector=metadata.name%3D" + name);
+}
+
+Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
+  if (reply.answered()) return at(kube::reply_of(reply), "/items/0");
+  throw Error(Fault::failure, fmt::format("cluster {} does not have JobSet", cluster),
+              "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters.");
+}
+
+Stored summarise(const Json& jobset) {
+  std::string state = flag_at(jobset, "/spec/suspend") ? "not running" : "running";
+  if (kube::condition_holds(jobset, "Completed")) state = "succeeded";
+  if (kube::condition_holds(jobset, "Failed")) state = "failed";
+  return {.name = kube::name_of(jobset), .uid = text_at(jobset, "/metadata/uid"), .state = state};
+}
+
+State State::assumed(const Spec& spec) {
+  State state;
+  state.records.set_devices(spec.device, spec.vms());
+  return state;
+}
+
+State observe(plan::Executor& executor, const access::Link& link, const Spec& spec) {
+  const hardware::Device& device = spec.device;
+  const bool labels_matter = device.needs_workload_policy || device.shares_device_type;
+  std::vector<plan::Step> reads = {
+      kube::get_objects(link.context, "the cluster's records",
+                        access::Records::identities(link.cluster)),
+      get_jobset(link.context, spec.space, spec.name),
+  };
+  if (labels_matter) reads.push_back(get_a_node(link.context, device, true));
+  const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
+
+  State state{.records = access::Records::among(kube::objects_of(replies[0]), link.cluster)};
+  if (const Json jobset = jobset_of(replies[1], link.cluster); !jobset.is_null()) {
+    state.existing = summarise(jobset);
+  }
+  if (const Slicing slicing = possible_slicing(device, state.records); slicing != Slicing::none) {
+    observe_slicing(executor, link.context, slicing, state);
+  }
+  if (!labels_matter || state.slicing != Slicing::none) return state;
+
+  state.node_labels = labels_in(replies[2]);
+  if (!state.node_labels.is_null()) return state;
+  // No node shows the way: they are of another shape, or GKE makes them on demand.
+  reads = {get_a_node(link.context, device, false)};
+  if (device.needs_workload_policy && link.gke) {
+    reads.push_back(gcloud::describe_policy(
+        gcloud::Place::at(link.gke->project, link.gke->location), device.policy_name()));
+  }
+  const std::vector<plan::Outcome> more = executor.read(std::move(reads));
+  state.node_labels = labels_in(more[0]);
+  state.lacks_policy = more.size() > 1 && !more[1].answered();
+  return state;
+}
+
+}  // namespace xpk::workload
