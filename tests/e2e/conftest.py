@@ -1,0 +1,56 @@
+"""Fixtures for tests of the built program, which XPK_BINARY names."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Lab, Shell, cannot_run, running_lab  # noqa: E402
+
+KUBERNETES = ("kubectl", "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+
+
+def require(*programs: str) -> None:
+    if missing := [name for name in programs if not shutil.which(name)]:
+        cannot_run(f"not on PATH: {', '.join(missing)}; scripts/test installs them if it finds micromamba or conda")
+
+
+@pytest.fixture(scope="session")
+def binary() -> Path:
+    if not os.environ.get("XPK_BINARY"):
+        cannot_run("XPK_BINARY is not set; scripts/test sets it")
+    return Path(os.environ["XPK_BINARY"]).resolve(strict=True)
+
+
+@pytest.fixture
+def bare(binary: Path, tmp_path: Path) -> Shell:
+    """An empty home and working folder, and no program on PATH."""
+    for name in ("home", "work", "bin"):
+        (tmp_path / name).mkdir()
+    return Shell(binary, tmp_path / "work", {"HOME": str(tmp_path / "home"), "PATH": str(tmp_path / "bin")})
+
+
+@pytest.fixture(scope="session")
+def kubernetes_path() -> str:
+    """A PATH that has the Kubernetes programs, for tests of the local cluster."""
+    require(*KUBERNETES)
+    return os.pathsep.join(dict.fromkeys(str(Path(shutil.which(name) or "").parent) for name in KUBERNETES))
+
+
+@pytest.fixture(scope="module")
+def start_lab(binary: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Lab]]:
+    """Starts a lab with options of tests/lab/run, such as "--pool-seconds=30". It lasts until the module ends."""
+    require("gcloud", *KUBERNETES)
+    with ExitStack() as stack:
+        yield lambda *options: stack.enter_context(running_lab(binary, tmp_path_factory.mktemp("work"), *options))
+
+
+@pytest.fixture(scope="module")
+def lab(start_lab: Callable[..., Lab]) -> Lab:
+    """The lab that the tests of a module share. Its clusters share one control plane."""
+    return start_lab()

@@ -1,0 +1,213 @@
+"""Stand-in for the Compute Engine API, v1 and beta. Its operations are DONE at once."""
+
+import uuid
+
+from .common import PROJECT_NUMBER, Json, merge, timestamp
+from .errors import ApiError
+from .machines import CATALOG, machine
+from .nodes import reservation_parts
+from .server import Request, Route
+
+WRITABLE = "(?:global/(?:networks|firewalls)|regions/[^/]+/(?:subnetworks|resourcePolicies))"
+RESERVED = "zones/[^/]+/reservations(?:/[^/]+/reservationBlocks(?:/[^/]+/reservationSubBlocks)?)?"
+OPERATIONS = "(?:global|regions/[^/]+|zones/[^/]+)/operations"
+
+
+class Compute:
+    def __init__(self, url: str) -> None:
+        self.resources: dict[str, Json] = {}  # By projects/P/SCOPE/COLLECTION/NAME.
+        self._claims: dict[str, tuple[list[str], int]] = {}  # By the pool's selfLink.
+        self._url = url
+        self.add_default_network("lab-project", "us-central1")
+
+    def routes(self) -> list[Route]:
+        api, project = "/compute/(?:v1|beta|alpha)/", "projects/[^/]+"
+        readable = f"{project}/(?:{WRITABLE}|{RESERVED}|{OPERATIONS})"
+        return [
+            ("GET", f"{api}({project})/aggregated/machineTypes", self._all_machine_types),
+            ("GET", f"{api}({project}/zones/[^/]+)/machineTypes", self._machine_types),
+            ("GET", f"{api}({project}/zones/[^/]+)/machineTypes/([^/]+)", self._machine_type),
+            ("GET", f"{api}({project})/aggregated/(reservations|subnetworks|resourcePolicies)", self._aggregate),
+            ("GET", f"{api}({readable})", self._list),
+            ("GET", f"{api}({readable}/[^/]+)", self._get),
+            ("POST", f"{api}({project}/{OPERATIONS}/[^/]+)/wait", self._get),
+            ("POST", f"{api}({project}/{WRITABLE})", self._insert),
+            ("DELETE", f"{api}({project}/{WRITABLE}/[^/]+)", self._delete),
+            ("POST", "/lab/reservations", self._seed_reservation),
+        ]
+
+    def add_default_network(self, project: str, region: str) -> None:
+        network = self._store(f"projects/{project}/global/networks/default", {"autoCreateSubnetworks": True})
+        self._store(
+            f"projects/{project}/regions/{region}/subnetworks/default",
+            {"network": network["selfLink"], "ipCidrRange": "10.128.0.0/20"},
+        )
+
+    def policy_topology(self, project: str, region: str, name: str) -> str:
+        policy = self._find(f"projects/{project}/regions/{region}/resourcePolicies/{name}")
+        return str(policy.get("workloadPolicy", {}).get("acceleratorTopology", ""))
+
+    def reserve(self, project: str, pool: Json) -> bool:
+        """Count the pool's VMs against its reservation, if it has one. False if they do not fit."""
+        parts = reservation_parts(pool)
+        if not parts:
+            return True
+        names = [f"projects/{parts.get('projects', project)}/zones/{pool['locations'][0]}"]
+        for collection in ("reservations", "reservationBlocks", "reservationSubBlocks"):
+            if collection in parts:
+                names.append(f"{names[-1]}/{collection}/{parts[collection]}")
+        vms = pool["initialNodeCount"]
+        if any(_free_vms(self._find(name)) < vms for name in names[1:]):
+            return False
+        for name in names[1:]:
+            _use(self.resources[name], vms)
+        self._claims[pool["selfLink"]] = names[1:], vms
+        return True
+
+    def release(self, pool: Json) -> None:
+        names, vms = self._claims.pop(pool["selfLink"], ([], 0))
+        for name in names:
+            _use(self.resources[name], -vms)
+
+    def _seed_reservation(self, request: Request) -> Json:
+        spec: Json = {"project": "lab-project", "zone": "us-central1-a", "kind": "specific"} | request.body
+        if not {"name", "machineType", "count"} <= set(spec) or spec["kind"] not in ("specific", "aggregate"):
+            raise ApiError("INVALID_ARGUMENT", "Give name, machineType and count; kind is specific or aggregate.")
+        kind, count = machine(spec["machineType"]), spec["count"]
+        if spec["kind"] == "aggregate":
+            family = spec["machineType"].split("-")[0]
+            accelerator = kind.gpu or f"projects/{PROJECT_NUMBER}/zones/{spec['zone']}/acceleratorTypes/{family}"
+            reserved, used = (
+                {"accelerator": {"acceleratorType": accelerator, "acceleratorCount": chips}}
+                for chips in (count * kind.chips, 0)
+            )
+            reservation: Json = {
+                "aggregateReservation": {
+                    "hostCount": count,
+                    "inUseHostCount": 0,
+                    "reservedResources": [reserved],
+                    "inUseResources": [used],
+                }
+            }
+        else:
+            properties: Json = {"machineType": spec["machineType"]}
+            if kind.gpu:
+                properties["guestAccelerators"] = [{"acceleratorType": kind.gpu, "acceleratorCount": kind.chips}]
+            reservation = {
+                "specificReservation": {"count": str(count), "inUseCount": "0", "instanceProperties": properties}
+            }
+        _use(reservation, spec.get("inUse", 0))
+        reservation |= {"status": "READY", "specificReservationRequired": True}
+        name = f"projects/{spec['project']}/zones/{spec['zone']}/reservations/{spec['name']}"
+        for block, sub_blocks in spec.get("blocks", {}).items():
+            block_name = f"{name}/reservationBlocks/{block}"
+            stored = [
+                self._store(
+                    f"{block_name}/reservationSubBlocks/{sub_block}",
+                    {
+                        "count": sizes["count"],
+                        "inUseCount": sizes.get("inUse", 0),
+                        "status": "READY",
+                        "healthInfo": {"healthStatus": sizes.get("health", "HEALTHY")},
+                    },
+                )
+                for sub_block, sizes in sub_blocks.items()
+            ]
+            totals = {key: sum(sub_block[key] for sub_block in stored) for key in ("count", "inUseCount")}
+            self._store(block_name, totals | {"status": "READY", "reservationSubBlockCount": len(stored)})
+        return self._store(name, merge(reservation, spec.get("fields", {})))
+
+    def _get(self, _: Request, name: str) -> Json:
+        return {"resource": self._find(name)} if "/reservationBlocks/" in name else self._find(name)
+
+    def _list(self, _: Request, collection: str) -> Json:
+        if "/reservations/" in collection:
+            self._find(collection.rpartition("/")[0])
+        return {"items": [item for name, item in self.resources.items() if name.rpartition("/")[0] == collection]}
+
+    def _aggregate(self, _: Request, project: str, collection: str) -> Json:
+        scopes: Json = {}
+        for name, item in self.resources.items():
+            words = name.split("/")
+            if name.startswith(project + "/") and words[-2] == collection:
+                scopes.setdefault("/".join(words[2:4]), {collection: []})[collection].append(item)
+        return {"items": scopes}
+
+    def _insert(self, request: Request, collection: str) -> Json:
+        name = f"{collection}/{request.body['name']}"
+        if name in self.resources:
+            raise ApiError("ALREADY_EXISTS", f"The resource '{name}' already exists")
+        network = request.body.get("network", "default").rpartition("/")[2]
+        if network != "default":
+            self._find(f"projects/{name.split('/')[1]}/global/networks/{network}")
+        return self._operation("insert", name, self._store(name, request.body))
+
+    def _delete(self, _: Request, name: str) -> Json:
+        self._find(name)
+        return self._operation("delete", name, self.resources.pop(name))
+
+    def _operation(self, kind: str, name: str, target: Json) -> Json:
+        return self._store(
+            f"{name.rsplit('/', 2)[0]}/operations/operation-{uuid.uuid4()}",
+            {"operationType": kind, "status": "DONE", "progress": 100, "targetLink": target["selfLink"]},
+        )
+
+    def _machine_type(self, _: Request, zone: str, name: str) -> Json:
+        kind = machine(name)
+        return {
+            "name": name,
+            "zone": zone.split("/")[-1],
+            "selfLink": self._link(f"{zone}/machineTypes/{name}"),
+            "guestCpus": kind.cpus,
+            "memoryMb": round(kind.memory_gib * 1024),
+        }
+
+    def _machine_types(self, request: Request, zone: str) -> Json:
+        return {"items": [self._machine_type(request, zone, name) for name in CATALOG]}
+
+    def _all_machine_types(self, request: Request, project: str) -> Json:
+        zones = [f"zones/us-central1-{letter}" for letter in "abc"]
+        return {
+            "items": {
+                zone: {"machineTypes": self._machine_types(request, f"{project}/{zone}")["items"]} for zone in zones
+            }
+        }
+
+    def _store(self, name: str, fields: Json) -> Json:
+        words = name.split("/")
+        resource = self.resources[name] = fields | {
+            "name": words[-1],
+            "kind": "compute#" + words[-2].removesuffix("s").replace("Policie", "Policy"),
+            "selfLink": self._link(name),
+            "creationTimestamp": timestamp(),
+        }
+        if words[2] != "global":
+            resource[words[2].removesuffix("s")] = self._link("/".join(words[:4]))
+        return resource
+
+    def _find(self, name: str) -> Json:
+        if name not in self.resources:
+            raise ApiError("NOT_FOUND", f"The resource '{name}' was not found")
+        return self.resources[name]
+
+    def _link(self, name: str) -> str:
+        return f"{self._url}/compute/v1/{name}"
+
+
+def _free_vms(resource: Json) -> int:
+    if aggregate := resource.get("aggregateReservation"):
+        return int(aggregate["hostCount"] - aggregate["inUseHostCount"])
+    counts = resource.get("specificReservation", resource)
+    return int(counts["count"]) - int(counts["inUseCount"])
+
+
+def _use(resource: Json, vms: int) -> None:
+    """Add `vms` to the use of a reservation, block or sub-block."""
+    if aggregate := resource.get("aggregateReservation"):
+        chips = aggregate["reservedResources"][0]["accelerator"]["acceleratorCount"] // max(aggregate["hostCount"], 1)
+        aggregate["inUseHostCount"] += vms
+        aggregate["inUseResources"][0]["accelerator"]["acceleratorCount"] += vms * chips
+    elif specific := resource.get("specificReservation"):
+        specific["inUseCount"] = str(int(specific["inUseCount"]) + vms)
+    else:
+        resource["inUseCount"] += vms

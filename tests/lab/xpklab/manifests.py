@@ -1,0 +1,62 @@
+"""Local stand-ins for manifests that kubectl would download, and GKE's own DNS Deployments."""
+
+import hashlib
+import json
+import re
+
+from . import crds
+from .common import Json
+from .kube import Kube
+
+RELEASE = r"github\.com/kubernetes-sigs/(jobset|kueue)/releases/download/(v[\d.]+)/manifests\.yaml"
+RESOURCES = {
+    "jobset": {"requests": {"cpu": "500m", "memory": "128Mi"}, "limits": {"memory": "4Gi"}},
+    "kueue": {"requests": {"cpu": "500m", "memory": "512Mi"}, "limits": {"cpu": "2", "memory": "512Mi"}},
+}
+
+
+def stand_in(location: str) -> bytes:
+    """The YAML stream for https://LOCATION."""
+    if match := re.fullmatch(RELEASE, location):
+        return _release(*match.groups())
+    name = "lab-manifest-" + hashlib.sha1(location.encode()).hexdigest()[:10]
+    return json.dumps(_object("v1", "ConfigMap", name) | {"data": {"url": f"https://{location}"}}).encode()
+
+
+def install_gke_dns(kube: Kube) -> None:
+    for name in ("kube-dns", "kube-dns-autoscaler"):
+        pod = {"containers": [{"name": name, "image": f"lab.invalid/{name}"}]}
+        deployment = _deployment(name, "kube-system", {"k8s-app": name}, pod)
+        kube.call("POST", "/apis/apps/v1/namespaces/kube-system/deployments", deployment, ignore=409)
+
+
+def _release(project: str, tag: str) -> bytes:
+    namespace, manager = f"{project}-system", f"{project}-controller-manager"
+    pod = {
+        "serviceAccountName": manager,
+        "containers": [
+            {"name": "manager", "image": f"registry.k8s.io/{project}/{project}:{tag}", "resources": RESOURCES[project]}
+        ],
+    }
+    config = {"controller_manager_config.yaml": "kind: Configuration\n"}
+    objects = [
+        _object("v1", "Namespace", namespace),
+        _object("v1", "ServiceAccount", manager, namespace=namespace),
+        _object("v1", "ConfigMap", f"{project}-manager-config", namespace=namespace) | {"data": config},
+        _deployment(manager, namespace, {"control-plane": "controller-manager"}, pod),
+    ]
+    return b"\n---\n".join([*crds.documents(project, tag), *(json.dumps(item).encode() for item in objects)])
+
+
+def _object(api_version: str, kind: str, name: str, **metadata: object) -> Json:
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **metadata}}
+
+
+def _deployment(name: str, namespace: str, labels: dict[str, str], pod: Json) -> Json:
+    return _object("apps/v1", "Deployment", name, namespace=namespace, labels=labels) | {
+        "spec": {
+            "replicas": 1,
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        }
+    }
