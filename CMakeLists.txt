@@ -19,8 +19,15 @@ xpk_layer(gcloud USES xpk_plan)
 xpk_layer(kube USES xpk_plan)
 xpk_layer(access USES xpk_gcloud xpk_kube xpk_hardware)
 xpk_layer(workload USES xpk_access)
+xpk_layer(cli USES xpk_workload PRIVATE CLI11::CLI11)
 
 target_compile_definitions(xpk_base PRIVATE XPK_VERSION="${PROJECT_VERSION}")
+# CLI11 is slow to compile, so the one file that includes it is built alone.
+set_source_files_properties(src/cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(xpk src/main.cpp)
+target_link_libraries(xpk PRIVATE xpk_cli)
+install(TARGETS xpk)
 
 if(XPK_TESTS)
   enable_testing()

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/base/yaml.hpp"
 #include "xpk/gcloud/compute.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -58,11 +57,6 @@ Submission plan_create(const Spec& spec, const State& state, const access::Link&
   for (const std::string& note : placement.notes) plan.note(note);
 
   plan::StepIds before;
-  if (!spec.manifest_file.empty()) {
-    before.push_back(plan.add(
-        {.title = "Save the manifest as " + spec.manifest_file,
-         .action = plan::WriteFile{.path = spec.manifest_file, .content = to_yaml(jobset)}}));
-  }
   if (state.lacks_policy && link.gke) {
     before.push_back(plan.add(
         gcloud::create_workload_policy(gcloud::Place::at(link.gke->project, link.gke->location),

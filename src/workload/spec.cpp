@@ -156,7 +156,6 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
           check_number(problems, "--ttl-seconds-after-finished", options.ttl_seconds, {0}),
       .grace_seconds =
           check_number(problems, "--termination-grace-period-seconds", options.grace_seconds, {0}),
-      .manifest_file = options.manifest_file,
   };
   spec.debug = check_debug(problems, options.debug, spec);
   check_size(problems, spec);

@@ -42,7 +42,6 @@ struct Options {
   std::string grace_seconds = "30";
 
   DebugOptions debug{};
-  std::string manifest_file{};
 };
 
 /// A workload that is valid in itself. Whether a cluster can run it is for `place` to say.
@@ -68,7 +67,6 @@ struct Spec {
   int grace_seconds = 0;
 
   DebugOptions debug{};
-  std::string manifest_file{};
 
   int vms() const { return slices * device.vms_per_slice; }
 };

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "xpk/cli/flags.hpp"
+
+namespace xpk::cli {
+
+class Session;
+
+enum class ExitCode : std::uint8_t {
+  success = 0,
+  failure = 1,
+  usage = 2,
+  interrupted = 130,
+};
+
+using Action = std::function<ExitCode(Session&)>;
+
+struct Command {
+  /// One that changes things also takes --preview and --force.
+  enum class Kind : std::uint8_t { reads, changes };
+
+  std::string_view name;  ///< "version", or "cluster create".
+  std::string_view summary;
+  std::string_view examples;  ///< Shell lines.
+  Kind kind;
+  /// Declares the command's own flags. The action runs once they are stored.
+  Action (*declare)(Flags&);
+};
+
+/// `Command::declare` for a struct of options with `bind(Flags&)` and `run(Session&)`.
+template <typename Options>
+Action declare(Flags& flags) {
+  auto options = std::make_shared<Options>();
+  options->bind(flags);
+  return [options](Session& session) { return options->run(session); };
+}
+
+/// Every command, in the order of the help.
+std::vector<Command> all_commands();
+
+}  // namespace xpk::cli

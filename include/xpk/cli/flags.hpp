@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "xpk/base/error.hpp"
+#include "xpk/base/text.hpp"
+
+namespace xpk::cli {
+
+/// One flag or operand. Parsing and help both follow from it.
+struct Flag {
+  /// A bool is a switch. A list grows each time that the flag is given. Otherwise the last wins.
+  using Target = std::variant<bool*, std::string*, std::optional<std::string>*, Strings*>;
+
+  std::string name;         ///< "--cluster". An operand's is its placeholder.
+  std::string placeholder;  ///< "NAME".
+  std::string help;
+  std::string section;
+  Target target;
+  std::string default_value{};
+
+  Strings aliases{};
+  Strings choices{};          ///< Matched in any letter case.
+  bool is_negatable = false;  ///< Whether --no-NAME switches it off.
+  bool takes_many = false;    ///< Whether several words may follow it.
+
+  bool is_operand() const { return !name.starts_with('-'); }
+  bool is_switch() const { return std::holds_alternative<bool*>(target); }
+  bool is_list() const { return std::holds_alternative<Strings*>(target); }
+};
+
+/// The flags of one command. Their targets must outlive it.
+class Flags {
+ public:
+  /// Starts a heading of the help, or goes back to one.
+  void section(std::string title) { section_ = std::move(title); }
+
+  /// `usage` is "--spot", "--cluster NAME" or, for an operand, "NAME". An operand is required if
+  /// its target is a string. What the target holds now is the default.
+  template <typename Value>
+  Flag& add(std::string_view usage, Value& target, std::string help) {
+    return declare(usage, &target, std::move(help));
+  }
+
+  const std::deque<Flag>& all() const { return flags_; }
+
+ private:
+  Flag& declare(std::string_view usage, Flag::Target target, std::string help);
+
+  std::deque<Flag> flags_;
+  std::string section_;
+};
+
+/// A value for a flag. That of a switch is "true" or "false".
+struct Setting {
+  const Flag* flag;
+  std::string value;
+};
+
+/// Reads arguments by the rules of Python's argparse, which users' scripts were written against.
+/// Nothing if they ask for help. Throws Error if they are malformed; a value that is not one of
+/// its flag's choices is only added to `problems`.
+std::optional<std::vector<Setting>> read_arguments(const Flags& flags,
+                                                   std::span<const std::string> arguments,
+                                                   Problems& problems);
+
+/// How many of the first `arguments` are flags of `flags` and their values.
+std::size_t count_leading_flags(const Flags& flags, std::span<const std::string> arguments);
+
+/// Stores the settings in the targets of their flags.
+void store(const Flags& flags, std::span<const Setting> settings);
+
+}  // namespace xpk::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "xpk/access/capacity.hpp"
+#include "xpk/cli/command.hpp"
+#include "xpk/hardware/catalog.hpp"
+
+/// Groups of flags that commands share.
+namespace xpk::cli {
+
+/// What every command takes.
+struct CommonOptions {
+  std::string project{};
+  std::string project_number{};
+  std::string zone{};
+  bool dry_run = false;
+  bool preview = false;
+  bool force = false;
+  bool quiet = false;
+  bool verbose = false;
+  bool sandbox_kubeconfig = false;
+  bool skip_validation = false;
+  std::string output = "text";
+
+  bool agrees() const { return force || quiet; }
+};
+
+void bind(Flags& flags, CommonOptions& options, Command::Kind kind);
+
+/// Which cluster a command is about.
+struct TargetOptions {
+  std::string cluster{};
+  std::string context{};
+  /// A command that can destroy much does not take the cluster from a forgotten setting.
+  bool flag_only = false;
+};
+
+/// For a command that needs GKE.
+void bind_cluster(Flags& flags, TargetOptions& options);
+/// For a command that needs only Kubernetes.
+void bind(Flags& flags, TargetOptions& options);
+
+void bind(Flags& flags, hardware::DeviceOptions& options);
+void bind(Flags& flags, access::CapacityOptions& options);
+
+}  // namespace xpk::cli

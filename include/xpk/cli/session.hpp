@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "xpk/access/connector.hpp"
+#include "xpk/cli/config.hpp"
+#include "xpk/cli/console.hpp"
+#include "xpk/cli/options.hpp"
+
+namespace xpk::cli {
+
+/// One run of one command: its surroundings, and the three ways to treat a plan.
+///
+/// A command first adds to `problems()`, then calls one of the `begin` functions, which throw with
+/// all the problems found. No program starts before that.
+class Session {
+ public:
+  enum class Verdict : std::uint8_t { shown, declined, done };
+
+  Session(Environment environment, process::Terminal& terminal, Strings arguments);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  CommonOptions& common() { return common_; }
+  Problems& problems() { return problems_; }
+  Console& console() { return console_; }
+  const Environment& environment() const { return environment_; }
+  const Config& config();
+
+  /// For a command that is about no cluster.
+  void begin();
+  /// For a command about the clusters of a place. It may ask gcloud for its defaults.
+  gcloud::Place begin_in_place();
+  /// For a command about one cluster.
+  access::Target begin(const TargetOptions& options);
+
+  bool is_dry_run() const { return common_.dry_run; }
+  /// Whether plans are printed and not run: a dry run or a preview.
+  bool only_shows() const { return common_.dry_run || common_.preview; }
+  bool prints_text() const { return common_.output == "text"; }
+
+  /// A dry run must not ask for these.
+  plan::Executor& executor();
+  access::Connector& connector();
+  access::Link connect(const access::Target& target,
+                       const access::Connector::FirstReads& first_reads);
+
+  /// Prints the plan of a dry run or a preview.
+  void show(const plan::Plan& plan);
+  /// Gives the plan's notes and, if it has losses, asks.
+  bool confirm(const plan::Plan& plan, std::string_view question);
+  /// Shows the plan, or else confirms and runs it.
+  Verdict carry_out(const plan::Plan& plan, std::string_view question = "Go on?");
+
+  /// Prints the command's result in the format that the user chose.
+  void print(const Json& document, std::string_view text);
+
+  /// The log of this run, if it has started a program.
+  std::optional<Path> log_path() const;
+
+ private:
+  struct Tools;
+  Tools& tools();
+  void print_document(const Json& document);
+
+  Environment environment_;
+  Strings arguments_;
+  Console console_;
+  CommonOptions common_;
+  Problems problems_;
+  std::optional<Config> config_;
+  std::unique_ptr<Tools> tools_;
+};
+
+}  // namespace xpk::cli

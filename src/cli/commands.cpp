@@ -1,0 +1,17 @@
+#include "commands.hpp"
+
+namespace xpk::cli {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands = {
+      workload_create(),
+      workload_list(),
+      workload_delete(),
+  };
+  append(commands, device_commands());
+  append(commands, config_commands());
+  commands.push_back(version());
+  return commands;
+}
+
+}  // namespace xpk::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "xpk/cli/command.hpp"
+
+/// The commands, each defined in the file of its name.
+namespace xpk::cli {
+
+Command workload_create();
+Command workload_list();
+Command workload_delete();
+
+std::vector<Command> device_commands();
+std::vector<Command> config_commands();
+Command version();
+
+}  // namespace xpk::cli

@@ -1,0 +1,194 @@
+#include "xpk/cli/flags.hpp"
+
+#include <cctype>
+
+#include <fmt/format.h>
+
+namespace xpk::cli {
+namespace {
+
+/// A word with a space in it, a negative number and a lone dash are values.
+bool looks_like_a_flag(std::string_view word) {
+  return word.size() > 1 && word[0] == '-' &&
+         std::isdigit(static_cast<unsigned char>(word[1])) == 0 &&
+         !has(split(word, '=').front(), ' ');
+}
+
+/// One way to write a flag.
+struct Spelling {
+  std::string text;
+  const Flag* flag;
+  bool negates = false;
+};
+
+std::vector<Spelling> spellings_of(const Flags& flags) {
+  std::vector<Spelling> spellings;
+  for (const Flag& flag : flags.all()) {
+    if (flag.is_operand()) continue;
+    spellings.push_back({.text = flag.name, .flag = &flag});
+    for (const std::string& alias : flag.aliases)
+      spellings.push_back({.text = alias, .flag = &flag});
+    if (flag.is_negatable) {
+      spellings.push_back({.text = "--no-" + flag.name.substr(2), .flag = &flag, .negates = true});
+    }
+  }
+  return spellings;
+}
+
+/// The spelling that is `typed`, or else all that start with it.
+std::vector<Spelling> matches_of(std::span<const Spelling> spellings, std::string_view typed) {
+  std::vector<Spelling> matches;
+  for (const Spelling& spelling : spellings) {
+    if (spelling.text == typed) return {spelling};
+    if (typed.size() > 2 && spelling.text.starts_with(typed)) matches.push_back(spelling);
+  }
+  return matches;
+}
+
+Strings texts_of(std::span<const Spelling> spellings) {
+  Strings texts;
+  for (const Spelling& spelling : spellings) texts.push_back(spelling.text);
+  return texts;
+}
+
+class ArgumentReader {
+ public:
+  ArgumentReader(const Flags& flags, std::span<const std::string> arguments, Problems& problems)
+      : flags_(flags), spellings_(spellings_of(flags)), rest_(arguments), problems_(problems) {}
+
+  std::optional<std::vector<Setting>> read() && {
+    Strings operands;
+    while (!rest_.empty()) {
+      const std::string word = take();
+      if (word == "--help" || word == "-h") return std::nullopt;
+      if (word == "--") {
+        while (!rest_.empty()) operands.push_back(take());
+      } else if (looks_like_a_flag(word)) {
+        read_flag(word);
+      } else {
+        operands.push_back(word);
+      }
+    }
+    read_operands(operands);
+    malformed_.raise(Fault::usage);
+    return std::move(settings_);
+  }
+
+ private:
+  std::string take() {
+    std::string word = rest_.front();
+    rest_ = rest_.subspan(1);
+    return word;
+  }
+
+  bool value_follows() const { return !rest_.empty() && !looks_like_a_flag(rest_.front()); }
+
+  void read_flag(const std::string& word) {
+    const std::size_t equals = word.find('=');
+    const bool has_value = equals != std::string::npos;
+    const std::optional<Spelling> spelling = resolve(word.substr(0, equals));
+    if (!spelling) {
+      if (!has_value && value_follows()) take();  // Most likely its value: no second complaint.
+      return;
+    }
+    const Flag& flag = *spelling->flag;
+    if (flag.is_switch()) {
+      if (has_value) {
+        malformed_.add(fmt::format("{} takes no value", spelling->text),
+                       "Pass it alone, or leave it out.");
+      }
+      set(flag, spelling->negates ? "false" : "true");
+    } else if (has_value) {
+      set(flag, word.substr(equals + 1));
+    } else if (value_follows()) {
+      set(flag, take());
+      while (flag.takes_many && value_follows()) set(flag, take());
+    } else {
+      malformed_.add(fmt::format("{} needs a value", flag.name),
+                     fmt::format("Write {}={}. A value that starts with a dash needs the '='.",
+                                 flag.name, flag.placeholder));
+    }
+  }
+
+  std::optional<Spelling> resolve(const std::string& typed) {
+    const std::vector<Spelling> matches = matches_of(spellings_, typed);
+    if (matches.size() == 1) return matches.front();
+    if (matches.empty()) {
+      malformed_.add("unknown flag " + typed,
+                     std::string(trim(did_you_mean(nearest(typed, texts_of(spellings_))) +
+                                      " --help lists the flags.")));
+    } else {
+      malformed_.add(typed + " is ambiguous", "It could be " + join(texts_of(matches)) + ".");
+    }
+    return std::nullopt;
+  }
+
+  void read_operands(std::span<const std::string> operands) {
+    for (const Flag& flag : flags_.all()) {
+      if (!flag.is_operand()) continue;
+      if (operands.empty() && std::holds_alternative<std::string*>(flag.target)) {
+        malformed_.add(flag.name + " is missing", flag.help);
+      }
+      const std::size_t count = flag.is_list() || operands.empty() ? operands.size() : 1;
+      for (const std::string& operand : operands.first(count)) set(flag, operand);
+      operands = operands.subspan(count);
+    }
+    if (!operands.empty()) {
+      malformed_.add(fmt::format("unexpected argument '{}'", operands.front()),
+                     "A value with spaces in it needs quotes.");
+    }
+  }
+
+  void set(const Flag& flag, std::string value) {
+    if (!flag.choices.empty()) {
+      const auto choice = std::ranges::find(flag.choices, lower(value), lower);
+      if (choice == flag.choices.end()) {
+        problems_.add(fmt::format("{} cannot be '{}'", flag.name, value),
+                      "Give one of " + join(flag.choices) + ".");
+        return;
+      }
+      value = *choice;
+    }
+    settings_.push_back({.flag = &flag, .value = std::move(value)});
+  }
+
+  const Flags& flags_;
+  std::vector<Spelling> spellings_;
+  std::span<const std::string> rest_;
+  Problems& problems_;
+  Problems malformed_;
+  std::vector<Setting> settings_;
+};
+
+}  // namespace
+
+Flag& Flags::declare(std::string_view usage, Flag::Target target, std::string help) {
+  const std::vector<std::string_view> words = split(usage, ' ');
+  auto* const* text = std::get_if<std::string*>(&target);
+  return flags_.emplace_back(Flag{.name = std::string(words.front()),
+                                  .placeholder = std::string(words.back()),
+                                  .help = std::move(help),
+                                  .section = section_,
+                                  .target = target,
+                                  .default_value = text == nullptr ? "" : **text});
+}
+
+std::optional<std::vector<Setting>> read_arguments(const Flags& flags,
+                                                   std::span<const std::string> arguments,
+                                                   Problems& problems) {
+  return ArgumentReader(flags, arguments, problems).read();
+}
+
+std::size_t count_leading_flags(const Flags& flags, std::span<const std::string> arguments) {
+  const std::vector<Spelling> spellings = spellings_of(flags);
+  std::size_t count = 0;
+  while (count < arguments.size()) {
+    const std::string& word = arguments[count];
+    const std::vector<Spelling> matches = matches_of(spellings, split(word, '=').front());
+    if (matches.size() != 1) break;
+    count += matches.front().flag->is_switch() || has(word, '=') ? 1 : 2;
+  }
+  return std::min(count, arguments.size());
+}
+
+}  // namespace xpk::cli

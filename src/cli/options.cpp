@@ -1,0 +1,60 @@
+#include "xpk/cli/options.hpp"
+
+namespace xpk::cli {
+
+void bind(Flags& flags, CommonOptions& options, Command::Kind kind) {
+  flags.section("Cluster");
+  flags.add("--project ID", options.project,
+            "The Google Cloud project. Else XPK_PROJECT, the setting project-id or gcloud's.");
+  flags.add("--zone ZONE", options.zone,
+            "The zone, such as us-east5-a. Else XPK_ZONE, the setting zone or gcloud's.");
+
+  flags.section("General");
+  flags.add("--dry-run", options.dry_run, "Print the plan. Start no program and change nothing.")
+      .is_negatable = true;
+  if (kind == Command::Kind::changes) {
+    flags.add("--preview", options.preview, "Look at what exists, and print what would change.");
+    flags.add("--force", options.force, "Agree to every question.");
+  }
+  flags.add("--quiet", options.quiet, "Agree to every question. The output stays the same.")
+      .is_negatable = true;
+  flags.add("--output FORMAT", options.output, "How to print the result or the plan.").choices = {
+      "text", "json", "yaml"};
+  flags.add("--verbose", options.verbose, "Show each command as it starts.");
+  flags.add("--sandbox-kubeconfig", options.sandbox_kubeconfig, "Leave your kubeconfig as it is.")
+      .is_negatable = true;
+  flags.add("--skip-validation", options.skip_validation, "Do not check that an image exists.")
+      .is_negatable = true;
+  flags.add("--project-number NUMBER", options.project_number,
+            "Accepted for older scripts. xpk has no need of it.");
+}
+
+void bind_cluster(Flags& flags, TargetOptions& options) {
+  flags.section("Cluster");
+  flags.add("--cluster NAME", options.cluster,
+            options.flag_only ? "The cluster."
+                              : "The cluster. Else XPK_CLUSTER or the setting cluster-name.");
+}
+
+void bind(Flags& flags, TargetOptions& options) {
+  bind_cluster(flags, options);
+  flags.add("--context NAME", options.context,
+            "Use the cluster of this kubeconfig context, with no call to gcloud.");
+}
+
+void bind(Flags& flags, hardware::DeviceOptions& options) {
+  flags.section("Hardware");
+  flags.add("--tpu-type TYPE", options.tpu_type,
+            "One slice, by cores or by topology: v5p-128 or v5p-4x4x4.");
+  flags.add("--device-type TYPE", options.device_type, "Any name from `xpk devices list`.");
+}
+
+void bind(Flags& flags, access::CapacityOptions& options) {
+  flags.add("--on-demand", options.on_demand, "Use on-demand VMs.");
+  flags.add("--spot", options.spot, "Use Spot VMs, which can be reclaimed at any time.");
+  flags.add("--flex", options.flex, "Use flex-start VMs, which start when a workload needs them.");
+  flags.add("--reservation LIST", options.reservation,
+            "Use these reservations, blocks or sub-blocks, separated by commas.");
+}
+
+}  // namespace xpk::cli

@@ -1,0 +1,170 @@
+#include "xpk/cli/session.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/yaml.hpp"
+#include "xpk/cli/naming.hpp"
+#include "xpk/gcloud/call.hpp"
+#include "xpk/kube/kubeconfig.hpp"
+#include "xpk/plan/render.hpp"
+
+namespace xpk::cli {
+
+/// What it takes to run programs.
+struct Session::Tools {
+  std::optional<TemporaryFolder> sandbox;
+  std::unique_ptr<process::Runner> runner;
+  std::optional<plan::Progress> progress;
+  plan::RunLog log;
+  std::optional<plan::Executor> executor;
+  std::optional<access::Connector> connector;
+};
+
+Session::Session(Environment environment, process::Terminal& terminal, Strings arguments)
+    : environment_(std::move(environment)), arguments_(std::move(arguments)), console_(terminal) {}
+
+Session::~Session() = default;
+
+const Config& Session::config() {
+  if (!config_) {
+    config_ =
+        environment_.get("HOME").empty() ? Config() : Config::read(Config::path(environment_));
+  }
+  return *config_;
+}
+
+void Session::begin() {
+  if (common_.dry_run && common_.preview) {
+    problems_.add("--dry-run and --preview contradict each other",
+                  "A dry run reads nothing, and a preview reads the cluster. Pass only one.");
+  }
+  problems_.raise(Fault::usage);
+  for (const std::string& note : problems_.notes()) console_.note(note);
+}
+
+gcloud::Place Session::begin_in_place() {
+  const Naming naming(common_, environment_, config(), problems_);
+  std::string project = naming.project();
+  std::string location = naming.location();
+  begin();
+  if (is_dry_run()) {
+    if (project.empty()) project = "<PROJECT>";
+    if (location.empty()) return {.project = project, .zone = "<ZONE>", .region = "<REGION>"};
+  } else if (project.empty() || location.empty()) {
+    const gcloud::Defaults defaults = gcloud::read_defaults(executor());
+    if (project.empty()) project = defaults.project;
+    if (location.empty()) location = defaults.zone;
+    if (project.empty()) {
+      problems_.add("no project is named", "Pass --project, or: xpk config set project-id ID");
+    }
+    if (location.empty()) {
+      problems_.add("no zone is named", "Pass --zone, or: xpk config set zone ZONE");
+    } else {
+      gcloud::check_location(problems_, "gcloud's compute/zone", location);
+    }
+    problems_.raise(Fault::usage);
+  }
+  return gcloud::Place::at(project, location);
+}
+
+access::Target Session::begin(const TargetOptions& options) {
+  access::Target target = Naming(common_, environment_, config(), problems_).target(options);
+  if (!target.context.empty()) {
+    common_.sandbox_kubeconfig = false;  // The context is in the user's own, which stays as it is.
+    begin();
+    return target;
+  }
+  target.place = begin_in_place();
+  if (target.place->zone.empty()) {
+    console_.note(target.place->region + " is a region, so xpk looks only for a regional cluster.");
+  }
+  return target;
+}
+
+Session::Tools& Session::tools() {
+  if (tools_) return *tools_;
+  if (is_dry_run()) throw std::logic_error("a dry run asked to start a program");
+  auto tools = std::make_unique<Tools>();
+
+  Environment theirs = environment_;
+  if (const std::string folder = config().find("custom-binaries-path").value_or("");
+      !folder.empty()) {
+    theirs.variables["PATH"] = folder + ":" + theirs.get("PATH");
+  }
+  if (common_.sandbox_kubeconfig) {
+    theirs.variables["KUBECONFIG"] = tools->sandbox.emplace().path() / "kubeconfig";
+  }
+  std::optional<Path> state_folder;
+  try {
+    make_private_folder(environment_.state_folder());
+    tools->log = plan::RunLog(environment_.state_folder() / "logs", arguments_);
+    state_folder = environment_.state_folder();
+  } catch (const Error& error) {  // CI containers often have no home to write to.
+    console_.note(fmt::format("This run keeps no log: {}.", error.what()));
+  }
+  tools->runner = process::make_system_runner(theirs);
+  plan::Progress& progress = tools->progress.emplace(console_.terminal(), common_.verbose);
+  plan::Executor& executor = tools->executor.emplace(*tools->runner, progress, tools->log);
+  tools->connector.emplace(executor, kube::kubeconfig_files(theirs), state_folder);
+  tools_ = std::move(tools);
+  return *tools_;
+}
+
+plan::Executor& Session::executor() { return tools().executor.value(); }
+
+access::Connector& Session::connector() { return tools().connector.value(); }
+
+access::Link Session::connect(const access::Target& target,
+                              const access::Connector::FirstReads& first_reads) {
+  return connector().connect(target, first_reads);
+}
+
+void Session::show(const plan::Plan& plan) {
+  for (const std::string& note : plan.notes()) console_.note(note);
+  process::Terminal& terminal = console_.terminal();
+  if (common_.output == "json") {
+    print_document(plan::as_json(plan));
+  } else if (common_.output == "yaml") {
+    terminal.out(to_yaml_stream(plan::stored_objects(plan)));
+  } else {
+    terminal.out(is_dry_run() ? plan::as_script(plan) : plan::as_preview(plan));
+  }
+}
+
+bool Session::confirm(const plan::Plan& plan, std::string_view question) {
+  for (const std::string& note : plan.notes()) console_.note(note);
+  const Strings losses = plan.losses();
+  if (losses.empty()) return true;
+  if (!common_.agrees()) return console_.ask(losses, question);
+  console_.list(losses);
+  return true;
+}
+
+Session::Verdict Session::carry_out(const plan::Plan& plan, std::string_view question) {
+  if (only_shows()) {
+    show(plan);
+    return Verdict::shown;
+  }
+  if (!confirm(plan, question)) return Verdict::declined;
+  executor().run(plan);
+  return Verdict::done;
+}
+
+void Session::print(const Json& document, std::string_view text) {
+  if (prints_text()) {
+    console_.terminal().out(text);
+  } else {
+    print_document(document);
+  }
+}
+
+void Session::print_document(const Json& document) {
+  console_.terminal().out(
+      common_.output == "yaml"
+          ? to_yaml(document)
+          : document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n");
+}
+
+std::optional<Path> Session::log_path() const { return tools_ ? tools_->log.path() : std::nullopt; }
+
+}  // namespace xpk::cli

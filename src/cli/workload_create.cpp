@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "xpk/base/yaml.hpp"
+#include "xpk/cli/session.hpp"
+#include "xpk/workload/create.hpp"
+
+namespace xpk::cli {
+namespace {
+
+void bind_container(Flags& flags, workload::Options& options) {
+  flags.section("Container");
+  flags.add("--docker-image IMAGE", options.image, "The image to run.");
+  flags.add("--docker-image-pull-secret NAME", options.pull_secret,
+            "The Secret that lets the cluster pull the image.");
+  flags.add("--docker-name NAME", options.container_name, "The name of the container.");
+  flags.add("--env NAME=VALUE", options.env, "Set a variable. Repeat the flag for more.");
+  flags.add("--env-file FILE", options.env_file, "Read the variables from a file.");
+  flags
+      .add("--use-parallel-containers", options.parallel_containers,
+           "On tpu7 and tpu7x, share each VM between two containers. On unless switched off.")
+      .is_negatable = true;
+}
+
+void bind_scheduling(Flags& flags, workload::Options& options) {
+  flags.section("Scheduling and restarts");
+  flags.add("--priority LEVEL", options.priority, "A higher one preempts a lower one.").choices = {
+      "very-low", "low", "medium", "high", "very-high"};
+  flags.add("--scheduler NAME", options.scheduler, "The Kubernetes scheduler.");
+  flags.add("--max-restarts N", options.max_restarts, "How often the workload may restart.");
+  flags.add("--restart-on-exit-codes LIST", options.restart_on_exit_codes,
+            "Codes that restart it besides 42 and 127-255, such as 1,3-5. Others fail it at once.");
+  flags
+      .add("--termination-grace-period-seconds N", options.grace_seconds,
+           "The time between SIGTERM and SIGKILL.")
+      .aliases = {"-tgps"};
+  flags.add("--ttl-seconds-after-finished N", options.ttl_seconds,
+            "How long the workload stays in the cluster once it has ended.");
+
+  flags.section("Capacity, on a cluster with node auto-provisioning");
+  bind(flags, options.capacity);
+}
+
+void bind_debugging(Flags& flags, workload::DebugOptions& options) {
+  flags.section("Debugging");
+  flags.add("--enable-debug-logs", options.logs, "Make the TPU runtime log in detail.");
+  flags.add("--debug-dump-gcs URL", options.dump_url, "Copy XLA's dump to gs://BUCKET/PATH.");
+  flags.add("--deploy-stacktrace-sidecar", options.stacktrace_sidecar,
+            "Add a container that prints the stack traces written to /tmp/debugging.");
+}
+
+struct WorkloadCreate {
+  TargetOptions target;
+  workload::Options options;
+  std::string manifest_file;
+
+  void bind(Flags& flags) {
+    flags.section("Workload");
+    flags.add("--workload NAME", options.name,
+              "Its name. One of that name is replaced, if you agree.");
+    flags.add("--command TEXT", options.command, "What bash runs on every VM.");
+    cli::bind(flags, target);
+    cli::bind(flags, options.device);
+    flags.add("--num-slices N", options.num_slices, "How many slices it takes.");
+    flags.add("--num-nodes N", options.num_nodes, "Only for GPUs.");
+    bind_container(flags, options);
+    bind_scheduling(flags, options);
+    bind_debugging(flags, options.debug);
+    flags.add("--output-manifest-file FILE", manifest_file,
+              "Save the JobSet in this file, in a dry run too.");
+  }
+
+  ExitCode run(Session& session) const {
+    const workload::Spec spec =
+        workload::make_spec(session.problems(), options, session.environment());
+    const access::Target cluster = session.begin(target);
+
+    workload::State state = workload::State::assumed(spec);
+    const access::Link link = session.is_dry_run()
+                                  ? access::Link::assumed(cluster)
+                                  : session.connect(cluster, [&](const access::Link& trial) {
+                                      state = workload::observe(session.executor(), trial, spec);
+                                    });
+    workload::Submission submission = workload::plan_create(spec, state, link);
+    if (!manifest_file.empty()) write_file(manifest_file, to_yaml(submission.jobset));
+    if (session.is_dry_run()) {
+      session.show(submission.checks.then(submission.changes));
+      return ExitCode::success;
+    }
+    session.executor().run(submission.checks, plan::Progress::Style::quiet);
+
+    const Session::Verdict verdict = session.carry_out(submission.changes, "Replace it?");
+    if (verdict == Session::Verdict::declined) {
+      session.console().say("Nothing was changed.");
+      return ExitCode::failure;
+    }
+    if (verdict == Session::Verdict::done) report(session, spec, link);
+    return ExitCode::success;
+  }
+
+  static void report(Session& session, const workload::Spec& spec, const access::Link& link) {
+    Json result = {{"name", spec.name},       {"cluster", link.cluster},
+                   {"namespace", spec.space}, {"device_type", spec.device.device_type},
+                   {"slices", spec.slices},   {"pods", spec.vms()}};
+    std::string text = fmt::format("Submitted workload {} to cluster {}: {} of {}.\n", spec.name,
+                                   link.cluster, count_of(spec.slices, "slice"), spec.device.name);
+    if (link.gke) {
+      const std::string details = workload::details_url(*link.gke, spec.space, spec.name);
+      const std::string logs = workload::logs_url(*link.gke, spec.space, spec.name);
+      result.update({{"details_url", details}, {"logs_url", logs}});
+      // Many guides tell their readers to look for the first of these lines.
+      text += fmt::format("[XPK] Follow your workload here: {}\n", details);
+      text += fmt::format("[XPK] The log of its first worker: {}\n", logs);
+    }
+    session.print(result, text);
+  }
+};
+
+}  // namespace
+
+Command workload_create() {
+  return {.name = "workload create",
+          .summary = "Queue a job that runs one command on every VM of some slices.",
+          .examples =
+              "xpk workload create --cluster demo --workload train --tpu-type v5p-128 \\\n"
+              "    --num-slices 2 --docker-image IMAGE --command 'python3 train.py'",
+          .kind = Command::Kind::changes,
+          .declare = declare<WorkloadCreate>};
+}
+
+}  // namespace xpk::cli

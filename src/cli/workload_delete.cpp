@@ -1,0 +1,126 @@
+#include <set>
+
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "workload_selection.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/workload/delete.hpp"
+
+namespace xpk::cli {
+namespace {
+
+using workload::Stored;
+
+ExitCode report_deleted(Session& session, std::span<const Stored> jobsets) {
+  Strings names;
+  for (const Stored& jobset : jobsets) names.push_back(jobset.name);
+  session.print({{"deleted", names}},
+                names.empty()
+                    ? "Nothing was deleted.\n"
+                    : fmt::format("Deleted {}: {}.\n", count_of(std::ssize(names), "workload"),
+                                  some_of(names)));
+  return ExitCode::success;
+}
+
+struct WorkloadDelete {
+  TargetOptions target;
+  workload::FilterOptions filter_options;
+  std::string space = kube::default_namespace;
+
+  void bind(Flags& flags) {
+    cli::bind(flags, filter_options);
+    cli::bind(flags, target);
+  }
+
+  ExitCode run(Session& session) {
+    const workload::Filter filter(session.problems(), filter_options);
+    const std::optional<std::string>& name = filter_options.name;
+    target.flag_only = !name;
+    const access::Target cluster = session.begin(target);
+    if (session.is_dry_run()) {
+      const kube::Context context = access::Link::assumed(cluster).context;
+      const std::vector<Stored> assumed = {{.name = name.value_or("<WORKLOAD>"), .uid = "<UID>"}};
+      plan::Plan plan({name ? workload::get_jobset(context, space, *name)
+                            : first_page_of_workloads(context, space)});
+      session.show(plan.then(workload::plan_delete(context, space, assumed)));
+      return ExitCode::success;
+    }
+    const bool by_name_alone = name && !filter_options.pattern &&
+                               filter_options.status == workload::FilterOptions().status;
+    return by_name_alone ? delete_one(session, cluster, *name)
+                         : delete_matches(session, cluster, filter);
+  }
+
+  /// Reads the JobSet and not Kueue's record of it, which may not have been written yet.
+  ExitCode delete_one(Session& session, const access::Target& cluster,
+                      const std::string& name) const {
+    Json jobset;
+    const access::Link link = session.connect(cluster, [&](const access::Link& trial) {
+      jobset = workload::jobset_of(
+          session.executor().read(workload::get_jobset(trial.context, space, name)), trial.cluster);
+    });
+    if (jobset.is_null()) {
+      const auto others = kube::list_workloads(session.executor(), link.context, space);
+      throw workload::no_such_workload(name, link.cluster,
+                                       others.value_or(std::vector<kube::Workload>()));
+    }
+    const std::vector<Stored> jobsets = {workload::summarise(jobset)};
+    const plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
+    if (session.only_shows()) {
+      session.show(plan);
+      return ExitCode::success;
+    }
+    session.executor().run(plan);
+    return report_deleted(session, jobsets);
+  }
+
+  ExitCode delete_matches(Session& session, const access::Target& cluster,
+                          const workload::Filter& filter) const {
+    const auto find_matches = [&](const access::Link& link) {
+      const std::vector<kube::Workload> matches =
+          filter.apply(read_workloads(session, link, space));
+      for (const kube::Workload& match : matches) {
+        if (match.owner_kind == "JobSet") continue;
+        session.console().note(match.name + " is left alone: it is not a JobSet.");
+      }
+      return workload::jobsets_of(matches);
+    };
+    std::vector<Stored> jobsets;
+    const access::Link link =
+        session.connect(cluster, [&](const access::Link& trial) { jobsets = find_matches(trial); });
+    const plan::Plan offer = workload::plan_delete(link.context, space, jobsets);
+    if (session.only_shows()) {
+      session.show(offer);
+      return ExitCode::success;
+    }
+    if (!filter_options.name && !jobsets.empty()) {
+      const std::string question = fmt::format(
+          "Delete {} of cluster {}?", count_of(std::ssize(jobsets), "workload"), link.cluster);
+      if (!session.confirm(offer, question)) return report_deleted(session, {});
+      if (!session.common().agrees()) {
+        // While the question stood, a queued job may have started or a name been used again.
+        std::set<std::string> still_matching;
+        for (const Stored& jobset : find_matches(link)) still_matching.insert(jobset.uid);
+        std::erase_if(jobsets,
+                      [&](const Stored& old) { return !still_matching.contains(old.uid); });
+      }
+    }
+    session.executor().run(workload::plan_delete(link.context, space, jobsets));
+    return report_deleted(session, jobsets);
+  }
+};
+
+}  // namespace
+
+Command workload_delete() {
+  return {.name = "workload delete",
+          .summary = "Delete one workload or, if you agree, all that match.",
+          .examples =
+              "xpk workload delete --cluster demo --workload train\n"
+              "xpk workload delete --cluster demo --filter-by-status FAILED",
+          .kind = Command::Kind::changes,
+          .declare = declare<WorkloadDelete>};
+}
+
+}  // namespace xpk::cli

@@ -1,0 +1,27 @@
+#include "workload_selection.hpp"
+
+#include <fmt/format.h>
+
+namespace xpk::cli {
+
+void bind(Flags& flags, workload::FilterOptions& options) {
+  flags.section("Which workloads");
+  flags.add("--workload NAME", options.name, "The one of exactly this name.");
+  flags.add("--filter-by-job REGEX", options.pattern, "Those whose name has a match for this.");
+  flags.add("--filter-by-status STATUS", options.status, "Those in this state.").choices =
+      workload::status_filters();
+}
+
+plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space) {
+  return kube::get_page(context, kube::workload_collection(kube::kueue_versions.front(), space));
+}
+
+std::vector<kube::Workload> read_workloads(Session& session, const access::Link& link,
+                                           const std::string& space) {
+  auto workloads = kube::list_workloads(session.executor(), link.context, space);
+  if (workloads) return std::move(*workloads);
+  throw Error(Fault::failure, fmt::format("cluster {} does not have Kueue", link.cluster),
+              "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters.");
+}
+
+}  // namespace xpk::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "xpk/cli/session.hpp"
+#include "xpk/workload/filter.hpp"
+
+/// What the commands that pick several workloads share.
+namespace xpk::cli {
+
+void bind(Flags& flags, workload::FilterOptions& options);
+
+/// The first read of a listing, which is what a dry run shows of it.
+plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space);
+
+/// Throws Error if the cluster has no Kueue.
+std::vector<kube::Workload> read_workloads(Session& session, const access::Link& link,
+                                           const std::string& space);
+
+}  // namespace xpk::cli
