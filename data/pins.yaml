@@ -7,4 +7,11 @@ kueue:
   url: https://github.com/kubernetes-sigs/kueue/releases/download/v0.17.1/manifests.yaml
   # Older releases store objects in API versions that this one cannot read.
   upgrades_from: v0.15.0
+  # The CRDs of those releases, in the order of their removal: users before what they use.
+  kinds:
+    - [workloads]
+    - [localqueues]
+    - [clusterqueues]
+    - [resourceflavors, admissionchecks, cohorts]
+    - [topologies, provisioningrequestconfigs, workloadpriorityclasses, multikueueclusters, multikueueconfigs]
 stacktrace_sidecar_image: busybox:1.28

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "xpk/base/data.hpp"
+
 namespace xpk::gcloud {
 namespace {
 
@@ -69,7 +71,10 @@ constexpr plan::Program program = {
     .rules = error_rules,
 };
 
-bool needs_beta(const std::string& flag) { return flag.starts_with("--host-maintenance-interval"); }
+bool needs_beta(const std::string& flag) {
+  static const Strings beta_flags = data::json("gcloud.yaml").at("beta_flags");
+  return has(beta_flags, split(flag, '=').front());
+}
 
 }  // namespace
 

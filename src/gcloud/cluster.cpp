@@ -1,5 +1,7 @@
 #include "xpk/gcloud/cluster.hpp"
 
+#include <cctype>
+
 namespace xpk::gcloud {
 namespace {
 
@@ -12,6 +14,36 @@ Strings strings_at(const Json& reply, std::string_view path) {
 std::string status_message_of(const Json& reply) {
   const std::string condition = text_at(reply, "/conditions/0/message");
   return condition.empty() ? text_at(reply, "/statusMessage") : condition;
+}
+
+/// "gcsFuseCsiDriverConfig" is the add-on GcsFuseCsiDriver.
+Strings enabled_addons(const Json& reply) {
+  Strings addons;
+  for (const auto& [key, config] : at(reply, "/addonsConfig").items()) {
+    if (!flag_at(config, "/enabled")) continue;
+    std::string& name = addons.emplace_back(key.substr(0, key.rfind("Config")));
+    name[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(name[0])));
+  }
+  return addons;
+}
+
+/// GKE has moved these settings, and a cluster may have them in either place.
+void parse_network(const Json& reply, Cluster& cluster) {
+  const Json& old = at(reply, "/privateClusterConfig");
+  const Json& endpoints = at(reply, "/controlPlaneEndpointsConfig/ipEndpointsConfig");
+  cluster.is_private = flag_at(old, "/enablePrivateNodes") ||
+                       flag_at(reply, "/networkConfig/defaultEnablePrivateNodes");
+  cluster.has_private_endpoint =
+      flag_at(old, "/enablePrivateEndpoint") || at(endpoints, "/enablePublicEndpoint") == false;
+  cluster.has_global_access =
+      flag_at(old, "/masterGlobalAccessConfig/enabled") || flag_at(endpoints, "/globalAccess");
+  const Json& networks = endpoints.contains("authorizedNetworksConfig")
+                             ? endpoints["authorizedNetworksConfig"]
+                             : at(reply, "/masterAuthorizedNetworksConfig");
+  cluster.limits_networks = flag_at(networks, "/enabled");
+  for (const Json& block : at(networks, "/cidrBlocks")) {
+    cluster.authorized_networks.push_back(text_at(block, "/cidrBlock"));
+  }
 }
 
 }  // namespace
@@ -30,6 +62,9 @@ NodePool NodePool::parse(const Json& reply) {
       .spot = flag_at(reply, "/config/spot"),
       .flex_start = flag_at(reply, "/config/flexStart"),
       .reservation = text_at(reply, "/config/reservationAffinity/values/0"),
+      .version = text_at(reply, "/version"),
+      .is_autoprovisioned = flag_at(reply, "/autoscaling/autoprovisioned"),
+      .has_identity = text_at(reply, "/config/workloadMetadataConfig/mode") == "GKE_METADATA",
   };
 }
 
@@ -46,7 +81,21 @@ Cluster Cluster::parse(const std::string& project, const Json& reply) {
       .has_dns_endpoint =
           flag_at(reply, "/controlPlaneEndpointsConfig/dnsEndpointConfig/allowExternalTraffic"),
       .node_count = static_cast<int>(number_at(reply, "/currentNodeCount")),
+      .has_identity = !text_at(reply, "/workloadIdentityConfig/workloadPool").empty(),
+      .addons = enabled_addons(reply),
+      .has_legacy_lustre_port =
+          flag_at(reply, "/addonsConfig/lustreCsiDriverConfig/enableLegacyLustrePort"),
+      .has_slice_controller = flag_at(reply, "/addonsConfig/sliceControllerConfig/enabled"),
+      .optimizes_utilization =
+          text_at(reply, "/autoscaling/autoscalingProfile") == "OPTIMIZE_UTILIZATION",
   };
+  parse_network(reply, cluster);
+  if (flag_at(reply, "/autoscaling/enableNodeAutoprovisioning")) {
+    for (const Json& limit : at(reply, "/autoscaling/resourceLimits")) {
+      cluster.autoprovisioning[text_at(limit, "/resourceType")] = {
+          .least = number_at(limit, "/minimum"), .most = number_at(limit, "/maximum")};
+    }
+  }
   for (const Json& pool : at(reply, "/nodePools")) cluster.pools.push_back(NodePool::parse(pool));
   return cluster;
 }

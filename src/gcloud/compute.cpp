@@ -1,23 +1,92 @@
 #include "xpk/gcloud/compute.hpp"
 
 namespace xpk::gcloud {
+namespace {
+
+plan::Step look_up(const std::string& what, const Strings& command, const Place& place,
+                   const Strings& flags) {
+  plan::Run run = query(command, place.project, flags);
+  run.tolerated = {plan::ErrorKind::not_found};
+  return {.title = "Look up " + what, .action = std::move(run)};
+}
+
+std::int64_t free_in(const Json& counts) {
+  return number_at(counts, "/count") - number_at(counts, "/inUseCount");
+}
+
+}  // namespace
 
 plan::Step describe_policy(const Place& place, const std::string& name) {
-  plan::Run run = query({"compute", "resource-policies", "describe", name}, place.project,
-                        {"--region=" + place.region});
-  run.tolerated = {plan::ErrorKind::not_found};
-  return {.title = "Look up placement policy " + name, .action = std::move(run)};
+  return look_up("placement policy " + name, {"compute", "resource-policies", "describe", name},
+                 place, {"--region=" + place.region});
 }
 
 plan::Step create_workload_policy(const Place& place, const std::string& name,
-                                  const std::string& topology) {
-  plan::Run run = change(
-      {"compute", "resource-policies", "create", "workload-policy", name}, place.project,
-      {"--region=" + place.region, "--type=HIGH_THROUGHPUT", "--accelerator-topology=" + topology});
+                                  const std::string& topology, bool links_later) {
+  Strings flags = {"--region=" + place.region, "--type=HIGH_THROUGHPUT",
+                   "--accelerator-topology=" + topology};
+  if (links_later) flags.emplace_back("--accelerator-topology-mode=PROVISION_ONLY");
+  plan::Run run = change({"compute", "resource-policies", "create", "workload-policy", name},
+                         place.project, flags);
   run.tolerated = {plan::ErrorKind::already_exists};  // Clusters of a region share their policies.
   return {.title = "Create placement policy " + name,
           .action = std::move(run),
           .effect = plan::Effect::add};
+}
+
+MachineSize MachineSize::parse(const Json& reply) {
+  return {.cpus = number_at(reply, "/guestCpus"), .memory_mib = number_at(reply, "/memoryMb")};
+}
+
+plan::Step describe_machine_type(const Place& place, const std::string& name) {
+  return look_up("machine type " + name, {"compute", "machine-types", "describe", name}, place,
+                 {"--zone=" + place.zone});
+}
+
+Reservation Reservation::parse(const Json& reply) {
+  Reservation reservation{
+      .status = text_at(reply, "/status"),
+      .is_dense = text_at(reply, "/deploymentType") == "DENSE",
+      .machine_type = text_at(reply, "/specificReservation/instanceProperties/machineType"),
+      .free_vms = free_in(at(reply, "/specificReservation")),
+  };
+  for (const auto& [path, sign] : {std::pair("/aggregateReservation/reservedResources", 1),
+                                   std::pair("/aggregateReservation/inUseResources", -1)}) {
+    for (const Json& resource : at(reply, path)) {
+      const std::string type = text_at(resource, "/accelerator/acceleratorType");
+      reservation.free_chips[std::string(split(type, '/').back())] +=
+          sign * number_at(resource, "/accelerator/acceleratorCount");
+    }
+  }
+  return reservation;
+}
+
+std::vector<ReservationPart> ReservationPart::parse_all(const Json& reply) {
+  std::vector<ReservationPart> parts;
+  for (const Json& item : reply) {
+    parts.push_back({.name = text_at(item, "/name"),
+                     .free_vms = free_in(item),
+                     .health = text_at(item, "/healthInfo/healthStatus")});
+  }
+  return parts;
+}
+
+plan::Step describe_reservation(const Place& place, const std::string& name) {
+  return look_up("reservation " + name, {"compute", "reservations", "describe", name}, place,
+                 {"--zone=" + place.zone});
+}
+
+plan::Step list_blocks(const Place& place, const std::string& reservation) {
+  return look_up("the blocks of reservation " + reservation,
+                 {"compute", "reservations", "blocks", "list", reservation}, place,
+                 {"--zone=" + place.zone});
+}
+
+plan::Step list_sub_blocks(const Place& place, const std::string& reservation,
+                           const std::string& block) {
+  return look_up("the sub-blocks of " + block,
+                 {"compute", "reservations", "sub-blocks", "list", reservation}, place,
+                 {"--zone=" + place.zone, "--block-name=" + block});
 }
 
 }  // namespace xpk::gcloud

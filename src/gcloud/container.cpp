@@ -120,6 +120,11 @@ plan::Run create_cluster(const ClusterRef& cluster, const Strings& flags) {
   return run;
 }
 
+plan::Run update_cluster(const ClusterRef& cluster, const Strings& flags) {
+  return change({"container", "clusters", "update", cluster.name}, cluster.project,
+                located(cluster, flags));
+}
+
 plan::Run delete_cluster(const ClusterRef& cluster) {
   plan::Run run =
       change({"container", "clusters", "delete", cluster.name}, cluster.project, located(cluster));
@@ -141,6 +146,11 @@ plan::Operation create_node_pool(const ClusterRef& cluster, const std::string& p
   return pool_operation("create", cluster, pool, flags);
 }
 
+plan::Operation update_node_pool(const ClusterRef& cluster, const std::string& pool,
+                                 const Strings& flags) {
+  return pool_operation("update", cluster, pool, flags);
+}
+
 plan::Operation delete_node_pool(const ClusterRef& cluster, const std::string& pool) {
   plan::Operation operation = pool_operation("delete", cluster, pool, {});
   operation.start.tolerated = {plan::ErrorKind::not_found};
@@ -151,6 +161,12 @@ plan::Run resize_node_pool(const ClusterRef& cluster, const std::string& pool, i
   // With --async this command prints no operation to follow.
   return change({"container", "clusters", "resize", cluster.name}, cluster.project,
                 located(cluster, {"--node-pool=" + pool, fmt::format("--num-nodes={}", nodes)}));
+}
+
+plan::Run upgrade_node_pool(const ClusterRef& cluster, const std::string& pool,
+                            const std::string& version) {
+  return change({"container", "clusters", "upgrade", cluster.name}, cluster.project,
+                located(cluster, {"--node-pool=" + pool, "--cluster-version=" + version}));
 }
 
 }  // namespace xpk::gcloud

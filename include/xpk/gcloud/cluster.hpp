@@ -24,9 +24,19 @@ struct NodePool {
   bool spot = false;
   bool flex_start = false;
   std::string reservation{};
+  std::string version{};
+  bool is_autoprovisioned = false;
+  bool has_identity = false;  ///< Whether its pods can use Workload Identity.
 
   static NodePool parse(const Json& reply);
   int nodes() const { return nodes_per_zone * static_cast<int>(zones.size()); }
+};
+
+struct ChipRange {
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+
+  friend bool operator==(const ChipRange&, const ChipRange&) = default;
 };
 
 struct Cluster {
@@ -38,6 +48,21 @@ struct Cluster {
   bool has_dns_endpoint = false;
   int node_count = 0;
   std::vector<NodePool> pools{};
+
+  bool is_private = false;
+  bool has_private_endpoint = false;
+  bool has_global_access = false;
+  bool limits_networks = false;  ///< Whether only `authorized_networks` reach the control plane.
+  Strings authorized_networks{};
+
+  bool has_identity = false;
+  Strings addons{};  ///< Those that are on, by gcloud's names, such as "GcsFuseCsiDriver".
+  bool has_legacy_lustre_port = false;
+  bool has_slice_controller = false;
+
+  /// What node auto-provisioning may make, by resource. Empty if it is off.
+  std::map<std::string, ChipRange> autoprovisioning{};
+  bool optimizes_utilization = false;
 
   static Cluster parse(const std::string& project, const Json& reply);
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "xpk/gcloud/call.hpp"
 #include "xpk/gcloud/place.hpp"
 
@@ -8,7 +10,44 @@ namespace xpk::gcloud {
 
 /// Answers only if the policy exists.
 plan::Step describe_policy(const Place& place, const std::string& name);
+/// With `links_later`, the chips are joined into slices only when a workload asks for one.
 plan::Step create_workload_policy(const Place& place, const std::string& name,
-                                  const std::string& topology);
+                                  const std::string& topology, bool links_later = false);
+
+struct MachineSize {
+  std::int64_t cpus = 0;
+  std::int64_t memory_mib = 0;
+
+  static MachineSize parse(const Json& reply);
+};
+
+plan::Step describe_machine_type(const Place& place, const std::string& name);
+
+struct Reservation {
+  std::string status = "READY";
+  bool is_dense = false;
+  /// A specific reservation counts VMs of one machine type.
+  std::string machine_type{};
+  std::int64_t free_vms = 0;
+  /// An aggregate one counts chips, by the last part of the accelerator's name, such as "ct5p".
+  std::map<std::string, std::int64_t> free_chips{};
+
+  static Reservation parse(const Json& reply);
+};
+
+/// A block of a reservation, or a sub-block.
+struct ReservationPart {
+  std::string name;
+  std::int64_t free_vms = 0;
+  std::string health = "HEALTHY";
+
+  static std::vector<ReservationPart> parse_all(const Json& reply);
+};
+
+/// These do not answer if there is no such reservation or block.
+plan::Step describe_reservation(const Place& place, const std::string& name);
+plan::Step list_blocks(const Place& place, const std::string& reservation);
+plan::Step list_sub_blocks(const Place& place, const std::string& reservation,
+                           const std::string& block);
 
 }  // namespace xpk::gcloud

@@ -25,13 +25,19 @@ plan::Step get_credentials(const ClusterRef& cluster, bool through_dns);
 
 /// Prints the new cluster, in an array.
 plan::Run create_cluster(const ClusterRef& cluster, const Strings& flags);
+plan::Run update_cluster(const ClusterRef& cluster, const Strings& flags);
 plan::Run delete_cluster(const ClusterRef& cluster);
 /// Waits until neither the cluster nor any of its pools is in transition.
 plan::Wait await_transitions(const ClusterRef& cluster);
 
 plan::Operation create_node_pool(const ClusterRef& cluster, const std::string& pool,
                                  const Strings& flags);
+plan::Operation update_node_pool(const ClusterRef& cluster, const std::string& pool,
+                                 const Strings& flags);
 plan::Operation delete_node_pool(const ClusterRef& cluster, const std::string& pool);
 plan::Run resize_node_pool(const ClusterRef& cluster, const std::string& pool, int nodes);
+/// Makes the pool's nodes anew. Naming the version that they have keeps them on it.
+plan::Run upgrade_node_pool(const ClusterRef& cluster, const std::string& pool,
+                            const std::string& version);
 
 }  // namespace xpk::gcloud
