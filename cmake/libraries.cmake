@@ -15,3 +15,10 @@ find_library(XPK_YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 add_library(xpk_yaml_cpp UNKNOWN IMPORTED)
 set_target_properties(xpk_yaml_cpp PROPERTIES IMPORTED_LOCATION ${XPK_YAML_CPP_LIBRARY}
                       INTERFACE_INCLUDE_DIRECTORIES ${XPK_YAML_CPP_INCLUDE})
+
+# Writing plain tar files links none of the compression libraries that the rest of it needs.
+find_path(XPK_LIBARCHIVE_INCLUDE archive.h REQUIRED)
+find_library(XPK_LIBARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
+add_library(xpk_libarchive UNKNOWN IMPORTED)
+set_target_properties(xpk_libarchive PROPERTIES IMPORTED_LOCATION ${XPK_LIBARCHIVE_LIBRARY}
+                      INTERFACE_INCLUDE_DIRECTORIES ${XPK_LIBARCHIVE_INCLUDE})

@@ -6,6 +6,7 @@
 #include "xpk/base/checks.hpp"
 #include "xpk/base/table.hpp"
 #include "xpk/cli/session.hpp"
+#include "xpk/image/reference.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -20,6 +21,7 @@ constexpr auto config_keys = std::to_array<ConfigKey>({
     {.name = "cluster-name", .check = check_name},
     {.name = "project-id", .check = gcloud::check_project},
     {.name = "zone", .check = gcloud::check_location},
+    {.name = "image-repository", .check = image::check_repository},
     {.name = "custom-binaries-path"},
     {.name = "cluster-state-gcs-bucket", .note = "xpk makes no cluster with Cluster Toolkit."},
     {.name = "send-telemetry", .note = "xpk sends no telemetry."},

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "workload_image.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/workload/create.hpp"
@@ -9,10 +10,13 @@ namespace xpk::cli {
 namespace {
 
 void bind_container(Flags& flags, workload::Options& options) {
-  flags.section("Container");
-  flags.add("--docker-image IMAGE", options.image, "The image to run.");
+  flags.section("Image");
+  flags.add("--docker-image IMAGE", options.image, "Run this image as it is, and build none.");
+  cli::bind(flags, options.build);
   flags.add("--docker-image-pull-secret NAME", options.pull_secret,
             "The Secret that lets the cluster pull the image.");
+
+  flags.section("Container");
   flags.add("--docker-name NAME", options.container_name, "The name of the container.");
   flags.add("--env NAME=VALUE", options.env, "Set a variable. Repeat the flag for more.");
   flags.add("--env-file FILE", options.env_file, "Read the variables from a file.");
@@ -71,8 +75,10 @@ struct WorkloadCreate {
   }
 
   ExitCode run(Session& session) const {
-    const workload::Spec spec =
-        workload::make_spec(session.problems(), options, session.environment());
+    workload::Spec spec = workload::make_spec(session.problems(), options, session.environment());
+    spec.checks_image = !session.common().skip_validation;
+    std::optional<ImageBuilder> builder;
+    if (spec.build) builder.emplace(session, *spec.build, options.build, target);
     const access::Target cluster = session.begin(target);
 
     workload::State state = workload::State::assumed(spec);
@@ -81,27 +87,45 @@ struct WorkloadCreate {
                                   : session.connect(cluster, [&](const access::Link& trial) {
                                       state = workload::observe(session.executor(), trial, spec);
                                     });
+    if (builder) spec.image = builder->placeholder(link);
     workload::Submission submission = workload::plan_create(spec, state, link);
-    if (!manifest_file.empty()) write_file(manifest_file, to_yaml(submission.jobset));
-    if (session.is_dry_run()) {
-      session.show(submission.checks.then(submission.changes));
+    if (!session.is_dry_run()) {
+      session.executor().run(submission.checks, plan::Progress::Style::quiet);
+      if (builder) builder->prepare();
+    }
+    if (session.only_shows()) {
+      save(submission.jobset);
+      plan::Plan plan;
+      if (const auto look_up = workload::look_up_image(spec, link)) plan.add(*look_up);
+      plan.then(submission.checks);
+      if (builder) plan.then(builder->outline(link));
+      session.show(plan.then(submission.changes));
       return ExitCode::success;
     }
-    session.executor().run(submission.checks, plan::Progress::Style::quiet);
 
-    const Session::Verdict verdict = session.carry_out(submission.changes, "Replace it?");
-    if (verdict == Session::Verdict::declined) {
+    if (!session.confirm(submission.changes, "Replace it?")) {
       session.console().say("Nothing was changed.");
       return ExitCode::failure;
     }
-    if (verdict == Session::Verdict::done) report(session, spec, link);
+    if (builder) {
+      spec.image = builder->push(link);
+      submission = workload::plan_create(spec, state, link);
+    }
+    save(submission.jobset);
+    session.executor().run(submission.changes);
+    report(session, spec, link);
     return ExitCode::success;
+  }
+
+  void save(const Json& jobset) const {
+    if (!manifest_file.empty()) write_file(manifest_file, to_yaml(jobset));
   }
 
   static void report(Session& session, const workload::Spec& spec, const access::Link& link) {
     Json result = {{"name", spec.name},       {"cluster", link.cluster},
                    {"namespace", spec.space}, {"device_type", spec.device.device_type},
-                   {"slices", spec.slices},   {"pods", spec.vms()}};
+                   {"slices", spec.slices},   {"pods", spec.vms()},
+                   {"image", spec.image}};
     std::string text = fmt::format("Submitted workload {} to cluster {}: {} of {}.\n", spec.name,
                                    link.cluster, count_of(spec.slices, "slice"), spec.device.name);
     if (link.gke) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/checks.hpp"
+#include "xpk/image/reference.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -23,16 +24,18 @@ std::string check_command(Problems& problems, const std::optional<std::string>& 
   return command.value_or("");
 }
 
-std::string check_image(Problems& problems, const std::optional<std::string>& image) {
-  const auto is_allowed = [](unsigned char c) { return c > ' ' && c < 0x7f; };
-  if (!image) {
-    problems.add("--docker-image is required", "Pass the image that holds your program.");
-  } else if (image->empty() || image->starts_with('-') || contains(*image, "://") ||
-             !std::ranges::all_of(*image, is_allowed)) {
-    problems.add(fmt::format("--docker-image cannot be '{}'", *image),
-                 "Give an image, such as us-docker.pkg.dev/PROJECT/REPOSITORY/trainer:v1.");
+/// Nothing if the image is given ready.
+std::optional<image::Build> check_build(Problems& problems, const Options& options) {
+  if (!options.image) return image::make_build(problems, options.build);
+  image::check_image(problems, "--docker-image", *options.image);
+  if (options.build.base || options.build.folder) {
+    problems.add("--docker-image excludes --base-docker-image and --script-dir",
+                 "It runs as it is. To add your directory to it, pass it as --base-docker-image.");
   }
-  return image.value_or("");
+  if (!options.build.repository.empty()) {
+    problems.note("--image-repository has no effect: with --docker-image nothing is built.");
+  }
+  return std::nullopt;
 }
 
 /// 42 asks for a restart. From 127 up, the program was not found or was killed by a signal.
@@ -143,7 +146,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .device = device,
       .slices = check_number(problems, "--num-slices", options.num_slices, {1, limits::slices}),
       .capacity = access::check_capacity(problems, options.capacity),
-      .image = check_image(problems, options.image),
+      .image = options.image.value_or(options.build.base.value_or(image::default_base)),
+      .build = check_build(problems, options),
       .container_name = options.container_name,
       .pull_secret = options.pull_secret,
       .containers = options.parallel_containers ? device.containers_per_vm : 1,

@@ -4,6 +4,7 @@
 
 #include "xpk/access/controllers.hpp"
 #include "xpk/gcloud/compute.hpp"
+#include "xpk/image/reference.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 
@@ -60,7 +61,28 @@ void observe_slicing(plan::Executor& executor, const kube::Context& context, Sli
   }
 }
 
+/// A failure to find the image is not one of the connection, so it must not be a StepError.
+std::vector<plan::Outcome> read_beside_the_image(plan::Executor& executor,
+                                                 const std::vector<plan::Step>& reads,
+                                                 const access::Link& link, const Spec& spec) {
+  plan::Plan plan(reads);
+  if (const auto look_up = look_up_image(spec, link)) plan.add(*look_up);
+  std::vector<plan::Outcome> replies = executor.attempt(plan, plan::Progress::Style::quiet);
+  plan::raise_failures(plan, std::span(replies).first(reads.size()));
+  if (replies.size() == reads.size() || replies.back().answered()) return replies;
+  throw Error(Fault::failure, "cannot find the image " + spec.image,
+              replies.back().failure.cause +
+                  "\nIf the cluster can pull it all the same, pass --skip-validation.");
+}
+
 }  // namespace
+
+std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& link) {
+  if (!spec.checks_image || spec.build || !link.gke || !image::is_google_hosted(spec.image)) {
+    return std::nullopt;
+  }
+  return image::look_up_hosted(spec.image, link.gke->project);
+}
 
 std::string jobsets_path(const std::string& space) {
   return fmt::format("/apis/{}/namespaces/{}/jobsets", kube::jobset_api, space);
@@ -101,7 +123,7 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
       get_jobset(link.context, spec.space, spec.name),
   };
   if (labels_matter) reads.push_back(get_a_node(link.context, device, true));
-  const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
+  const std::vector<plan::Outcome> replies = read_beside_the_image(executor, reads, link, spec);
 
   State state{.records = access::Records::among(kube::objects_of(replies[0]), link.cluster)};
   if (const Json jobset = jobset_of(replies[1], link.cluster); !jobset.is_null()) {

@@ -6,6 +6,7 @@
 
 #include "xpk/access/capacity.hpp"
 #include "xpk/hardware/catalog.hpp"
+#include "xpk/image/build.hpp"
 #include "xpk/workload/variables.hpp"
 
 namespace xpk::workload {
@@ -28,6 +29,7 @@ struct Options {
   access::CapacityOptions capacity{};
 
   std::optional<std::string> image{};
+  image::BuildOptions build{};
   std::string container_name = "jax-tpu";
   std::string pull_secret{};
   bool parallel_containers = true;
@@ -53,7 +55,9 @@ struct Spec {
   int slices = 1;
   std::optional<access::Capacity> capacity{};
 
-  std::string image;
+  std::string image;  ///< Until a build is pushed, its base.
+  std::optional<image::Build> build{};
+  bool checks_image = false;  ///< Whether to make sure that a Google-hosted image exists.
   std::string container_name;
   std::string pull_secret{};
   int containers = 1;
@@ -71,7 +75,8 @@ struct Spec {
   int vms() const { return slices * device.vms_per_slice; }
 };
 
-/// Checks the options and reads the env file. The result is of use only if no problem was added.
+/// Checks the options and reads the files that they name. The result is of use only if no problem
+/// was added.
 Spec make_spec(Problems& problems, const Options& options, const Environment& local);
 
 }  // namespace xpk::workload

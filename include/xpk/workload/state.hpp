@@ -40,6 +40,10 @@ struct State {
   static State assumed(const Spec& spec);
 };
 
+/// The check that a given image exists, if one is called for.
+std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& link);
+
+/// Throws Error if that check fails.
 State observe(plan::Executor& executor, const access::Link& link, const Spec& spec);
 
 }  // namespace xpk::workload

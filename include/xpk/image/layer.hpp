@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "xpk/base/files.hpp"
+#include "xpk/base/text.hpp"
+#include "xpk/image/ignore.hpp"
+
+namespace xpk::image {
+
+/// Where a built image has the script directory, and where its commands start.
+inline constexpr auto app_folder = "/app";
+
+struct Packed {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+  Strings left_out{};  ///< Sockets, pipes and devices.
+};
+
+/// Writes what the rules keep of `folder` as a tar file, holding one block of it at a time. The
+/// bytes depend only on the names, the contents, the permissions and the targets of links. Throws
+/// Error with all that cannot be read, or on an interrupt.
+Packed pack(const Path& folder, const IgnoreRules& rules, const Path& tar_file);
+
+}  // namespace xpk::image

@@ -1,0 +1,184 @@
+#include "xpk/image/build.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "xpk/gcloud/call.hpp"
+#include "xpk/image/layer.hpp"
+#include "xpk/image/reference.hpp"
+
+namespace xpk::image {
+namespace {
+
+using plan::ErrorKind;
+
+constexpr std::string_view registry_login_hint =
+    "For a Google registry, run `gcloud auth configure-docker HOST`; for another, "
+    "`crane auth login HOST`. --image-repository chooses where xpk pushes.";
+
+constexpr auto registry_rules = std::to_array<plan::ErrorRule>({
+    {"NAME_UNKNOWN", ErrorKind::not_found,
+     "The repository must exist. --image-repository chooses where xpk pushes."},
+    {"UNAUTHORIZED", ErrorKind::unauthenticated, registry_login_hint},
+    {"unauthorized", ErrorKind::unauthenticated, registry_login_hint},
+    {"error getting credentials", ErrorKind::unauthenticated, registry_login_hint},
+    {"DENIED", ErrorKind::denied, registry_login_hint},
+    {"denied:", ErrorKind::denied, registry_login_hint},
+});
+
+/// crane logs its progress first, and then "Error: what happened".
+std::string complaint_of_crane(std::string_view err) {
+  constexpr std::string_view lead_in = "Error: ";
+  for (const std::string_view line : lines(err)) {
+    if (line.starts_with(lead_in)) return std::string(line.substr(lead_in.size()));
+  }
+  return std::string(err);
+}
+
+constexpr plan::Program crane_program = {
+    .install_hint =
+        "Install it from https://github.com/google/go-containerregistry/releases, or pass an "
+        "image that is ready as --docker-image.",
+    .complaint = complaint_of_crane,
+    .rules = registry_rules,
+};
+
+constexpr plan::Program docker_program = {
+    .install_hint = "Install Docker: https://docs.docker.com/engine/install/",
+    .complaint = [](std::string_view err) { return std::string(err); },
+    .rules = registry_rules,
+};
+
+// Both programs retry by themselves, so xpk does not.
+plan::Run crane(Strings arguments) {
+  arguments.insert(arguments.begin(), "crane");
+  return {.argv = std::move(arguments), .program = &crane_program};
+}
+
+plan::Run docker(Strings arguments) {
+  arguments.insert(arguments.begin(), "docker");
+  return {.argv = std::move(arguments), .program = &docker_program};
+}
+
+plan::Run uploading(plan::Run run) {
+  run.deadline = std::chrono::hours(6);
+  return run;
+}
+
+/// The start of the hash in "...sha256:HASH".
+std::string short_hash(const std::string& digest) {
+  return digest.substr(digest.rfind(':') + 1, 12);
+}
+
+plan::Outcome try_to(plan::Executor& executor, plan::Step step) {
+  return executor.attempt(plan::Plan({std::move(step)}), plan::Progress::Style::quiet).front();
+}
+
+void check_platform(const Build& build, const std::string& system, const std::string& processor) {
+  const std::string platform = system + "/" + processor;
+  if (processor.empty() || platform == build.platform) return;
+  throw Error(Fault::failure,
+              fmt::format("the base image {} is for {}, and the VMs are {}", build.base, platform,
+                          build.platform),
+              fmt::format("Build it with `docker build --platform {}`.", build.platform));
+}
+
+}  // namespace
+
+Build make_build(Problems& problems, const BuildOptions& options) {
+  Build build{.base = options.base.value_or(default_base), .folder = options.folder.value_or(".")};
+  check_image(problems, "--base-docker-image", build.base);
+  std::error_code error;
+  if (!std::filesystem::is_directory(build.folder, error)) {
+    problems.add(fmt::format("--script-dir cannot be '{}'", build.folder.string()),
+                 error ? error.message() + "." : "It is not a directory.");
+    return build;
+  }
+  build.folder = std::filesystem::canonical(build.folder);
+  const Path ignore_file = build.folder / ".dockerignore";
+  // A link that leads nowhere is an error, lest all that it was to hide be uploaded.
+  if (!std::filesystem::exists(std::filesystem::symlink_status(ignore_file, error))) return build;
+  try {
+    build.rules = IgnoreRules::parse(problems, read_text_file(ignore_file), ignore_file.string());
+  } catch (const Error& unreadable) {
+    problems.add(unreadable);
+  }
+  return build;
+}
+
+plan::Step look_up_base(const Build& build) {
+  return {.title = "Look up the base image " + build.base,
+          .action = crane({"config", "--platform=" + build.platform, build.base})};
+}
+
+Base find_base(plan::Executor& executor, const Build& build) {
+  const plan::Outcome remote = try_to(executor, look_up_base(build));
+  if (remote.answered()) {
+    const Json config = parse_reply(remote.out, "crane");
+    check_platform(build, text_at(config, "/os"), text_at(config, "/architecture"));
+    return {};
+  }
+  if (remote.failure.kind == ErrorKind::missing_program) {
+    throw Error(Fault::failure, "building an image needs crane, which is not on PATH",
+                remote.failure.hint);
+  }
+  const plan::Outcome local =
+      try_to(executor, {.title = "Ask Docker for " + build.base,
+                        .action = docker({"image", "inspect", build.base})});
+  if (!local.answered()) {
+    throw Error(Fault::failure, "cannot find the base image " + build.base,
+                fmt::format("Its registry: {}\nDocker: {}\n{}", remote.failure.cause,
+                            local.failure.cause, remote.failure.hint));
+  }
+  const Json image = at(parse_reply(local.out, "docker"), "/0");
+  check_platform(build, text_at(image, "/Os"), text_at(image, "/Architecture"));
+  return {.docker_id = text_at(image, "/Id")};
+}
+
+plan::Plan plan_push(const Build& build, const Base& base, const Path& layer,
+                     const std::string& name) {
+  plan::Plan plan;
+  plan::StepIds before;
+  std::string source = build.base;
+  if (!base.docker_id.empty()) {
+    source = fmt::format("{}:base-{}", name, short_hash(base.docker_id));
+    before = {plan.add({.title = fmt::format("Name Docker's {} {}", build.base, source),
+                        .action = docker({"tag", base.docker_id, source})})};
+    before = {plan.add({.title = "Push the base image " + source,
+                        .action = uploading(docker({"push", "--quiet", source})),
+                        .effect = plan::Effect::add,
+                        .after = before})};
+  }
+  plan.add({.title = "Push the image " + name,
+            .action = uploading(crane({"mutate", source, "--platform=" + build.platform,
+                                       "--append=" + layer.string(),
+                                       fmt::format("--workdir={}", app_folder), "--repo=" + name})),
+            .effect = plan::Effect::add,
+            .after = before});
+  return plan;
+}
+
+std::string push(plan::Executor& executor, const plan::Plan& plan) {
+  std::string reference(trim(executor.run(plan).back().out));
+  Problems problems;
+  check_image(problems, "the pushed image", reference);
+  if (!contains(reference, "@sha256:") || !problems.all().empty()) {
+    throw Error(Fault::failure, "crane did not say which image it pushed",
+                fmt::format("It printed '{}'.", one_line(reference.substr(0, 200))));
+  }
+  return reference;
+}
+
+plan::Step tag_by_digest(const std::string& reference) {
+  return {.title = "Tag the image",
+          .action = crane({"tag", reference, "xpk-" + short_hash(reference)})};
+}
+
+plan::Step look_up_hosted(const std::string& image, const std::string& project) {
+  plan::Run run = gcloud::query({"container", "images", "describe", image}, project);
+  run.retry = plan::Retry::if_refused;
+  return {.title = "Look up the image " + image, .action = std::move(run)};
+}
+
+}  // namespace xpk::image

@@ -1,0 +1,188 @@
+#include "xpk/image/layer.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "xpk/process/interrupts.hpp"
+
+namespace xpk::image {
+namespace {
+
+constexpr int block_bytes = 128 * 1024;
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+/// A tar file in which root owns everything and no time differs.
+class TarFile {
+ public:
+  explicit TarFile(Path path)
+      : path_(std::move(path)),
+        file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) {
+    check(static_cast<bool>(file_));
+    // Unlike pax, GNU's format has no field that changes from one run to the next.
+    ::archive_write_set_format_gnutar(archive_.get());
+    ::archive_write_set_bytes_per_block(archive_.get(), block_bytes);
+    ::archive_write_set_bytes_in_last_block(archive_.get(), 1);
+    check(::archive_write_open_fd(archive_.get(), file_.get()) == ARCHIVE_OK);
+  }
+
+  /// `size` bytes must follow.
+  void add(const std::string& name, mode_t mode, off_t size = 0, const Path& link_target = {}) {
+    constexpr time_t start_of_2000 = 946'684'800;  // Zip, and so pip, refuses times before 1980.
+    archive_entry* entry = ::archive_entry_clear(entry_.get());
+    ::archive_entry_copy_pathname(entry, name.c_str());
+    ::archive_entry_set_mode(entry, mode);
+    ::archive_entry_set_size(entry, size);
+    ::archive_entry_set_mtime(entry, start_of_2000, 0);
+    if (S_ISLNK(mode)) ::archive_entry_copy_symlink(entry, link_target.c_str());
+    check(::archive_write_header(archive_.get(), entry) == ARCHIVE_OK);
+  }
+
+  void write(const char* data, ssize_t size) {
+    check(::archive_write_data(archive_.get(), data, size) == size);
+  }
+
+  void close() { check(::archive_write_close(archive_.get()) == ARCHIVE_OK); }
+
+ private:
+  void check(bool succeeded) const {
+    if (process::interrupt_arrived()) throw Error(Fault::interrupted, "interrupted");
+    if (succeeded) return;
+    throw Error(
+        Fault::failure, fmt::format("cannot write {}: {}", path_.string(), last_error().message()),
+        "TMPDIR chooses where the script directory is packed. It needs room for all of it.");
+  }
+
+  Path path_;
+  Descriptor file_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_{::archive_write_new(), ::archive_write_free};
+  std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry_{::archive_entry_new(),
+                                                                  ::archive_entry_free};
+};
+
+class Packer {
+ public:
+  Packer(const Path& root, const IgnoreRules& rules, const Path& tar_file)
+      : root_(root.string() + "/"), rules_(rules), tar_(tar_file) {
+    ::stat(tar_file.parent_path().c_str(), &scratch_);
+  }
+
+  Packed pack() && {
+    tar_.add(name_in_layer(""), S_IFDIR | 0755);
+    add_children("", {});
+    problems_.raise(Fault::failure);
+    tar_.close();
+    return std::move(packed_);
+  }
+
+ private:
+  using Verdict = IgnoreRules::Verdict;
+
+  static std::string name_in_layer(const std::string& path) {
+    return fmt::format("{}/{}", std::string_view(app_folder).substr(1), path);
+  }
+
+  /// `folder` is empty or ends in a slash.
+  void add_children(const std::string& folder, Verdict verdict) {
+    Strings names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(root_ + folder, error), end; entry != end;
+         entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (error && !verdict.is_ignored) refuse(folder, error.message());
+    std::ranges::sort(names);
+    for (const std::string& name : names) add(folder + name, rules_.judge(folder + name, verdict));
+  }
+
+  void add(const std::string& path, Verdict verdict) {
+    if (verdict.is_ignored && !rules_.may_keep_within(path, verdict)) return;
+    struct stat status{};
+    if (::lstat((root_ + path).c_str(), &status) != 0) {
+      if (!verdict.is_ignored) refuse(path, last_error().message());
+    } else if (S_ISDIR(status.st_mode)) {
+      add_folder(path, status, verdict);
+    } else if (verdict.is_ignored) {
+      return;
+    } else if (S_ISREG(status.st_mode)) {
+      add_file(path, status);
+    } else if (S_ISLNK(status.st_mode)) {
+      add_entry(path, status.st_mode, 0, std::filesystem::read_symlink(root_ + path));
+    } else {
+      packed_.left_out.push_back(path);
+    }
+  }
+
+  void add_folder(const std::string& path, const struct stat& status, Verdict verdict) {
+    if (status.st_dev == scratch_.st_dev && status.st_ino == scratch_.st_ino) return;
+    if (verdict.is_ignored) {
+      held_back_.emplace_back(path, status.st_mode);
+    } else {
+      add_entry(path, status.st_mode);
+    }
+    add_children(path + "/", verdict);
+    if (!held_back_.empty()) held_back_.pop_back();
+  }
+
+  void add_file(const std::string& path, const struct stat& status) {
+    const Descriptor file(::open((root_ + path).c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+    if (!file) refuse(path, last_error().message());
+    if (!problems_.all().empty()) return;  // The walk goes on only to find the other problems.
+    add_entry(path, status.st_mode, status.st_size);
+    for (off_t left = status.st_size; left > 0;) {
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(::read(file.get(), block_.data(), std::min<off_t>(left, block_bytes)));
+      if (count <= 0) {
+        refuse(path, count == 0 ? "it shrank while it was read" : last_error().message());
+        return;
+      }
+      tar_.write(block_.data(), count);
+      left -= count;
+    }
+    ++packed_.files;
+    packed_.bytes += status.st_size;
+  }
+
+  void add_entry(const std::string& path, mode_t mode, off_t size = 0, const Path& target = {}) {
+    if (std::string_view(path).substr(path.rfind('/') + 1).starts_with(".wh.")) {
+      refuse(path, "in an image, a name that starts with .wh. deletes a file");
+    }
+    for (const auto& [folder, folder_mode] : std::exchange(held_back_, {})) {
+      tar_.add(name_in_layer(folder), folder_mode);
+    }
+    tar_.add(name_in_layer(path), mode, size, target);
+  }
+
+  void refuse(const std::string& path, std::string_view cause) {
+    constexpr std::size_t most_problems = 20;
+    problems_.add(fmt::format("cannot pack {}{}: {}", root_, path, cause),
+                  "Mend that, or leave it out with a line in .dockerignore.");
+    if (problems_.all().size() == most_problems) problems_.raise(Fault::failure);
+  }
+
+  std::string root_;
+  const IgnoreRules& rules_;
+  TarFile tar_;
+  struct stat scratch_{};  ///< The folder of the tar file, which may be within the root.
+  /// Ignored folders above the current path. They are added only if something in them is kept.
+  std::vector<std::pair<std::string, mode_t>> held_back_;
+  std::vector<char> block_ = std::vector<char>(block_bytes);
+  Packed packed_;
+  Problems problems_;
+};
+
+}  // namespace
+
+Packed pack(const Path& folder, const IgnoreRules& rules, const Path& tar_file) {
+  return Packer(folder, rules, tar_file).pack();
+}
+
+}  // namespace xpk::image
