@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -116,10 +117,8 @@ class _Connection(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = _serve
 
     def handle(self) -> None:
-        try:
+        with suppress(ConnectionError):  # The client was killed.
             super().handle()
-        except ConnectionError:  # The client was killed.
-            pass
 
     def log_message(self, format: str, *args: object) -> None:
         pass
