@@ -23,7 +23,7 @@ Problem problem_of(const Plan& plan, const StepIds& ids, const Failure& failure)
   const Run* run = plan.steps()[ids.front()].first_run();
   if (run != nullptr && failure.kind != ErrorKind::missing_program) {
     constexpr std::size_t longest_command = 2000;
-    details.push_back("Command: " + mask_secrets(shell_join(run->argv)).substr(0, longest_command));
+    details.push_back("Command: " + masked_command(run->argv).substr(0, longest_command));
   }
   return {.message = "could not " + some_of(clauses), .hint = join(details, "\n")};
 }

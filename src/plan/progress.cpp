@@ -32,7 +32,7 @@ void Progress::step_started(StepId id, process::Time now) { running_.try_emplace
 
 void Progress::command_started(const Run& run) {
   if (!verbose_) return;
-  print_line(terminal_.paint(Colour::dim, "$ " + one_line(mask_secrets(shell_join(run.argv)))));
+  print_line(terminal_.paint(Colour::dim, "$ " + one_line(masked_command(run.argv))));
 }
 
 void Progress::step_retries(StepId id, const Failure& failure, std::chrono::seconds delay) {

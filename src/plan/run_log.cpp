@@ -54,7 +54,7 @@ RunLog::RunLog(const Path& folder, const process::Argv& xpk_arguments) {
   logger_->flush_on(spdlog::level::info);
   logger_->set_error_handler([](const std::string&) {});  // A full disk must not stop the run.
   path_ = path;
-  write(fmt::format("xpk {}: {}", xpk_version(), shell_join(xpk_arguments)));
+  write(fmt::format("xpk {}: {}", xpk_version(), masked_command(xpk_arguments)));
   remove_old_logs(folder);
 }
 
@@ -64,7 +64,7 @@ void RunLog::started(process::ChildId id, const Run& run) {
   for (const Json& object : run.objects) {
     objects.push_back(text_at(object, "/kind") + "/" + text_at(object, "/metadata/name"));
   }
-  write(fmt::format("#{} $ {}{}", id, shell_join(run.argv),
+  write(fmt::format("#{} $ {}{}", id, masked_command(run.argv),
                     objects.empty() ? "" : " < " + some_of(objects)));
 }
 
