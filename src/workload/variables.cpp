@@ -99,8 +99,10 @@ Variables parse_env_file(Problems& problems, std::string_view text, std::string_
     bool lost_a_comment = false;
     if (has(line, '\r')) {
       problems.add(source + " holds a carriage return", "End the lines with LF or CRLF.");
+    } else if (equals == std::string_view::npos && !is_variable_name(name)) {
+      problems.add(source + " is not NAME=VALUE");  // It may hold a secret, so it is not shown.
     } else if (equals == std::string_view::npos) {
-      if (is_variable_name(name) && !local.find(name)) {
+      if (!local.find(name)) {
         problems.add(fmt::format("{}: {} has no value and is not set here", source, name),
                      fmt::format("Write {0}=VALUE, or export {0} before running xpk.", name));
       }
