@@ -1,0 +1,90 @@
+#include "xpk/workload/create.hpp"
+
+#include "examples.hpp"
+
+namespace xpk::workload {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const access::Link demo_link =
+    access::Link::assumed({.cluster = "demo", .place = gcloud::Place::at("p", "us-east5-a")});
+
+TEST(PlanCreate, ValidatesTheJobAndThenSubmitsWithoutAQuestion) {
+  const Submission submission = plan_create(spec_for("v5p-8"), {}, demo_link);
+  EXPECT_THAT(test::titles(submission.checks), ElementsAre("Validate Job train-slice-job-0"));
+  EXPECT_THAT(test::objects_of(submission.changes, "Submit workload train"),
+              ElementsAre(submission.jobset));
+  EXPECT_TRUE(submission.changes.losses().empty());
+}
+
+TEST(PlanCreate, DeletesExactlyTheOldWorkloadAndOnlyAfterAllElseHasWorked) {
+  const Spec spec = spec_for("tpu7x-16");
+  State state;
+  state.existing = {.name = "train", .uid = "uid-1", .state = "running"};
+  state.lacks_policy = true;
+
+  const Submission submission = plan_create(spec, state, demo_link);
+
+  const plan::Plan& plan = submission.changes;
+  constexpr auto removal = "Delete the old workload train";
+  EXPECT_THAT(test::titles(submission.checks), testing::Contains("Validate JobSet train"));
+  EXPECT_TRUE(test::follows(plan, removal, "Create placement policy " + spec.device.policy_name()));
+  EXPECT_TRUE(test::follows(plan, "Submit workload train", "Wait for its pods to stop"));
+  EXPECT_THAT(test::step_of(plan, removal).first_run()->input, HasSubstr(R"({"uid":"uid-1"})"));
+  EXPECT_THAT(plan.losses(), ElementsAre(HasSubstr("train exists (running)")));
+}
+
+struct ObserveCluster : test::Rig {
+  static constexpr auto none = R"({"items": []})";
+  static constexpr auto not_found = "Error from server (NotFound): no";
+
+  test::FakeRunner::Reply& given_resources(const access::Records::Data& resources) {
+    const access::Records records{.resources = resources};
+    runner.expect("get --ignore-not-found").prints(Json{{"items", records.objects("demo")}}.dump());
+    return runner.expect("/jobsets?").prints(none);
+  }
+  State state_for(const std::string& device) {
+    return observe(executor, demo_link, spec_for(device));
+  }
+};
+
+TEST_F(ObserveCluster, APlainWorkloadTakesTwoReadsSideBySide) {
+  given_resources({{"v5p-8", "1"}}).prints(R"({"items": [{"metadata": {"name": "train", "uid": "u"},
+      "status": {"conditions": [{"type": "Failed", "status": "True"}]}}]})");
+  const State state = state_for("v5p-8");
+  EXPECT_EQ(state.existing.value().state, "failed");
+  EXPECT_EQ(state.records.devices().size(), 1U);
+  EXPECT_EQ(runner.most_at_once(), 2U);
+}
+
+TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {
+  given_resources({}).fails(not_found);
+  EXPECT_THAT(test::error_of([&] { state_for("v5p-8"); }), HasSubstr("does not have JobSet"));
+}
+
+TEST_F(ObserveCluster, AsksGcloudForThePolicyOnlyIfNoNodeShowsIt) {
+  given_resources({{"tpu7x-16", "2"}});
+  runner.expect("/nodes?").prints(R"({"items": [{"metadata": {"labels": {"a": "b"}}}]})");
+  EXPECT_FALSE(state_for("tpu7x-16").lacks_policy);
+
+  given_resources({{"tpu7x-16", "2"}});
+  runner.expect("/nodes?").fails("Error from server (Forbidden): no").times(2);
+  runner.expect("resource-policies describe").fails("ERROR: The resource 'x' was not found");
+  EXPECT_TRUE(state_for("tpu7x-16").lacks_policy);
+}
+
+TEST_F(ObserveCluster, SlicingIsOnOnlyIfKueueHasItsTopology) {
+  for (const bool has_topology : {true, false}) {
+    given_resources({{"v6e-64", "16"}});
+    auto& topology = runner.expect("/v1beta2/topologies/sub-slice-topology");
+    if (!has_topology) topology.fails(not_found);
+    runner.expect("--raw=/apis/kueue.x-k8s.io").prints(R"({"versions": [{"version": "v1beta2"}]})");
+    runner.expect("get --ignore-not-found");
+    EXPECT_EQ(state_for("v6e-2x4").slicing == access::Slicing::sub, has_topology);
+  }
+}
+
+}  // namespace
+}  // namespace xpk::workload
