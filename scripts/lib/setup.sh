@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. Source it from bash.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$root/build
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+have() { command -v "$1" >/dev/null; }
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+# install_packages PACKAGE...: those Debian packages that are missing.
+install_packages() {
+  if ! have apt-get; then
+    say "This is not Debian or Ubuntu. Going on, in the hope that it has the like of: $*"
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing with apt: ${missing[*]}"
+  # One dead source fails the update, and need not stop the install.
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+}
+
+# install_from_conda NAME PROGRAM PACKAGE...: makes the environment $cache/NAME from conda-forge,
+# unless it has PROGRAM already. Fails if that cannot be done.
+install_from_conda() {
+  local prefix=$cache/$1 program=$2 conda
+  shift 2
+  [[ -x $prefix/bin/$program ]] && return
+  conda=$(type -P micromamba || type -P mamba || type -P conda) || return
+  say "Installing from conda-forge into $prefix: $*"
+  rm -rf "$prefix"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 &&
+    return
+  rm -rf "$prefix"
+  return 1
+}
+
+# configure_build CMAKE_OPTION...
+configure_build() {
+  install_packages g++ cmake ninja-build \
+    libcli11-dev libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev
+  say "Building in $build"
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
+}
+
+# Builds the program, unless XPK_BINARY names one. Afterwards it does.
+provide_xpk() {
+  [[ ${XPK_BINARY:-} ]] && return
+  configure_build -DCMAKE_BUILD_TYPE=Release
+  cmake --build "$build" --parallel "$(nproc)" --target xpk >&2
+  XPK_BINARY=$build/xpk
+}
