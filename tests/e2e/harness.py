@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -65,6 +66,22 @@ class Shell:
     @property
     def home(self) -> Path:
         return Path(self.env["HOME"])
+
+    def install(self, name: str, script: str) -> None:
+        """Put a shell script first on PATH."""
+        path = self._first_on_path(name)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+
+    def link(self, *programs: str) -> None:
+        """Put some of this machine's programs on PATH."""
+        for name in programs:
+            self._first_on_path(name).symlink_to(shutil.which(name) or name)
+
+    def _first_on_path(self, name: str) -> Path:
+        path = Path(self.env["PATH"].split(os.pathsep)[0], name)
+        assert not path.exists(), f"{path} is taken"
+        return path
 
     def xpk(self, line: str, *more: str | Path, **options: Any) -> Result:
         """Run xpk with the words of `line`, then `more` as they are. The options are those of `run`."""
