@@ -54,10 +54,7 @@ Link Connector::connect(const Target& target, const FirstReads& first_reads) {
     if (auto link = try_context(cluster, first_reads)) return *link;
     break;  // The regional cluster of that name would be another cluster.
   }
-  const plan::Outcome listing = executor_.read(gcloud::list_clusters(place));
-  const auto cluster = gcloud::find_cluster(place, target.cluster, listing);
-  if (!cluster) throw gcloud::no_such_cluster(place, target.cluster, listing);
-  return reconnect(*cluster, first_reads);
+  return reconnect(gcloud::require_cluster(executor_, place, target.cluster), first_reads);
 }
 
 Link Connector::connect(const gcloud::Cluster& cluster, const FirstReads& first_reads) {

@@ -63,7 +63,8 @@ std::optional<std::int64_t> Records::autoprovisioned_chips(const std::string& ac
   return parse_integer(value_in(*resources, "maximum_chips")).value_or(0);
 }
 
-void Records::set_autoprovisioned(const std::string& accelerator, int least_chips, int most_chips) {
+void Records::set_autoprovisioned(const std::string& accelerator, std::int64_t least_chips,
+                                  std::int64_t most_chips) {
   resources = Data{{accelerator, autoprovision},
                    {"minimum_chips", std::to_string(least_chips)},
                    {"maximum_chips", std::to_string(most_chips)}};

@@ -4,9 +4,9 @@ namespace xpk::cli {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands = {
-      workload_create(),
-      workload_list(),
-      workload_delete(),
+      cluster_create(),   cluster_adapt(),      cluster_list(),
+      cluster_describe(), cluster_cacheimage(), cluster_delete(),
+      workload_create(),  workload_list(),      workload_delete(),
   };
   append(commands, device_commands());
   append(commands, config_commands());

@@ -5,6 +5,13 @@
 /// The commands, each defined in the file of its name.
 namespace xpk::cli {
 
+Command cluster_create();
+Command cluster_adapt();
+Command cluster_list();
+Command cluster_describe();
+Command cluster_cacheimage();
+Command cluster_delete();
+
 Command workload_create();
 Command workload_list();
 Command workload_delete();

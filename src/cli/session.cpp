@@ -67,8 +67,11 @@ gcloud::Place Session::begin_in_place() {
   return gcloud::Place::at(project, location);
 }
 
-access::Target Session::begin(const TargetOptions& options) {
-  access::Target target = Naming(common_, environment_, config(), problems_).target(options);
+access::Target Session::name(const TargetOptions& options) {
+  return Naming(common_, environment_, config(), problems_).target(options);
+}
+
+access::Target Session::begin(access::Target target) {
   if (!target.context.empty()) {
     common_.sandbox_kubeconfig = false;  // The context is in the user's own, which stays as it is.
     begin();

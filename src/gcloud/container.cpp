@@ -101,6 +101,13 @@ Error no_such_cluster(const Place& place, const std::string& name, const plan::O
           std::string(trim(hint))};
 }
 
+Cluster require_cluster(plan::Executor& executor, const Place& place, const std::string& name) {
+  const plan::Outcome listing = executor.read(list_clusters(place));
+  std::optional<Cluster> cluster = find_cluster(place, name, listing);
+  if (!cluster) throw no_such_cluster(place, name, listing);
+  return std::move(*cluster);
+}
+
 plan::Step get_server_config(const std::string& project, const std::string& location) {
   return {.title = "Read the GKE versions of " + location,
           .action = query({"container", "get-server-config"}, project, {"--location=" + location})};

@@ -31,7 +31,8 @@ struct Records {
 
   /// The most chips of this accelerator that GKE may provision, if it provisions them on demand.
   std::optional<std::int64_t> autoprovisioned_chips(const std::string& accelerator) const;
-  void set_autoprovisioned(const std::string& accelerator, int least_chips, int most_chips);
+  void set_autoprovisioned(const std::string& accelerator, std::int64_t least_chips,
+                           std::int64_t most_chips);
 
   std::optional<Capacity> capacity() const;
   /// Without a capacity, one that is already recorded stands.

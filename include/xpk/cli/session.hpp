@@ -34,7 +34,10 @@ class Session {
   /// For a command about the clusters of a place. It may ask gcloud for its defaults.
   gcloud::Place begin_in_place();
   /// For a command about one cluster.
-  access::Target begin(const TargetOptions& options);
+  access::Target begin(const TargetOptions& options) { return begin(name(options)); }
+  /// The same in two parts, for checks that need the cluster's name.
+  access::Target name(const TargetOptions& options);
+  access::Target begin(access::Target target);
 
   bool is_dry_run() const { return common_.dry_run; }
   /// Whether plans are printed and not run: a dry run or a preview.

@@ -18,6 +18,9 @@ std::optional<Cluster> find_cluster(const Place& place, const std::string& name,
 /// The error for a cluster that `find_cluster` did not find. It says where similar ones are.
 Error no_such_cluster(const Place& place, const std::string& name, const plan::Outcome& listing);
 
+/// Lists the clusters and finds one. Throws Error if it is not there.
+Cluster require_cluster(plan::Executor& executor, const Place& place, const std::string& name);
+
 plan::Step get_server_config(const std::string& project, const std::string& location);
 
 /// Writes the cluster's context to the kubeconfig.

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "xpk/cluster/cloud.hpp"
+#include "xpk/cluster/inside.hpp"
+
+namespace xpk::cluster {
+
+struct Changes {
+  plan::Plan plan;
+  plan::StepIds pool_steps;  ///< Those that add, resize or delete a pool.
+};
+
+/// All that it takes to bring a cluster whose control plane exists to the spec.
+///
+/// The records never claim hardware that is not there: they are lowered before the first pool goes,
+/// and raised only after the last one has come. Throws Error if the spec cannot be met.
+Changes plan_changes(const Spec& spec, const Cloud& cloud, const Inside& inside,
+                     const PoolChanges& pools, const kube::Context& context);
+
+/// What the user loses with the nodes of a pool. `fate` completes "Node pool NAME (16 VMs) ...".
+std::string loss_of_nodes(const gcloud::NodePool& pool, std::string_view fate,
+                          const Inside& inside);
+
+}  // namespace xpk::cluster

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "xpk/gcloud/cluster.hpp"
+#include "xpk/kube/kubectl.hpp"
+
+namespace xpk::cluster {
+
+/// The JobSets and Kueue Workloads of all namespaces, each with its state.
+Strings observe_holdings(plan::Executor& executor, const kube::Context& context);
+
+/// What the user loses with a cluster. Empty if it is known to hold no workloads.
+std::string loss_of_cluster(const std::string& name, const std::optional<Strings>& holdings);
+
+plan::Plan plan_delete(const gcloud::Cluster& cluster, const std::optional<Strings>& holdings);
+
+}  // namespace xpk::cluster

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "xpk/access/controllers.hpp"
+#include "xpk/cluster/pools.hpp"
+
+namespace xpk::cluster {
+
+/// A Kueue Workload that has not finished.
+struct Claim {
+  std::string name;
+  Strings flavors{};  ///< Those that it is charged to, if it is admitted.
+};
+
+/// What Kubernetes holds that bears on a spec.
+struct Inside {
+  /// Those that exist of the objects that xpk looks after, and all of Kueue's queues and flavors.
+  std::vector<Json> objects{};
+  access::KueueApi kueue{};
+  std::int64_t nodes = 0;
+  Json default_node_room{};  ///< What a node of the default pool can give to pods. May be null.
+
+  /// Who runs in each node pool. Read only if a pool is at risk.
+  std::map<std::string, std::set<std::string>> tenants{};
+  /// Read only if Kueue or a flavor is to be replaced.
+  std::vector<Claim> claims{};
+
+  /// What a dry run assumes: a cluster as GKE makes it.
+  static Inside assumed(const Spec& spec);
+
+  /// The live object with the kind and name of `wanted`, or null.
+  const Json& find(const Json& wanted) const;
+  std::vector<Json> all(std::string_view kind) const;
+};
+
+Inside observe_inside(plan::Executor& executor, const kube::Context& context, const Spec& spec,
+                      const PoolChanges& pools);
+
+}  // namespace xpk::cluster

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "xpk/kube/listing.hpp"
+
+/// A cluster's nodes, and what runs on them.
+namespace xpk::cluster {
+
+struct Node {
+  std::string name;
+  std::string pool;
+  std::string machine_type{};
+  bool is_ready = true;
+  bool has_tpus = false;
+
+  static Node parse(const Json& object);
+};
+
+struct Pod {
+  std::string node;
+  /// The workload, or else the owner, as the user knows it. Empty for the cluster's own services.
+  std::string tenant;
+  bool uses_tpus = false;
+
+  static Pod parse(const Json& object);
+};
+
+struct Occupancy {
+  std::vector<Node> nodes{};
+  std::vector<Pod> pods{};  ///< Those that are on a node and have not ended.
+
+  static std::vector<kube::Collection> collections();
+  static Occupancy observe(plan::Executor& executor, const kube::Context& context);
+
+  /// Who has pods in each node pool.
+  std::map<std::string, std::set<std::string>> tenants_by_pool() const;
+};
+
+}  // namespace xpk::cluster

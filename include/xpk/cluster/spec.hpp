@@ -1,0 +1,113 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "xpk/access/records.hpp"
+#include "xpk/base/environment.hpp"
+#include "xpk/cluster/networks.hpp"
+#include "xpk/hardware/catalog.hpp"
+
+namespace xpk::cluster {
+
+/// How much of a cluster xpk looks after.
+enum class Scope : std::uint8_t {
+  whole,    ///< `cluster create`: the control plane, the node pools and what runs inside.
+  adapt,    ///< `cluster adapt`: a cluster whose pools someone else made.
+  toolkit,  ///< The same, for one that Cluster Toolkit made.
+  local,    ///< A rehearsal, with virtual nodes and no controllers.
+};
+
+/// A storage driver that GKE has as an add-on.
+struct Driver {
+  std::string_view flag;
+  std::string_view addon;
+  std::string_view storage;
+};
+
+inline constexpr auto fuse_addon = "GcsFuseCsiDriver";
+inline constexpr auto lustre_addon = "LustreCsiDriver";
+inline constexpr auto drivers = std::to_array<Driver>({
+    {"--enable-gcsfuse-csi-driver", fuse_addon, "buckets; implies Workload Identity"},
+    {"--enable-gcpfilestore-csi-driver", "GcpFilestoreCsiDriver", "Filestore"},
+    {"--enable-parallelstore-csi-driver", "ParallelstoreCsiDriver", "Parallelstore"},
+    {"--enable-pd-csi-driver", "GcePersistentDiskCsiDriver", "persistent disks"},
+    {"--enable-lustre-csi-driver", lustre_addon, "Managed Lustre"},
+});
+
+/// `cluster create` or `cluster adapt`, as typed.
+struct Options {
+  Scope scope = Scope::whole;
+  hardware::DeviceOptions device{};
+  std::optional<std::string> num_slices{};
+  std::optional<std::string> num_cubes{};
+  std::optional<std::string> num_nodes{};
+  bool sub_slicing = false;
+  bool super_slicing = false;
+
+  access::CapacityOptions capacity{};
+  bool skip_reservation_check = false;
+  std::string maintenance_interval = "AS_NEEDED";
+  bool autoprovisioning = false;
+  std::optional<std::string> least_chips{};
+  std::optional<std::string> most_chips{};
+  bool ignore_pool_errors = false;
+
+  std::string gke_version{};
+  std::string default_machine_type = "e2-standard-16";
+  std::string old_default_machine_type{};
+  std::string default_nodes = "6";
+  PrivacyOptions privacy{};
+  bool identity = false;
+  std::array<bool, drivers.size()> drivers_wanted{};
+  bool legacy_lustre_port = false;
+
+  std::string cpu_limit{};
+  std::string memory_limit{};
+  std::string manifests_dir{};
+  std::string cluster_arguments{};
+  std::string pool_arguments{};
+  std::string tpu_pool_arguments{};
+};
+
+/// The cluster that the user wants.
+struct Spec {
+  std::string name;
+  Scope scope = Scope::whole;
+  hardware::Device device;
+  int slices = 1;
+  access::Slicing slicing = access::Slicing::none;
+
+  std::optional<access::Capacity> capacity{};
+  bool checks_reservations = true;
+  std::string maintenance_interval = "AS_NEEDED";
+  std::optional<gcloud::ChipRange> autoprovisioning{};
+  bool ignores_pool_errors = false;
+  Strings pool_arguments{};
+
+  std::string gke_version{};
+  std::string default_machine_type{};
+  int default_nodes = 0;
+  PrivacyOptions privacy{};
+  bool identity = false;
+  Strings addons{};
+  bool legacy_lustre_port = false;
+  Strings cluster_arguments{};
+  /// Whether pools that stay may have their nodes made anew, for Workload Identity or Lustre.
+  bool renews_nodes = true;
+
+  std::optional<int> cpu_limit{};
+  std::string memory_limit{};
+  Path manifests_folder{};  ///< Empty: the releases are downloaded.
+
+  bool makes_pools() const { return scope == Scope::whole || scope == Scope::local; }
+  bool is_super_slicing() const { return slicing == access::Slicing::super; }
+  std::int64_t vms() const { return std::int64_t{slices} * device.vms_per_slice; }
+  std::string pool_name(int index) const;
+};
+
+/// Checks the options. The result is of use only if no problem was added.
+Spec make_spec(Problems& problems, const std::string& name, const Options& options,
+               const Environment& environment);
+
+}  // namespace xpk::cluster

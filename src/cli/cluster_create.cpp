@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include "cluster_setup.hpp"
+#include "commands.hpp"
+
+namespace xpk::cli {
+namespace {
+
+void bind_hardware(Flags& flags, cluster::Options& options) {
+  bind(flags, options.device);
+  flags.add("--num-slices N", options.num_slices,
+            "How many slices, each a node pool. [default: 1]");
+  flags.add("--sub-slicing", options.sub_slicing, "Let workloads take parts of a v6e slice.");
+  flags.add("--super-slicing", options.super_slicing,
+            "Let workloads join tpu7x cubes into larger slices.");
+  flags.add("--num-cubes N", options.num_cubes,
+            "With --super-slicing, another name for --num-slices.");
+  flags.add("--num-nodes N", options.num_nodes, "Only for GPUs.");
+}
+
+void bind_capacity(Flags& flags, cluster::Options& options) {
+  flags.section("Capacity");
+  bind(flags, options.capacity);
+  flags.add("--skip-reservation-check", options.skip_reservation_check,
+            "Do not read the reservations. Name one, or one for each new pool.");
+  flags.add("--enable-autoprovisioning", options.autoprovisioning,
+            "Let GKE add and remove slices of any shape as workloads need them.");
+  flags.add("--autoprovisioning-min-chips N", options.least_chips,
+            "The fewest chips that it keeps. [default: 0]");
+  flags.add("--autoprovisioning-max-chips N", options.most_chips,
+            "The most that it provisions. [default: those of --num-slices]");
+  flags.add("--ignore-nodepool-creation-errors", options.ignore_pool_errors,
+            "Exit with 0 even if some node pools fail.");
+}
+
+void bind_storage(Flags& flags, cluster::Options& options) {
+  flags.section("Identity and storage");
+  flags.add("--enable-workload-identity", options.identity,
+            "Let pods use Google Cloud as service accounts.");
+  for (std::size_t index = 0; index < cluster::drivers.size(); ++index) {
+    const cluster::Driver& driver = cluster::drivers.at(index);
+    flags.add(driver.flag, options.drivers_wanted.at(index),
+              fmt::format("Switch on the driver for {}.", driver.storage));
+  }
+  flags.add("--enable-legacy-lustre-port", options.legacy_lustre_port,
+            "For Lustre instances that use the old port.");
+}
+
+void bind_queue(Flags& flags, cluster::Options& options) {
+  flags.section("Queue and controllers");
+  flags.add("--cpu-limit N", options.cpu_limit,
+            "The CPUs that all admitted workloads may ask for.");
+  flags.add("--memory-limit SIZE", options.memory_limit,
+            "The memory that they may ask for, such as 448Gi.");
+  flags.add("--manifests-dir DIR", options.manifests_dir,
+            "Take the manifests of JobSet and Kueue from this folder, not from GitHub.");
+}
+
+void bind_gke(Flags& flags, cluster::Options& options) {
+  flags.section("GKE");
+  flags.add("--gke-version VERSION", options.gke_version,
+            "A version of the regular channel. Else the default of the rapid channel.");
+  flags.add("--default-pool-cpu-machine-type TYPE", options.default_machine_type,
+            "The machines that run the controllers and DNS.");
+  flags.add("--default-pool-cpu-num-nodes N", options.default_nodes,
+            "How many of them to start with.");
+  flags.add("--cluster-cpu-machine-type TYPE", options.old_default_machine_type,
+            "The old name of --default-pool-cpu-machine-type.");
+  flags
+      .add("--host-maintenance-interval WHEN", options.maintenance_interval,
+           "What the reservation asks for.")
+      .choices = {"AS_NEEDED", "PERIODIC"};
+  flags.add("--custom-cluster-arguments FLAGS", options.cluster_arguments,
+            "More for `gcloud container clusters create`.");
+  flags.add("--custom-nodepool-arguments FLAGS", options.pool_arguments,
+            "More for `gcloud container node-pools create`.");
+  flags.add("--custom-tpu-nodepool-arguments FLAGS", options.tpu_pool_arguments,
+            "The same, for TPU pools only.");
+
+  cluster::PrivacyOptions& privacy = options.privacy;
+  flags.section("Private cluster (each flag implies --private)");
+  flags.add("--private", privacy.is_private,
+            "Give the nodes no public address, and let in only this machine's.");
+  flags
+      .add("--authorized-networks CIDR", privacy.networks,
+           "Let in these ranges too, in place of those before.")
+      .takes_many = true;
+  flags.add("--enable-private-endpoint", privacy.private_endpoint,
+            "Give the control plane no public address.");
+  flags.add("--private-endpoint-subnetwork NAME", privacy.endpoint_subnetwork,
+            "The same, with the subnet of its private one.");
+  flags.add("--enable-master-global-access", privacy.global_access,
+            "Let every region reach the private address.");
+}
+
+ExitCode create_or_adapt(Session& session, const TargetOptions& target_options,
+                         const cluster::Options& options) {
+  Problems& problems = session.problems();
+  const access::Target named = session.name(target_options);
+  cluster::Spec spec = cluster::make_spec(problems, named.cluster, options, session.environment());
+  if (!target_options.context.empty()) {
+    if (trim(target_options.cluster).empty() && !target_options.context.starts_with("gke_")) {
+      problems.add("--cluster is required",
+                   "It names the records that workload commands look for.");
+    }
+    if (spec.identity || !spec.addons.empty() || spec.autoprovisioning) {
+      problems.add("--context cannot switch on identity, a driver or auto-provisioning",
+                   "Those are settings of GKE. Leave them out, or name the cluster by --project "
+                   "and --zone.");
+    }
+  }
+  const access::Target target = session.begin(named);
+  const bool needs_zone =
+      spec.makes_pools() || spec.autoprovisioning || spec.slicing != access::Slicing::none;
+  if (target.place && target.place->zone.empty() && needs_zone) {
+    throw Error(
+        Fault::usage,
+        fmt::format("{} is a region, and the nodes need a zone", target.place->region),
+        fmt::format("Pass one that has the hardware, such as --zone={}-a.", target.place->region));
+  }
+  return set_up_cluster(session, std::move(spec), target);
+}
+
+struct ClusterCreate {
+  TargetOptions target;
+  cluster::Options options;
+  bool is_from_toolkit = false;
+
+  void bind(Flags& flags) {
+    bind_cluster(flags, target);
+    bind_hardware(flags, options);
+    bind_capacity(flags, options);
+    bind_gke(flags, options);
+    bind_storage(flags, options);
+    bind_queue(flags, options);
+    flags.add("--adapt-from-ct", is_from_toolkit,
+              "Make no cluster and no pools: prepare one that Cluster Toolkit made.");
+  }
+
+  ExitCode run(Session& session) {
+    if (is_from_toolkit) options.scope = cluster::Scope::toolkit;
+    return create_or_adapt(session, target, options);
+  }
+};
+
+struct ClusterAdapt {
+  TargetOptions target;
+  cluster::Options options{.scope = cluster::Scope::adapt};
+
+  void bind(Flags& flags) {
+    cli::bind(flags, target);
+    bind_hardware(flags, options);
+    bind_capacity(flags, options);
+    bind_storage(flags, options);
+    bind_queue(flags, options);
+  }
+
+  ExitCode run(Session& session) const { return create_or_adapt(session, target, options); }
+};
+
+}  // namespace
+
+Command cluster_create() {
+  return {
+      .name = "cluster create",
+      .summary = "Create a cluster, or change one to match the flags.",
+      .examples =
+          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
+          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 4 --spot --preview",
+      .kind = Command::Kind::changes,
+      .declare = declare<ClusterCreate>};
+}
+
+Command cluster_adapt() {
+  return {.name = "cluster adapt",
+          .summary = "Prepare a cluster that has its nodes already for xpk's workloads.",
+          .examples = "xpk cluster adapt --cluster theirs --tpu-type v6e-256 --num-slices 4",
+          .kind = Command::Kind::changes,
+          .declare = declare<ClusterAdapt>};
+}
+
+}  // namespace xpk::cli

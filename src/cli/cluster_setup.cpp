@@ -1,0 +1,223 @@
+#include "cluster_setup.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/cluster/changes.hpp"
+#include "xpk/cluster/control_plane.hpp"
+#include "xpk/gcloud/container.hpp"
+
+namespace xpk::cli {
+namespace {
+
+/// The stages of `cluster create` and `cluster adapt`: observe the cloud, make the control plane if
+/// there is none, observe the inside, ask, and change the rest.
+class ClusterSetup {
+ public:
+  ClusterSetup(Session& session, cluster::Spec spec, const access::Target& target)
+      : session_(session),
+        spec_(std::move(spec)),
+        target_(target),
+        link_(access::Link::assumed(target)) {}
+
+  ExitCode run() && {
+    observe_cloud();
+    if (spec_.makes_pools() && cloud_.needs_control_plane()) {
+      const plan::Plan control_plane = cluster::plan_control_plane(spec_, cloud_);
+      cloud_.cluster = cluster::expected_cluster(spec_, cloud_);
+      cloud_.cluster_is_new = true;
+      // Planning the rest now refuses a request that cannot be met before anything is made.
+      const plan::Plan rest = assume_inside().plan;
+      if (session_.only_shows())
+        return show(plan::Plan(control_plane).then(credentials()).then(rest));
+      if (!session_.confirm(control_plane, "Go on?")) return decline();
+      create_control_plane(control_plane);
+    } else if (session_.is_dry_run()) {
+      return show(credentials().then(assume_inside().plan));
+    }
+    observe_inside();
+    cluster::Changes changes = plan_changes();
+    if (session_.only_shows()) return show(changes.plan);
+    if (!agree_on(changes)) return decline();
+
+    const std::vector<plan::Outcome> outcomes = executor().attempt(changes.plan);
+    if (only_pools_failed(changes, outcomes)) return settle_for_less(changes.plan, outcomes);
+    plan::raise_failures(changes.plan, outcomes);
+    report_cluster(session_, spec_, link_, spec_.slices,
+                   cloud_.cluster_is_new || !changes.plan.empty());
+    return ExitCode::success;
+  }
+
+ private:
+  plan::Executor& executor() { return session_.executor(); }
+
+  void observe_cloud() {
+    if (!target_.place) return;
+    if (session_.is_dry_run()) {
+      cloud_ = cluster::Cloud::assumed(spec_, *target_.place);
+      return;
+    }
+    cloud_ = cluster::observe_cloud(executor(), spec_, *target_.place,
+                                    cluster::observe_cluster(executor(), spec_, *target_.place,
+                                                             /*waits=*/!session_.only_shows()),
+                                    session_.environment().get("XPK_PUBLIC_IP_URL"));
+  }
+
+  void observe_cluster_again() {
+    cloud_.cluster = cluster::observe_cluster(executor(), spec_, cloud_.place, /*waits=*/true);
+    if (cloud_.needs_control_plane()) {
+      throw Error(Fault::failure, fmt::format("cluster {} has failed or is gone", spec_.name),
+                  "Run the same command again.");
+    }
+  }
+
+  void create_control_plane(const plan::Plan& plan) {
+    const plan::Outcome created = executor().run(plan).back();
+    const Json reply = Json::parse(created.out, nullptr, /*allow_exceptions=*/false);
+    if (const Json& made = at(reply, "/0"); made.is_object()) {
+      cloud_.cluster = gcloud::Cluster::parse(cloud_.place.project, made);
+    } else {
+      observe_cluster_again();  // Another run was making it.
+    }
+  }
+
+  plan::Plan credentials() const {
+    if (!cloud_.cluster) return {};
+    return plan::Plan(
+        {gcloud::get_credentials(cloud_.cluster->ref, cloud_.cluster->has_dns_endpoint)});
+  }
+
+  cluster::Changes assume_inside() {
+    pools_ = cloud_.compare(spec_);
+    inside_ = cluster::Inside::assumed(spec_);
+    return plan_changes();
+  }
+
+  void observe_inside() {
+    if (const plan::Plan entry = cluster::plan_entry(cloud_);
+        !entry.empty() && !session_.only_shows()) {
+      executor().run(entry);
+      observe_cluster_again();
+    }
+    pools_ = cloud_.compare(spec_);
+    const auto read = [&](const access::Link& trial) {
+      inside_ = cluster::observe_inside(executor(), trial.context, spec_, pools_);
+    };
+    if (!cloud_.cluster) {
+      link_ = session_.connect(target_, read);
+    } else if (cloud_.cluster_is_new) {
+      link_ = session_.connector().reconnect(*cloud_.cluster, read);
+    } else {
+      link_ = session_.connector().connect(*cloud_.cluster, read);
+    }
+  }
+
+  cluster::Changes plan_changes() const {
+    return cluster::plan_changes(spec_, cloud_, inside_, pools_, link_.context);
+  }
+
+  /// If renewing nodes is all that there is to ask, a "no" leaves just that out.
+  bool agree_on(cluster::Changes& changes) {
+    spec_.renews_nodes = false;
+    cluster::Changes gentler = plan_changes();
+    const bool has_gentler_way = gentler.plan.losses().empty();
+    spec_.renews_nodes = session_.confirm(
+        changes.plan,
+        has_gentler_way ? "Renew those nodes? If not, xpk does only the rest." : "Go on?");
+    if (!spec_.renews_nodes) changes = std::move(gentler);
+    return spec_.renews_nodes || has_gentler_way;
+  }
+
+  static bool only_pools_failed(const cluster::Changes& changes,
+                                std::span<const plan::Outcome> outcomes) {
+    const auto has_failed = [&](const plan::Outcome& outcome) {
+      return outcome.status == plan::Outcome::Status::failed;
+    };
+    const auto pools = std::ranges::count_if(
+        changes.pool_steps, [&](plan::StepId id) { return has_failed(outcomes[id]); });
+    return pools > 0 && pools == std::ranges::count_if(outcomes, has_failed);
+  }
+
+  /// Makes the cluster usable with the pools that it has, then reports those that failed.
+  ExitCode settle_for_less(const plan::Plan& plan, std::span<const plan::Outcome> outcomes) {
+    try {
+      record_what_exists();
+    } catch (const Error& error) {
+      if (error.fault() == Fault::interrupted) throw;
+      session_.console().report(error);
+      plan::raise_failures(plan, outcomes);
+    }
+    const int slices = static_cast<int>(pools_.kept.size());
+    // A pool whose creation was refused as a duplicate may be in good order.
+    if (!cloud_.compare(spec_).empty()) {
+      try {
+        plan::raise_failures(plan, outcomes);
+      } catch (const Error& error) {
+        session_.console().note(fmt::format(
+            "Cluster {} can be used with {} of {}. Run the same command again for the rest.",
+            spec_.name, slices, count_of(spec_.slices, "slice")));
+        if (!spec_.ignores_pool_errors) throw;
+        session_.console().warn(error);
+      }
+    }
+    report_cluster(session_, spec_, link_, slices, /*has_changed=*/true);
+    return ExitCode::success;
+  }
+
+  void record_what_exists() {
+    observe_cluster_again();
+    pools_ = {.kept = cloud_.compare(spec_).kept};
+    inside_ = cluster::observe_inside(executor(), link_.context, spec_, pools_);
+    cloud_.stock.reset();
+    executor().run(plan_changes().plan);
+  }
+
+  ExitCode show(const plan::Plan& plan) {
+    session_.show(plan);
+    return ExitCode::success;
+  }
+
+  ExitCode decline() {
+    session_.console().say("Nothing was changed.");
+    return ExitCode::failure;
+  }
+
+  Session& session_;
+  cluster::Spec spec_;
+  const access::Target& target_;
+  access::Link link_;
+  cluster::Cloud cloud_{};
+  cluster::PoolChanges pools_;
+  cluster::Inside inside_;
+};
+
+}  // namespace
+
+ExitCode set_up_cluster(Session& session, cluster::Spec spec, const access::Target& target) {
+  return ClusterSetup(session, std::move(spec), target).run();
+}
+
+void report_cluster(Session& session, const cluster::Spec& spec, const access::Link& link,
+                    int slices, bool has_changed) {
+  const std::int64_t chips = std::int64_t{slices} * spec.device.chips();
+  Json result = {{"name", spec.name},
+                 {"context", link.context.name},
+                 {"device_type", spec.device.device_type},
+                 {"slices", slices},
+                 {"chips", chips},
+                 {"changed", has_changed}};
+  if (link.gke) result.update({{"project", link.gke->project}, {"location", link.gke->location}});
+  session.print(
+      result,
+      fmt::format("Cluster {} {}: {} of {}, {}.\n", spec.name,
+                  has_changed ? "is ready" : "needs no change", count_of(slices, "slice"),
+                  spec.device.name,
+                  count_of(chips, spec.device.kind == hardware::Kind::cpu ? "vCPU" : "chip")));
+  if (spec.is_super_slicing() && spec.scope != cluster::Scope::local) {
+    session.console().note(
+        "No workload is admitted until the slice controller runs, and xpk does not install it. "
+        "Apply "
+        "slice/manifests.yaml from the branch slice-main of github.com/AI-Hypercomputer/xpk.");
+  }
+}
+
+}  // namespace xpk::cli

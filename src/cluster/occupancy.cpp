@@ -1,0 +1,70 @@
+#include "xpk/cluster/occupancy.hpp"
+
+#include "xpk/gcloud/place.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::cluster {
+namespace {
+
+constexpr auto tpu_resource = "google.com/tpu";
+
+std::string tenant_of(const Json& pod) {
+  const std::string space = text_at(pod, "/metadata/namespace");
+  const Json& owner = at(pod, "/metadata/ownerReferences/0");
+  if (space == "kube-system" || text_at(owner, "/kind") == "DaemonSet" ||
+      text_at(owner, "/kind") == "Node") {
+    return "";
+  }
+  std::string name = entry_at(pod, "/metadata/labels", kube::label::jobset);
+  if (name.empty()) name = owner.is_null() ? kube::name_of(pod) : text_at(owner, "/name");
+  return space == kube::default_namespace ? name : space + "/" + name;
+}
+
+}  // namespace
+
+Node Node::parse(const Json& object) {
+  const Json& labels = at(object, "/metadata/labels");
+  return {.name = kube::name_of(object),
+          .pool = entry_at(labels, "", kube::label::node_pool),
+          .machine_type = entry_at(labels, "", "node.kubernetes.io/instance-type"),
+          .is_ready = kube::condition_holds(object, "Ready"),
+          .has_tpus = labels.contains(kube::label::tpu_accelerator)};
+}
+
+Pod Pod::parse(const Json& object) {
+  const auto has_chips = [](const Json& container) {
+    return at(container, "/resources/limits").contains(tpu_resource);
+  };
+  return {.node = text_at(object, "/spec/nodeName"),
+          .tenant = tenant_of(object),
+          .uses_tpus = std::ranges::any_of(at(object, "/spec/containers"), has_chips)};
+}
+
+std::vector<kube::Collection> Occupancy::collections() {
+  return {{.what = "the nodes", .path = "/api/v1/nodes"},
+          {.what = "the pods",
+           .path = "/api/v1/pods",
+           .query =
+               "fieldSelector=" +
+               gcloud::url_encode("spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")}};
+}
+
+Occupancy Occupancy::observe(plan::Executor& executor, const kube::Context& context) {
+  auto nodes = kube::list(executor, context, collections()[0], Node::parse);
+  auto pods = kube::list(executor, context, collections()[1], Pod::parse);
+  if (!nodes || !pods) throw Error(Fault::failure, "the cluster does not list its nodes and pods");
+  return {.nodes = std::move(*nodes), .pods = std::move(*pods)};
+}
+
+std::map<std::string, std::set<std::string>> Occupancy::tenants_by_pool() const {
+  std::map<std::string, std::string> pool_of;
+  for (const Node& node : nodes) pool_of[node.name] = node.pool;
+  std::map<std::string, std::set<std::string>> tenants;
+  for (const Pod& pod : pods) {
+    if (!pod.tenant.empty()) tenants[pool_of[pod.node]].insert(pod.tenant);
+  }
+  return tenants;
+}
+
+}  // namespace xpk::cluster

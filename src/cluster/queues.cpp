@@ -1,0 +1,304 @@
+#include "xpk/cluster/queues.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/quantity.hpp"
+#include "xpk/base/version.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::cluster {
+namespace {
+
+using access::Slicing;
+
+constexpr auto pathways_flavor = "cpu-user";
+constexpr auto slice_check = "ss-kueue-operator";
+
+std::string flavor_name(const Spec& spec) {
+  return fmt::format("{}x{}", spec.slices, replace_all(spec.device.device_type, "_", "-"));
+}
+
+/// Resources and their quotas, in order.
+using Quotas = std::vector<std::pair<std::string, Json>>;
+
+Json resource_group(const std::string& flavor, const Quotas& quotas) {
+  Json group;
+  group["flavors"][0]["name"] = flavor;
+  for (const auto& [resource, quota] : quotas) {
+    group["coveredResources"].push_back(resource);
+    group["flavors"][0]["resources"].push_back({{"name", resource}, {"nominalQuota", quota}});
+  }
+  return group;
+}
+
+/// Kueue's objects for one cluster.
+class Queues {
+ public:
+  Queues(Draft& draft, const Spec& spec, const Supply& supply)
+      : draft_(draft), spec_(spec), supply_(supply), api_(draft.inside.kueue) {}
+
+  std::int64_t chips() const {
+    if (supply_.autoprovisioning) return supply_.autoprovisioning->most;
+    return std::int64_t{supply_.slices} * spec_.device.chips();
+  }
+
+  /// Each comes after those that it names.
+  std::vector<Json> objects() {
+    require_same_slicing();
+    std::vector<Json> objects;
+    if (spec_.slicing != Slicing::none) objects.push_back(topology());
+    if (spec_.is_super_slicing()) {
+      objects.push_back(
+          object("AdmissionCheck", slice_check, {{"controllerName", "accelerator.gke.io/slice"}}));
+    }
+    if (supply_.has_pathways_pool) {
+      objects.push_back(object("ResourceFlavor", pathways_flavor,
+                               {{"nodeLabels", {{kube::label::node_pool, "cpu-np"}}}}));
+    }
+    append(objects, {flavor(), provisioning_config(), cluster_queue(), local_queue()});
+    return objects;
+  }
+
+ private:
+  Json object(const std::string& kind, const std::string& name, Json spec = Json::object()) const {
+    Json result =
+        kube::object(kind == "Topology" ? api_.topology_version : api_.version, kind, name);
+    if (!spec.empty()) result["spec"] = std::move(spec);
+    return result;
+  }
+
+  Json topology() const {
+    Strings labels;
+    if (spec_.is_super_slicing()) {
+      labels = {
+          "cloud.google.com/gce-topology-block",
+          fmt::format("cloud.google.com/gke-tpu-partition-{}-id", spec_.device.topology.text())};
+    } else {
+      std::ranges::transform(spec_.device.sub_slices, std::back_inserter(labels),
+                             access::sub_slice_label);
+    }
+    labels.emplace_back("kubernetes.io/hostname");
+    Json levels;
+    for (const std::string& label : labels) levels.push_back({{"nodeLabel", label}});
+    return object("Topology", access::topology_name(spec_.slicing), {{"levels", levels}});
+  }
+
+  Json flavor() const {
+    Json spec = Json::object();
+    if (spec_.device.kind == hardware::Kind::tpu) {
+      spec["nodeLabels"][kube::label::tpu_accelerator] = spec_.device.accelerator;
+      if (!spec_.autoprovisioning && !spec_.is_super_slicing()) {
+        spec["nodeLabels"][kube::label::tpu_topology] = spec_.device.topology.text();
+      }
+    }
+    if (spec_.slicing != Slicing::none) spec["topologyName"] = access::topology_name(spec_.slicing);
+    return draft_.replacing(object("ResourceFlavor", flavor_name(spec_), spec), "/spec/nodeLabels");
+  }
+
+  Json provisioning_config() const {
+    Json spec = {{"provisioningClassName", "queued-provisioning.gke.io"},
+                 {"managedResources", Json::array({spec_.device.resource()})}};
+    spec["podSetUpdates"]["nodeSelector"][0] = {
+        {"key", "autoscaling.gke.io/provisioning-request"},
+        {"valueFromProvisioningClassDetail", "ResizeRequestName"}};
+    return object("ProvisioningRequestConfig", "dws-config", spec);
+  }
+
+  Json cluster_queue() {
+    Json spec = {{"namespaceSelector", Json::object()},
+                 {"preemption",
+                  {{"reclaimWithinCohort", "Never"}, {"withinClusterQueue", "LowerPriority"}}}};
+    const Quotas main = quotas();
+    spec["resourceGroups"].push_back(resource_group(flavor_name(spec_), main));
+    if (supply_.has_pathways_pool) spec["resourceGroups"].push_back(pathways_group(main));
+    if (spec_.is_super_slicing() && api_.version.ends_with("v1beta1")) {
+      spec["admissionChecks"].push_back(slice_check);
+    } else if (spec_.is_super_slicing()) {
+      spec["admissionChecksStrategy"]["admissionChecks"][0]["name"] = slice_check;
+    }
+    return object("ClusterQueue", kube::cluster_queue, spec);
+  }
+
+  Json local_queue() const {
+    Json queue = object("LocalQueue", kube::local_queue, {{"clusterQueue", kube::cluster_queue}});
+    queue["metadata"]["namespace"] = kube::default_namespace;
+    return queue;
+  }
+
+  const Json& live_groups() const {
+    return at(draft_.inside.find(object("ClusterQueue", kube::cluster_queue)),
+              "/spec/resourceGroups");
+  }
+
+  /// Kueue lets a queue list a resource only once.
+  Quotas quotas() {
+    const hardware::Device& device = spec_.device;
+    const std::int64_t vms =
+        spec_.autoprovisioning ? spec_.autoprovisioning->most / device.chips_per_vm : spec_.vms();
+    Quotas quotas = {{device.resource(), chips()}};
+    if (spec_.cpu_limit && device.kind == hardware::Kind::cpu) {
+      quotas[0].second =
+          std::min<std::int64_t>(chips(), capped_cpus(spec_.vms() * device.chips_per_vm));
+    } else if (spec_.cpu_limit) {
+      quotas.emplace_back("cpu",
+                          capped_cpus(supply_.machine ? supply_.machine->cpus * vms : INT64_MAX));
+    }
+    if (!spec_.memory_limit.empty()) quotas.emplace_back("memory", capped_memory(vms));
+
+    for (const Json& covered : at(live_groups(), "/0/coveredResources")) {
+      const std::string resource = text_at(covered, "");
+      if ((resource == "cpu" || resource == "memory") &&
+          covered != at(live_groups(), "/0/coveredResources/0") &&
+          std::ranges::count(quotas, resource, &Quotas::value_type::first) == 0) {
+        draft_.plan.note(fmt::format(
+            "Without --{0}-limit the queue no longer admits workloads that ask for {0}.",
+            resource));
+      }
+    }
+    return quotas;
+  }
+
+  std::int64_t capped_cpus(std::int64_t most) {
+    const std::int64_t wanted = spec_.cpu_limit.value_or(0);
+    if (wanted > most)
+      draft_.plan.note(
+          fmt::format("--cpu-limit is lowered to {}, which is all that the VMs have.", most));
+    return std::min(wanted, most);
+  }
+
+  std::string capped_memory(std::int64_t vms) {
+    if (!supply_.machine) return spec_.memory_limit;
+    const std::int64_t most_mib = supply_.machine->memory_mib * vms;
+    if (parse_quantity(spec_.memory_limit) <= static_cast<double>(most_mib) * mebibyte)
+      return spec_.memory_limit;
+    draft_.plan.note(fmt::format(
+        "--memory-limit is lowered to {}Mi, which is all that the VMs have.", most_mib));
+    return fmt::format("{}Mi", most_mib);
+  }
+
+  /// The quota of the pool in which Pathways runs its head pods. It stays for as long as the pool.
+  Json pathways_group(const Quotas& main) const {
+    for (const auto& [resource, quota] : main) {
+      if (resource != "cpu" && resource != "memory") continue;
+      throw Error(
+          Fault::failure,
+          fmt::format("the queue's {} belongs to cpu-np, the Pathways pool of cluster {}", resource,
+                      spec_.name),
+          "Kueue lets a queue list a resource only once. Use a TPU type without --cpu-limit "
+          "and --memory-limit, or delete that pool.");
+    }
+    for (const Json& group : live_groups()) {
+      if (text_at(group, "/flavors/0/name") == pathways_flavor) return group;
+    }
+    return resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}});
+  }
+
+  /// Kueue freezes a Topology, and a flavor that names one.
+  void require_same_slicing() const {
+    for (const Slicing slicing : {Slicing::sub, Slicing::super}) {
+      const std::string name = access::topology_name(slicing);
+      const Json& live = draft_.inside.find(object("Topology", name));
+      if (live.is_null()) continue;
+      const Json& live_flavor = draft_.inside.find(flavor());
+      const bool flavor_is_frozen = !at(live_flavor, "/spec/topologyName").is_null();
+      if (slicing == spec_.slicing &&
+          kube::is_satisfied_by(at(topology(), "/spec"), at(live, "/spec")) &&
+          (!flavor_is_frozen ||
+           kube::is_satisfied_by(at(flavor(), "/spec"), at(live_flavor, "/spec")))) {
+        continue;
+      }
+      const std::string_view flag = slicing == Slicing::sub ? "--sub-slicing" : "--super-slicing";
+      throw Error(
+          Fault::failure,
+          fmt::format("cluster {} was set up with {}, and Kueue does not let that change",
+                      spec_.name, flag),
+          fmt::format(
+              "Pass {} with the same hardware. Or wait until nothing runs, and start the queue "
+              "afresh: with kubectl, delete clusterqueue {}, its resourceflavor and topology {}.",
+              flag, kube::cluster_queue, name));
+    }
+  }
+
+  Draft& draft_;
+  const Spec& spec_;
+  const Supply& supply_;
+  access::KueueApi api_;
+};
+
+std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply& supply) {
+  access::Records records = access::Records::among(draft.inside.objects, spec.name);
+  if (const auto& chips = supply.autoprovisioning) {
+    records.set_autoprovisioned(spec.device.accelerator, chips->least, chips->most);
+  } else {
+    records.set_devices(spec.device, std::int64_t{supply.slices} * spec.device.vms_per_slice);
+  }
+  records.set_capacity(spec.capacity);
+  records.set_writer(xpk_version());
+  std::vector<Json> objects = records.objects(spec.name);
+  for (Json& object : objects) object = draft.replacing(object, "/data");
+  return objects;
+}
+
+}  // namespace
+
+Strings stale_flavors(const Spec& spec, const Inside& inside) {
+  Strings stale;
+  for (const Json& flavor : inside.all("ResourceFlavor")) {
+    const std::string name = kube::name_of(flavor);
+    const std::size_t times = name.find('x');
+    if (times != std::string::npos && name != flavor_name(spec) &&
+        parse_integer(name.substr(0, times)) && hardware::find_device(name.substr(times + 1)) &&
+        at(flavor, "/metadata/deletionTimestamp").is_null()) {
+      stale.push_back(name);
+    }
+  }
+  for (const Json& queue : inside.all("ClusterQueue")) {
+    if (kube::name_of(queue) == kube::cluster_queue) continue;
+    for (const Json& group : at(queue, "/spec/resourceGroups")) {
+      for (const Json& flavor : at(group, "/flavors")) std::erase(stale, text_at(flavor, "/name"));
+    }
+  }
+  return stale;
+}
+
+plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
+                          plan::StepIds after) {
+  Queues queues(draft, spec, supply);
+  const std::string hardware =
+      supply.autoprovisioning
+          ? "auto-provisioning of " + spec.device.accelerator
+          : fmt::format("{} of {}", count_of(supply.slices, "slice"), spec.device.device_type);
+  after = draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after));
+  const std::string_view unit = spec.device.kind == hardware::Kind::cpu ? "vCPU" : "chip";
+  return draft.ensure("Set up the queue for " + count_of(queues.chips(), unit), queues.objects(),
+                      std::move(after));
+}
+
+plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after) {
+  Strings unused;
+  for (const std::string& flavor : stale_flavors(spec, draft.inside)) {
+    Strings users;
+    for (const Claim& claim : draft.inside.claims) {
+      if (has(claim.flavors, flavor)) users.push_back(claim.name);
+    }
+    if (users.empty()) {
+      unused.push_back(flavor);
+    } else {
+      draft.plan.note(
+          fmt::format("These stay charged to the old flavor {}, so until they end the "
+                      "queue may admit more than fits: {}.",
+                      flavor, some_of(users)));
+    }
+  }
+  if (unused.empty()) return after;
+  return {draft.plan.add({
+      .title = "Delete the unused flavor " + join(unused),
+      .action = kube::remove(draft.context, fmt::format("resourceflavors.{}", kube::kueue_group),
+                             "", unused),
+      .effect = plan::Effect::destroy,
+      .after = std::move(after),
+  })};
+}
+
+}  // namespace xpk::cluster

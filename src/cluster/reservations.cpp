@@ -1,0 +1,254 @@
+#include "xpk/cluster/reservations.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+namespace xpk::cluster {
+namespace {
+
+using access::ReservationPath;
+using Paths = std::vector<ReservationPath>;
+
+ReservationPath root_of(const ReservationPath& path) {
+  return {.project = path.project, .name = path.name};
+}
+
+ReservationPath block_of(const ReservationPath& path) {
+  return {.project = path.project, .name = path.name, .block = path.block};
+}
+
+Paths entries_of(const Spec& spec, const gcloud::Place& place) {
+  Paths entries;
+  for (const ReservationPath& typed : spec.capacity.value_or(access::Capacity()).reservations) {
+    const ReservationPath entry = typed.relative_to(place.project);
+    if (!has(entries, entry)) entries.push_back(entry);
+  }
+  return entries;
+}
+
+/// Whether one of the pools that stay draws on the entry.
+bool is_in_use(const ReservationPath& entry, const PoolChanges& pools, const gcloud::Place& place) {
+  const auto draws_on_it = [&](const gcloud::NodePool& pool) {
+    const auto used = ReservationPath::parse(pool.reservation);
+    return used && entry.covers(used->relative_to(place.project));
+  };
+  return std::ranges::any_of(pools.kept, draws_on_it) ||
+         std::ranges::any_of(pools.resized, draws_on_it);
+}
+
+/// Reads about each of `paths` side by side, and hands `take` the replies for those that exist.
+void read_each(plan::Executor& executor, const std::set<ReservationPath>& paths,
+               const gcloud::Place& place, auto read, auto take) {
+  std::vector<plan::Step> reads;
+  for (const ReservationPath& path : paths) {
+    gcloud::Place owner = place;
+    if (!path.project.empty()) owner.project = path.project;
+    reads.push_back(read(owner, path));
+  }
+  const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
+  auto reply = replies.begin();
+  for (const ReservationPath& path : paths) {
+    if (reply->answered()) take(path, gcloud::reply_of(*reply));
+    ++reply;
+  }
+}
+
+Strings spread_evenly(const Spec& spec, const gcloud::Place& place, const PoolChanges& pools) {
+  const std::size_t count = pools.added.size();
+  Paths entries = entries_of(spec, place);
+  Paths unused = entries;
+  std::erase_if(unused, [&](const auto& entry) { return is_in_use(entry, pools, place); });
+  if (unused.size() == count) entries = unused;
+  if (!spec.checks_reservations && count > 0 && entries.size() != 1 && entries.size() != count) {
+    throw Error(Fault::failure,
+                fmt::format("cannot tell how to share {} among {}",
+                            count_of(std::ssize(pools.added), "new node pool"),
+                            count_of(std::ssize(entries), "reservation")),
+                "Name one reservation, or one for each new pool, or let xpk check them.");
+  }
+  Strings assigned;
+  for (std::size_t index = 0; index < count; ++index) {
+    assigned.push_back(entries[index * entries.size() / count].text());
+  }
+  return assigned;
+}
+
+/// Counts free VMs at each level, because a VM of a sub-block is also one of its block and of its
+/// reservation.
+class Ledger {
+ public:
+  Ledger(const Spec& spec, const gcloud::Place& place, const Stock& stock)
+      : spec_(spec), place_(place), stock_(stock), wanted_(wanted_pool(spec, place.zone)) {
+    for (const auto& [path, part] : stock.parts) free_[path] = part.free_vms;
+    const std::string family(split(wanted_.machine_type, '-').front());
+    for (const auto& [path, reservation] : stock.reservations) {
+      if (reservation.machine_type == wanted_.machine_type) free_[path] = reservation.free_vms;
+      if (const auto chips = reservation.free_chips.find(family);
+          chips != reservation.free_chips.end()) {
+        free_[path] = chips->second / spec.device.chips_per_vm;
+      }
+    }
+  }
+
+  Strings assign(const PoolChanges& pools) && {
+    for (const auto& [pool, reason] : pools.removed) {
+      const auto used = ReservationPath::parse(pool.reservation);
+      if (used && pool.status != "ERROR") add(used->relative_to(place_.project), pool.nodes());
+    }
+    Paths entries = entries_of(spec_, place_);
+    std::erase_if(entries, [&](const ReservationPath& entry) { return !check(entry); });
+    problems_.raise(Fault::failure);
+    if (pools.added.empty()) return {};
+
+    // An entry that the cluster has filled already is no mistake.
+    for (const ReservationPath& entry : entries) {
+      const Paths parts = usable_parts(entry);
+      if (!is_in_use(entry, pools, place_) &&
+          std::ranges::none_of(parts, [&](const auto& part) { return room_in(part) >= slice(); })) {
+        problems_.add(
+            fmt::format("reservation {} has no room for a slice of {}", entry.text(),
+                        spec_.device.name),
+            fmt::format("A slice needs {}{}, and {} are free.", count_of(slice(), "VM"),
+                        parts == Paths{entry} ? "" : " in one healthy sub-block", room_in(entry)));
+      }
+    }
+    problems_.raise(Fault::failure);
+    return fill(entries, pools.added.size());
+  }
+
+ private:
+  int slice() const { return spec_.device.vms_per_slice; }
+
+  bool check(const ReservationPath& entry) {
+    const auto refuse = [&](const std::string& complaint, std::string hint) {
+      problems_.add(fmt::format("reservation {} {}", entry.text(), complaint), std::move(hint));
+      return false;
+    };
+    const auto found = stock_.reservations.find(root_of(entry));
+    const auto part = stock_.parts.find(entry);
+    if (found == stock_.reservations.end() ||
+        (!entry.block.empty() && part == stock_.parts.end())) {
+      return refuse("does not exist in " + place_.zone,
+                    "`gcloud compute reservations list` shows yours. Name one that another project "
+                    "shares as projects/PROJECT/reservations/NAME.");
+    }
+    const gcloud::Reservation& reservation = found->second;
+    if (reservation.status != "READY")
+      return refuse("is " + reservation.status, "It must be READY.");
+    if (!free_.contains(root_of(entry))) {
+      Strings held = {reservation.machine_type};
+      for (const auto& [family, chips] : reservation.free_chips) held.push_back(family);
+      std::erase(held, "");
+      return refuse(fmt::format("is for {}, not for {}", join(held), wanted_.machine_type),
+                    "Name another reservation, or the hardware that this one holds.");
+    }
+    if (spec_.slicing != access::Slicing::none && !reservation.is_dense) {
+      return refuse("is not dense", "Slicing needs a reservation of deployment type DENSE.");
+    }
+    return true;
+  }
+
+  /// Where pools of an entry can be aimed. A cube has to lie in one sub-block.
+  Paths usable_parts(const ReservationPath& entry) const {
+    if (!spec_.is_super_slicing() && entry.sub_block.empty()) return {entry};
+    Paths parts;
+    for (const auto& [path, part] : stock_.parts) {
+      if (entry.covers(path) && !path.sub_block.empty() && part.health == "HEALTHY")
+        parts.push_back(path);
+    }
+    return parts;
+  }
+
+  Strings fill(const Paths& entries, std::size_t pools) {
+    Strings assigned;
+    for (const ReservationPath& entry : entries) {
+      for (const ReservationPath& part : usable_parts(entry)) {
+        for (; assigned.size() < pools && room_in(part) >= slice(); add(part, -slice())) {
+          assigned.push_back(part.text());
+        }
+      }
+    }
+    if (assigned.size() == pools) return assigned;
+    const auto missing = static_cast<std::int64_t>(pools - assigned.size());
+    throw Error(
+        Fault::failure,
+        fmt::format("the reservations have room for {} of the {} to be added", assigned.size(),
+                    count_of(static_cast<std::int64_t>(pools), "slice")),
+        fmt::format("Pass --num-slices={}, or name more reservations.", spec_.slices - missing));
+  }
+
+  std::int64_t room_in(const ReservationPath& path) const {
+    std::int64_t room = INT64_MAX;
+    for (const ReservationPath& level : {root_of(path), block_of(path), path}) {
+      if (const auto found = free_.find(level); found != free_.end())
+        room = std::min(room, found->second);
+    }
+    return room;
+  }
+
+  void add(const ReservationPath& path, std::int64_t vms) {
+    for (const ReservationPath& level : std::set{root_of(path), block_of(path), path}) {
+      if (const auto found = free_.find(level); found != free_.end()) found->second += vms;
+    }
+  }
+
+  const Spec& spec_;
+  const gcloud::Place& place_;
+  const Stock& stock_;
+  gcloud::NodePool wanted_;
+  std::map<ReservationPath, std::int64_t> free_;
+  Problems problems_;
+};
+
+}  // namespace
+
+Stock observe_stock(plan::Executor& executor, const Spec& spec, const gcloud::Place& place) {
+  const Paths entries = entries_of(spec, place);
+  std::set<ReservationPath> roots;
+  std::set<ReservationPath> with_blocks;
+  for (const ReservationPath& entry : entries) {
+    roots.insert(root_of(entry));
+    if (spec.is_super_slicing() || !entry.block.empty()) with_blocks.insert(root_of(entry));
+  }
+  Stock stock;
+  read_each(
+      executor, roots, place,
+      [](auto& owner, auto& path) { return gcloud::describe_reservation(owner, path.name); },
+      [&](auto& path, const Json& reply) {
+        stock.reservations[path] = gcloud::Reservation::parse(reply);
+      });
+
+  const auto take_parts = [&](const ReservationPath& parent, const Json& reply) {
+    for (const gcloud::ReservationPart& part : gcloud::ReservationPart::parse_all(reply)) {
+      ReservationPath path = parent;
+      (parent.block.empty() ? path.block : path.sub_block) = part.name;
+      stock.parts.emplace(path, part);
+    }
+  };
+  read_each(
+      executor, with_blocks, place,
+      [](auto& owner, auto& path) { return gcloud::list_blocks(owner, path.name); }, take_parts);
+
+  std::set<ReservationPath> with_sub_blocks;
+  for (const auto& [block, part] : stock.parts) {
+    for (const ReservationPath& entry : entries) {
+      if (block_of(entry).covers(block) && (spec.is_super_slicing() || !entry.sub_block.empty())) {
+        with_sub_blocks.insert(block);
+      }
+    }
+  }
+  read_each(
+      executor, with_sub_blocks, place,
+      [](auto& owner, auto& path) { return gcloud::list_sub_blocks(owner, path.name, path.block); },
+      take_parts);
+  return stock;
+}
+
+Strings assign_reservations(const Spec& spec, const gcloud::Place& place,
+                            const std::optional<Stock>& stock, const PoolChanges& pools) {
+  if (entries_of(spec, place).empty()) return Strings(pools.added.size());
+  return stock ? Ledger(spec, place, *stock).assign(pools) : spread_evenly(spec, place, pools);
+}
+
+}  // namespace xpk::cluster
