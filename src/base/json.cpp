@@ -23,7 +23,7 @@ std::string text_of(const Json& value) { return value.is_string() ? value.get<st
 }  // namespace
 
 const Json& at(const Json& root, std::string_view path) {
-  if (path.empty()) return root;
+  if (path.empty()) return root;  // NOLINT(bugprone-return-const-ref-*): every result is in `root`.
   const Json* value = &root;
   for (const std::string_view key : split(path.substr(1), '/')) value = &child_of(*value, key);
   return *value;

@@ -38,15 +38,13 @@ bool is_satisfied_by(const Json& wanted, const Json& live) {
   }
   if (!wanted.is_object()) return wanted == live;
   if (!live.is_object()) return false;
-  for (const auto& [key, value] : wanted.items()) {
+  return std::ranges::all_of(wanted.get_ref<const Json::object_t&>(), [&](const auto& field) {
+    const auto& [key, value] = field;
     const Json& other = live.contains(key) ? live[key] : no_object;
     // Kueue rewrites a quota of 2000 as "2k".
-    if (key == "nominalQuota" ? quantity_of(value) != quantity_of(other)
-                              : !is_satisfied_by(value, other)) {
-      return false;
-    }
-  }
-  return true;
+    return key == "nominalQuota" ? quantity_of(value) == quantity_of(other)
+                                 : is_satisfied_by(value, other);
+  });
 }
 
 const Json& find_condition(const Json& object, std::string_view type) {

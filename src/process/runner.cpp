@@ -77,7 +77,7 @@ std::optional<Path> find_program(const std::string& name, const Environment& env
   if (has(name, '/')) return name;
   const std::string search_path = environment.get("PATH");
   for (const std::string_view folder : split(search_path, ':')) {
-    const Path candidate = Path(folder) / name;
+    Path candidate = Path(folder) / name;
     std::error_code unreadable;
     if (!folder.empty() && ::access(candidate.c_str(), X_OK) == 0 &&
         std::filesystem::is_regular_file(candidate, unreadable)) {

@@ -7,7 +7,7 @@
 #include "xpk/plan/step.hpp"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming)
 }
 
 namespace xpk::plan {
