@@ -10,9 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Lab, Shell, cannot_run, running_lab  # noqa: E402
-
-KUBERNETES = ("kubectl", "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+from harness import KUBERNETES, Lab, Shell, cannot_run, running_lab  # noqa: E402
 
 
 def require(*programs: str) -> None:

@@ -19,6 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 LAB = ROOT / "tests/lab"
 PROJECT, ZONE = "lab-project", "us-central1-a"
+KUBERNETES = ("kubectl", "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 TIMEOUT_SECONDS = 300
 
 T = TypeVar("T")
