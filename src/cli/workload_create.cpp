@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "workload_image.hpp"
+#include "workload_selection.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/workload/create.hpp"
@@ -20,6 +21,8 @@ void bind_container(Flags& flags, workload::Options& options) {
   flags.add("--docker-name NAME", options.container_name, "The name of the container.");
   flags.add("--env NAME=VALUE", options.env, "Set a variable. Repeat the flag for more.");
   flags.add("--env-file FILE", options.env_file, "Read the variables from a file.");
+  flags.add("--env-from-secret NAME=SECRET:KEY", options.env_from_secrets,
+            "Set a variable from a key of a Secret. Repeat the flag for more.");
   flags
       .add("--use-parallel-containers", options.parallel_containers,
            "On tpu7 and tpu7x, share each VM between two containers. On unless switched off.")
@@ -28,12 +31,15 @@ void bind_container(Flags& flags, workload::Options& options) {
 
 void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.section("Scheduling and restarts");
+  flags.add("--queue NAME", options.queue, "The LocalQueue of the namespace that it joins.");
   flags.add("--priority LEVEL", options.priority, "A higher one preempts a lower one.").choices = {
       "very-low", "low", "medium", "high", "very-high"};
   flags.add("--scheduler NAME", options.scheduler, "The Kubernetes scheduler.");
   flags.add("--max-restarts N", options.max_restarts, "How often the workload may restart.");
   flags.add("--restart-on-exit-codes LIST", options.restart_on_exit_codes,
             "Codes that restart it besides 42 and 127-255, such as 1,3-5. Others fail it at once.");
+  flags.add("--restart-on-user-code-failure", options.restart_on_user_code_failure,
+            "Let every code but 0 restart it.");
   flags
       .add("--termination-grace-period-seconds N", options.grace_seconds,
            "The time between SIGTERM and SIGKILL.")
@@ -63,7 +69,10 @@ struct WorkloadCreate {
     flags.add("--workload NAME", options.name,
               "Its name. One of that name is replaced, if you agree.");
     flags.add("--command TEXT", options.command, "What bash runs on every VM.");
+    flags.add("--patch FILE", options.patch_files,
+              "Change the JobSet with a JSON Patch or a merge patch, in YAML or JSON.");
     cli::bind(flags, target);
+    bind_namespace(flags, options.space);
     cli::bind(flags, options.device);
     flags.add("--num-slices N", options.num_slices, "How many slices it takes.");
     flags.add("--num-nodes N", options.num_nodes, "Only for GPUs.");
@@ -112,7 +121,7 @@ struct WorkloadCreate {
       submission = workload::plan_create(spec, state, link);
     }
     save(submission.jobset);
-    session.executor().run(submission.changes);
+    workload::submit(session.executor(), submission);
     report(session, spec, link);
     return ExitCode::success;
   }

@@ -31,10 +31,12 @@ struct WorkloadDelete {
   void bind(Flags& flags) {
     cli::bind(flags, filter_options);
     cli::bind(flags, target);
+    bind_namespace(flags, space);
   }
 
   ExitCode run(Session& session) {
     const workload::Filter filter(session.problems(), filter_options);
+    workload::check_namespace(session.problems(), space);
     const std::optional<std::string>& name = filter_options.name;
     target.flag_only = !name;
     const access::Target cluster = session.begin(target);

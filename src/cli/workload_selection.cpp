@@ -12,6 +12,11 @@ void bind(Flags& flags, workload::FilterOptions& options) {
       workload::status_filters();
 }
 
+void bind_namespace(Flags& flags, std::string& space) {
+  flags.section("Cluster");
+  flags.add("--namespace NAME", space, "The Kubernetes namespace.").aliases = {"-n"};
+}
+
 plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space) {
   return kube::get_page(context, kube::workload_collection(kube::kueue_versions.front(), space));
 }

@@ -7,6 +7,7 @@
 namespace xpk::cli {
 
 void bind(Flags& flags, workload::FilterOptions& options);
+void bind_namespace(Flags& flags, std::string& space);
 
 /// The first read of a listing, which is what a dry run shows of it.
 plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space);

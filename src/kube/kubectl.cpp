@@ -121,6 +121,19 @@ plan::Step get_objects(const Context& context, const std::string& what,
                                  std::move(identities))};
 }
 
+plan::Step get_secret_keys(const Context& context, const std::string& space,
+                           const std::string& name) {
+  plan::Run run = kubectl(
+      context, {"get", "secret/" + name, "--namespace=" + space, "--ignore-not-found",
+                R"(--output=go-template={{range $key, $_ := .data}}{{$key}}{{"\n"}}{{end}})"});
+  return {.title = "Read the keys of Secret " + name, .action = std::move(run)};
+}
+
+plan::Step if_permitted(plan::Step read) {
+  std::get<plan::Run>(read.action).tolerated.push_back(ErrorKind::denied);
+  return read;
+}
+
 Json reply_of(const plan::Outcome& outcome) {
   return outcome.answered() ? parse_reply(outcome.out, "kubectl") : Json();
 }
@@ -169,11 +182,16 @@ plan::Run remove_exactly(const Context& context, const std::string& path, const 
   return run;
 }
 
-plan::Run await_removal(const Context& context, const std::string& resource,
-                        const std::string& space, const std::string& name,
-                        std::chrono::seconds deadline) {
-  return waiting(context, {"wait", resource + "/" + name, "--namespace=" + space, "--for=delete"},
-                 deadline);
+plan::Wait await_removal(const Context& context, const std::string& resource,
+                         const std::string& space, const std::string& name, const std::string& uid,
+                         std::chrono::seconds deadline) {
+  // `kubectl wait` would go on to wait for a new object that has taken the name.
+  return {.probe = kubectl(
+              context, {"get", resource + "/" + name, "--namespace=" + space, "--ignore-not-found",
+                        "--output=jsonpath=there, with uid {.metadata.uid}"}),
+          .busy_words = {uid},
+          .deadline = deadline,
+          .interval = std::chrono::seconds(1)};
 }
 
 Json Deployment::identity() const { return object("apps/v1", "Deployment", name, space); }

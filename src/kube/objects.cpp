@@ -24,6 +24,11 @@ Json object(const std::string& api_version, const std::string& kind, const std::
 
 std::string name_of(const Json& object) { return text_at(object, "/metadata/name"); }
 
+std::string quantity_text(const Json& value) {
+  if (value.is_null()) return "0";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 const Json& find_object(std::span<const Json> objects, const Json& wanted) {
   for (const Json& candidate : objects) {
     const auto agree = [&](const char* path) { return at(candidate, path) == at(wanted, path); };

@@ -156,7 +156,7 @@ class Execution {
                                      one_line(out))});
     } else {
       tasks_[id].failures.clear();
-      postpone(id, poll_delay(tasks_[id].looks++));
+      postpone(id, wait.interval.value_or(poll_delay(tasks_[id].looks++)));
     }
   }
 
@@ -296,5 +296,26 @@ std::vector<Outcome> Executor::read(std::vector<Step> reads) {
 }
 
 Outcome Executor::read(Step step) { return std::move(read(std::vector{std::move(step)}).front()); }
+
+int Executor::hand_over(const Step& step) {
+  using End = process::Result::End;
+  const Run& run = std::get<Run>(step.action);
+  progress_.command_started(run);
+  log_.started(
+      runner_.start(
+          {.argv = run.argv, .time_limit = run.deadline, .wiring = process::Wiring::terminal}),
+      run);
+  const std::optional<process::Finished> finished = runner_.wait(Time::max());
+  if (!finished) {
+    runner_.stop_all();
+    throw Error(Fault::interrupted, "interrupted");
+  }
+  const process::Result& result = finished->result;
+  log_.finished(finished->id, result);
+  if (result.end != End::exited && result.end != End::signalled) {
+    raise_failure(step, diagnose(run, result));
+  }
+  return result.end == End::exited ? result.code : 128 + result.code;
+}
 
 }  // namespace xpk::plan

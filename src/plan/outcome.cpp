@@ -89,4 +89,8 @@ void raise_failures(const Plan& plan, std::span<const Outcome> outcomes) {
   throw StepError(outcomes[groups.front().front()].failure.kind, std::move(problems));
 }
 
+void raise_failure(const Step& step, const Failure& failure) {
+  throw StepError(failure.kind, {problem_of(Plan({step}), {0}, failure)});
+}
+
 }  // namespace xpk::plan

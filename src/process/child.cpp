@@ -22,10 +22,10 @@ std::vector<char*> pointers_to(Strings& strings) {
   return pointers;
 }
 
-/// Reads what `pipe` holds now, and closes it at its end.
-void drain(Descriptor& pipe, std::string& into) {
+/// Reads what `pipe` holds now, until `into` has `enough`, and closes it at its end.
+void drain(Descriptor& pipe, std::string& into, std::size_t enough = std::string::npos) {
   std::array<char, 65536> buffer;  // NOLINT(*-member-init): read() fills it.
-  while (pipe) {
+  while (pipe && into.size() < enough) {
     const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
     if (count <= 0) {
@@ -39,7 +39,7 @@ void drain(Descriptor& pipe, std::string& into) {
 }  // namespace
 
 Child::Child(const Command& command, const Environment& environment, Time now)
-    : input_(command.input), deadline_(now + command.time_limit) {
+    : input_(command.input), wiring_(command.wiring), deadline_(now + command.time_limit) {
   if (const int error = spawn(command.argv, environment); error != 0) {
     result_ = {.end = Result::End::not_started, .code = error};
   }
@@ -50,12 +50,8 @@ Child::~Child() {
   reap(0);
 }
 
-int Child::spawn(const Argv& argv, const Environment& environment) {
-  const auto program = find_program(argv.front(), environment);
-  if (!program) return ENOENT;
-
+int Child::make_pipes(std::array<Descriptor, 3>& theirs) {
   const std::array ours = {&in_, &out_, &err_};
-  std::array<Descriptor, 3> theirs;
   for (int stream = 0; stream < 3; ++stream) {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
@@ -64,10 +60,19 @@ int Child::spawn(const Argv& argv, const Environment& environment) {
     *ours[stream] = Descriptor(ends[1 - their_end]);
     ::fcntl(ours[stream]->get(), F_SETFL, O_NONBLOCK);
   }
+  return 0;
+}
+
+int Child::spawn(const Argv& argv, const Environment& environment) {
+  const auto program = find_program(argv.front(), environment);
+  if (!program) return ENOENT;
+  const bool is_detached = wiring_ != Wiring::terminal;
+  std::array<Descriptor, 3> theirs;
+  if (const int error = is_detached ? make_pipes(theirs) : 0; error != 0) return error;
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; stream < 3; ++stream) {
+  for (int stream = 0; is_detached && stream < 3; ++stream) {
     ::posix_spawn_file_actions_adddup2(&actions, theirs[stream].get(), stream);
   }
   sigset_t restored;
@@ -76,7 +81,8 @@ int Child::spawn(const Argv& argv, const Environment& environment) {
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setsigdefault(&attributes, &restored);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+  ::posix_spawnattr_setflags(&attributes, is_detached ? POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF
+                                                      : POSIX_SPAWN_SETSIGDEF);
 
   Strings arguments = argv;
   Strings variables;
@@ -101,7 +107,7 @@ void Child::watch(std::vector<pollfd>& descriptors) const {
 Time Child::next_look(Time now) const {
   // Closed pipes mean that the exit is a moment away. Open ones may be held by something that the
   // program left behind, so they prove nothing.
-  return std::min(deadline_, now + (out_ || err_ ? 100ms : 1ms));
+  return std::min(deadline_, now + (out_ || err_ || wiring_ == Wiring::terminal ? 100ms : 1ms));
 }
 
 std::optional<Result> Child::advance(Time now) {
@@ -112,14 +118,17 @@ std::optional<Result> Child::advance(Time now) {
     result_.end = Result::End::timed_out;
   }
   feed();
-  drain(out_, result_.out);
+  const bool is_streaming = pid_ != 0 && wiring_ == Wiring::streamed;
+  drain(out_, result_.out, is_streaming ? 1 : std::string::npos);
   drain(err_, result_.err);
-  if (pid_ != 0) return std::nullopt;
-  return std::move(result_);
+  if (pid_ == 0) return std::move(result_);
+  if (!is_streaming || result_.out.empty()) return std::nullopt;
+  return Result{.end = Result::End::not_yet, .out = std::exchange(result_.out, {})};
 }
 
 void Child::signal(int number) const {
-  if (pid_ != 0) ::kill(-pid_, number);  // Not yet reaped, so the id is still ours.
+  // Not yet reaped, so the id is still ours.
+  if (pid_ != 0) ::kill(wiring_ == Wiring::terminal ? pid_ : -pid_, number);
 }
 
 void Child::feed() {

@@ -29,7 +29,7 @@ class SystemRunner final : public Runner {
   void stop_all() override {
     for (const auto& [id, child] : children_) child.signal(SIGTERM);
     const Time patience = now() + std::chrono::seconds(2);
-    while (!children_.empty() && next_to_end(patience, false)) {
+    while (!children_.empty() && now() < patience && next_to_end(patience, false)) {
     }
     children_.clear();  // Kills the rest.
   }
@@ -43,11 +43,14 @@ class SystemRunner final : public Runner {
       const Time time = now();
       Time wake = until;
       std::vector<pollfd> descriptors;
-      for (auto& [id, child] : children_) {
+      auto next = children_.upper_bound(last_heard_);  // In turn, so that none drowns the others.
+      for (std::size_t left = children_.size(); left > 0; --left, ++next) {
+        if (next == children_.end()) next = children_.begin();
+        Child& child = next->second;
         if (std::optional<Result> result = child.advance(time)) {
-          Finished finished{.id = id, .result = std::move(*result)};
-          children_.erase(finished.id);
-          return finished;
+          last_heard_ = next->first;
+          if (result->end != Result::End::not_yet) children_.erase(next);
+          return Finished{.id = last_heard_, .result = std::move(*result)};
         }
         child.watch(descriptors);
         wake = std::min(wake, child.next_look(time));
@@ -65,6 +68,7 @@ class SystemRunner final : public Runner {
   Environment environment_;
   std::map<ChildId, Child> children_;
   ChildId next_id_ = 0;
+  ChildId last_heard_ = 0;
 };
 
 }  // namespace

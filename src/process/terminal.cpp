@@ -26,7 +26,8 @@ class SystemTerminal final : public Terminal {
 
   void write(Stream stream, std::string_view text) override {
     if (write_all(descriptor_of(stream), text) || stream == Stream::err) return;
-    if (errno == EPIPE) return;  // The reader has what it wanted, as in `xpk ... | head`.
+    has_reader_ = errno != EPIPE;
+    if (!has_reader_) return;  // The reader has what it wanted, as in `xpk ... | head`.
     throw Error(Fault::failure,
                 "cannot write the result: " + std::generic_category().message(errno));
   }
@@ -67,7 +68,10 @@ class SystemTerminal final : public Terminal {
     return wants_colour_ && !is_dumb_ && ::isatty(descriptor_of(stream)) == 1;
   }
 
+  bool has_reader() const override { return has_reader_; }
+
  private:
+  bool has_reader_ = true;
   bool is_dumb_;
   bool is_ci_;
   bool wants_colour_;

@@ -52,22 +52,31 @@ Variables default_variables(const Spec& spec) {
   return list;
 }
 
-/// The user's variables replace ours of the same name.
+Json from_secret(const SecretVariable& variable) {
+  const Json source = {{"name", variable.secret}, {"key", variable.key}};
+  return {{"name", variable.name}, {"valueFrom", {{"secretKeyRef", source}}}};
+}
+
+/// The user's variables replace ours of the same name. Those from Secrets come before the others,
+/// which can then refer to them.
 Json container_variables(const Spec& spec) {
-  Variables rest = spec.variables;
+  std::vector<Json> rest;
+  std::ranges::transform(spec.secret_variables, std::back_inserter(rest), from_secret);
+  std::ranges::transform(spec.variables, std::back_inserter(rest), literal);
+  const auto name_in = [](const Json& entry) { return text_at(entry, "/name"); };
   Json list = identity_variables(spec);
   for (Json& entry : list) {
-    const auto given = std::ranges::find(rest, text_at(entry, "/name"), &Variable::name);
+    const auto given = std::ranges::find(rest, name_in(entry), name_in);
     if (given == rest.end()) continue;
-    entry = literal(*given);
+    entry = *given;
     rest.erase(given);
   }
   for (const Variable& variable : default_variables(spec)) {
-    if (std::ranges::count(rest, variable.name, &Variable::name) == 0) {
+    if (std::ranges::count(rest, variable.name, name_in) == 0) {
       list.push_back(literal(variable));
     }
   }
-  for (const Variable& variable : rest) list.push_back(literal(variable));
+  for (Json& entry : rest) list.push_back(std::move(entry));
   return list;
 }
 

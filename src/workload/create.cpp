@@ -12,7 +12,54 @@ namespace {
 
 using plan::Effect;
 
-plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool is_replacing) {
+/// Kueue would let a workload wait for ever for a queue that does not exist.
+void check_queue(Problems& problems, const Spec& spec, const State& state,
+                 const access::Link& link) {
+  if (state.lacks_kueue && spec.queue != kube::local_queue) {
+    problems.add(fmt::format("cluster {} does not have Kueue, so it has no queue {}", link.cluster,
+                             spec.queue),
+                 "`xpk cluster adapt` installs it.");
+  } else if (state.lacks_kueue) {
+    problems.note(fmt::format("Cluster {} does not have Kueue, so nothing queues the workload.",
+                              link.cluster));
+  }
+  if (!state.queues || has(*state.queues, spec.queue)) return;
+  std::vector<Json> missing;
+  if (state.queues->empty() && spec.space != kube::default_namespace) {
+    missing.push_back(kube::object("v1", "Namespace", spec.space));
+  }
+  // The one version that every Kueue serves.
+  missing.push_back(kube::object("kueue.x-k8s.io/v1beta1", "LocalQueue", spec.queue, spec.space));
+  missing.back()["spec"]["clusterQueue"] = kube::cluster_queue;
+  Strings words = {"printf", "%s"};
+  for (const Json& object : missing) words.push_back(object.dump());
+  problems.add(fmt::format("namespace {} of cluster {} has no queue {}", spec.space, link.cluster,
+                           spec.queue),
+               fmt::format("{} it with:\n{} | {}",
+                           state.queues->empty()
+                               ? "Create"
+                               : "Pass one of " + some_of(*state.queues) + " as --queue, or create",
+                           shell_join(words), shell_join(kube::apply(link.context, {}).argv)));
+}
+
+/// A pod would hold its quota, and wait for ever for a key that does not exist.
+void check_secrets(Problems& problems, const Spec& spec, const State& state) {
+  for (const auto& [name, secret, key] : spec.secret_variables) {
+    const auto keys = state.secret_keys.find(secret);
+    if (keys == state.secret_keys.end() || has(keys->second, key)) continue;
+    problems.add(fmt::format("namespace {} has no Secret {} with the key {}, for {}", spec.space,
+                             secret, key, name),
+                 keys->second.empty()
+                     ? fmt::format("Create it: kubectl create secret generic {} --namespace={} "
+                                   "--from-file={}=FILE",
+                                   secret, spec.space, key)
+                     : "Its keys are " + some_of(keys->second) + ".");
+  }
+}
+
+/// `has_much_at_stake`: an old workload must not go, nor an image be pushed, for a JobSet that will
+/// be refused.
+plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool has_much_at_stake) {
   plan::Plan plan;
   for (Json& job : jobs_to_validate(jobset)) {
     const std::string title = "Validate Job " + kube::name_of(job);
@@ -21,7 +68,7 @@ plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool is
     run.tolerated = {plan::ErrorKind::already_exists, plan::ErrorKind::denied};
     plan.add({.title = title, .action = std::move(run)});
   }
-  if (is_replacing) {  // The old one must not go for a JobSet that will be refused.
+  if (has_much_at_stake) {
     plan::Run run = kube::validate(context, jobset);
     run.tolerated = {plan::ErrorKind::already_exists};
     plan.add({.title = "Validate JobSet " + kube::name_of(jobset), .action = std::move(run)});
@@ -42,7 +89,7 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
   });
   return plan.add({
       .title = "Wait for its pods to stop",
-      .action = kube::await_removal(context, kube::jobsets, spec.space, old.name,
+      .action = kube::await_removal(context, kube::jobsets, spec.space, old.name, old.uid,
                                     std::chrono::minutes(30)),
       .after = {deleted},
   });
@@ -53,7 +100,12 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
 Submission plan_create(const Spec& spec, const State& state, const access::Link& link) {
   const Placement placement = place(spec, state, link.cluster);
   Json jobset = make_jobset(spec, placement);
+  Problems problems;
+  check_queue(problems, spec, state, link);
+  check_secrets(problems, spec, state);
+  problems.raise(Fault::failure);
   plan::Plan plan;
+  for (const std::string& note : problems.notes()) plan.note(note);
   for (const std::string& note : placement.notes) plan.note(note);
 
   plan::StepIds before;
@@ -68,8 +120,23 @@ Submission plan_create(const Spec& spec, const State& state, const access::Link&
             .effect = Effect::add,
             .after = std::move(before)});
 
-  plan::Plan checks = plan_checks(link.context, jobset, state.existing.has_value());
+  plan::Plan checks = plan_checks(link.context, jobset, state.existing || spec.build);
   return {.jobset = std::move(jobset), .checks = std::move(checks), .changes = std::move(plan)};
+}
+
+void submit(plan::Executor& executor, const Submission& submission) {
+  try {
+    executor.run(submission.changes);
+  } catch (const plan::StepError& error) {
+    if (error.kind() != plan::ErrorKind::already_exists &&
+        error.kind() != plan::ErrorKind::conflict) {
+      throw;
+    }
+    throw Error(Fault::failure,
+                fmt::format("another workload {} was submitted meanwhile, and is left as it is",
+                            kube::name_of(submission.jobset)),
+                "Choose another name, or run the command again to replace it.");
+  }
 }
 
 std::string details_url(const gcloud::ClusterRef& cluster, const std::string& space,

@@ -67,7 +67,7 @@ Json make_jobset(const Spec& spec, const Placement& placement) {
       {"template", pod_template(spec, placement)},
   };
   Json jobset = kube::object(kube::jobset_api, "JobSet", spec.name, spec.space);
-  jobset["metadata"]["labels"] = {{kube::label::queue, kube::local_queue},
+  jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue},
                                   {kube::label::workload, spec.name}};
   if (placement.one_pool_per_slice) {
     jobset["metadata"]["annotations"]["alpha.jobset.sigs.k8s.io/exclusive-topology"] =
@@ -85,6 +85,7 @@ Json make_jobset(const Spec& spec, const Placement& placement) {
       {"replicas", spec.slices},
       {"template", {{"spec", std::move(job)}}},
   };
+  for (const Patch& patch : spec.patches) jobset = patch.apply(std::move(jobset));
   return jobset;
 }
 

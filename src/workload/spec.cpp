@@ -39,11 +39,12 @@ std::optional<image::Build> check_build(Problems& problems, const Options& optio
 }
 
 /// 42 asks for a restart. From 127 up, the program was not found or was killed by a signal.
-std::vector<int> check_exit_codes(Problems& problems, std::string_view list) {
+std::vector<int> check_exit_codes(Problems& problems, const Options& options) {
   constexpr int highest = 255;
+  const int lowest = options.restart_on_user_code_failure ? 1 : 127;
   std::set<int> codes = {42};
-  for (int code = 127; code <= highest; ++code) codes.insert(code);
-  for (const std::string_view item : split(list, ',')) {
+  for (int code = lowest; code <= highest; ++code) codes.insert(code);
+  for (const std::string_view item : split(options.restart_on_exit_codes, ',')) {
     if (trim(item).empty()) continue;
     const std::vector<std::string_view> ends = split(item, '-');
     const std::int64_t first = parse_integer(trim(ends.front())).value_or(0);
@@ -69,6 +70,18 @@ Variables check_variables(Problems& problems, const Options& options, const Envi
     problems.add(error);
     return {};
   }
+}
+
+std::vector<Patch> check_patches(Problems& problems, const Strings& files) {
+  std::vector<Patch> patches;
+  for (const std::string& file : files) {
+    try {
+      patches.push_back(Patch::parse(read_text_file(file), file));
+    } catch (const Error& error) {
+      problems.add(error);
+    }
+  }
+  return patches;
 }
 
 void check_size(Problems& problems, const Spec& spec) {
@@ -98,6 +111,11 @@ void check_object_names(Problems& problems, const Spec& spec) {
                              "inner hyphens.",
                              63 - suffix.size()));
   }
+  check_namespace(problems, spec.space);
+  if (!is_dns_name(spec.queue) || spec.queue.size() > 63) {
+    problems.add(fmt::format("--queue cannot be '{}'", spec.queue),
+                 "Give the name of a LocalQueue. `xpk info` lists them.");
+  }
   if (!spec.pull_secret.empty() && !is_dns_name(spec.pull_secret)) {
     problems.add(fmt::format("--docker-image-pull-secret cannot be '{}'", spec.pull_secret),
                  "Give the name of a Secret in the cluster.");
@@ -119,7 +137,8 @@ DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spe
   if (!debug.dump_url.starts_with("gs://") || !is_text(typed)) {
     problems.add(fmt::format("--debug-dump-gcs cannot be '{}'", typed), "Give gs://BUCKET/PATH.");
   }
-  if (std::ranges::count(spec.variables, "XLA_FLAGS", &Variable::name) > 0) {
+  if (std::ranges::count(spec.variables, "XLA_FLAGS", &Variable::name) > 0 ||
+      std::ranges::count(spec.secret_variables, "XLA_FLAGS", &SecretVariable::name) > 0) {
     problems.add("--debug-dump-gcs sets XLA_FLAGS, and so do your variables",
                  "Add yours in the command: export XLA_FLAGS=\"$XLA_FLAGS ...\".");
   }
@@ -127,6 +146,12 @@ DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spe
 }
 
 }  // namespace
+
+void check_namespace(Problems& problems, std::string_view space) {
+  if (is_dns_label(space)) return;
+  problems.add(fmt::format("--namespace cannot be '{}'", space),
+               "A namespace has at most 63 lower-case letters, digits and inner hyphens.");
+}
 
 Spec make_spec(Problems& problems, const Options& options, const Environment& local) {
   if (options.name) {
@@ -142,6 +167,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
   }
   Spec spec{
       .name = options.name.value_or(""),
+      .space = options.space,
+      .queue = options.queue,
       .command = check_command(problems, options.command),
       .device = device,
       .slices = check_number(problems, "--num-slices", options.num_slices, {1, limits::slices}),
@@ -152,20 +179,25 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .pull_secret = options.pull_secret,
       .containers = options.parallel_containers ? device.containers_per_vm : 1,
       .variables = check_variables(problems, options, local),
+      .patches = check_patches(problems, options.patch_files),
       .priority = options.priority,
       .scheduler = options.scheduler,
       .max_restarts = check_number(problems, "--max-restarts", options.max_restarts, {0}),
-      .restart_exit_codes = check_exit_codes(problems, options.restart_on_exit_codes),
+      .restart_exit_codes = check_exit_codes(problems, options),
       .ttl_seconds =
           check_number(problems, "--ttl-seconds-after-finished", options.ttl_seconds, {0}),
       .grace_seconds =
           check_number(problems, "--termination-grace-period-seconds", options.grace_seconds, {0}),
   };
+  spec.secret_variables = parse_secret_flags(problems, options.env_from_secrets, spec.variables);
   spec.debug = check_debug(problems, options.debug, spec);
   check_size(problems, spec);
   check_object_names(problems, spec);
   if (!trim(options.restart_on_exit_codes).empty() && spec.max_restarts == 0) {
     problems.note("--restart-on-exit-codes restarts nothing while --max-restarts is 0.");
+  }
+  if (options.restart_on_user_code_failure && spec.max_restarts == 0) {
+    problems.note("--restart-on-user-code-failure restarts nothing while --max-restarts is 0.");
   }
   return spec;
 }

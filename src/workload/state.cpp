@@ -7,17 +7,13 @@
 #include "xpk/image/reference.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/queues.hpp"
 
 namespace xpk::workload {
 namespace {
 
 using access::Slicing;
-
-/// Users who may only submit jobs cannot read nodes or controllers, and can do without.
-plan::Step if_permitted(plan::Step read) {
-  std::get<plan::Run>(read.action).tolerated.push_back(plan::ErrorKind::denied);
-  return read;
-}
+using kube::if_permitted;  // Users who may only submit jobs can read little else.
 
 plan::Step get_a_node(const kube::Context& context, const hardware::Device& device,
                       bool of_its_topology) {
@@ -59,6 +55,13 @@ void observe_slicing(plan::Executor& executor, const kube::Context& context, Sli
   for (const Json& deployment : kube::objects_of(replies[1])) {
     state.kueue_version = access::installed_version(deployment);
   }
+}
+
+void record_queues(const plan::Outcome& reply, State& state) {
+  state.lacks_kueue = !reply.answered() && reply.failure.kind != plan::ErrorKind::denied;
+  if (!reply.answered()) return;
+  state.queues.emplace();
+  for (const Json& queue : kube::objects_of(reply)) state.queues->push_back(kube::name_of(queue));
 }
 
 /// A failure to find the image is not one of the connection, so it must not be a StepError.
@@ -121,20 +124,32 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
       kube::get_objects(link.context, "the cluster's records",
                         access::Records::identities(link.cluster)),
       get_jobset(link.context, spec.space, spec.name),
+      if_permitted(kube::get_local_queues(link.context, spec.space)),
   };
   if (labels_matter) reads.push_back(get_a_node(link.context, device, true));
+  std::map<std::string, std::size_t> secret_reads;
+  for (const SecretVariable& variable : spec.secret_variables) {
+    if (!secret_reads.try_emplace(variable.secret, reads.size()).second) continue;
+    reads.push_back(if_permitted(kube::get_secret_keys(link.context, spec.space, variable.secret)));
+  }
   const std::vector<plan::Outcome> replies = read_beside_the_image(executor, reads, link, spec);
 
   State state{.records = access::Records::among(kube::objects_of(replies[0]), link.cluster)};
   if (const Json jobset = jobset_of(replies[1], link.cluster); !jobset.is_null()) {
     state.existing = summarise(jobset);
   }
+  record_queues(replies[2], state);
+  for (const auto& [secret, read] : secret_reads) {
+    if (!replies[read].answered()) continue;
+    const std::vector<std::string_view> keys = lines(replies[read].out);
+    state.secret_keys[secret].assign(keys.begin(), keys.end());
+  }
   if (const Slicing slicing = possible_slicing(device, state.records); slicing != Slicing::none) {
     observe_slicing(executor, link.context, slicing, state);
   }
   if (!labels_matter || state.slicing != Slicing::none) return state;
 
-  state.node_labels = labels_in(replies[2]);
+  state.node_labels = labels_in(replies[3]);
   if (!state.node_labels.is_null()) return state;
   // No node shows the way: they are of another shape, or GKE makes them on demand.
   reads = {get_a_node(link.context, device, false)};

@@ -82,6 +82,34 @@ Variables parse_env_flags(Problems& problems, const Strings& assignments) {
   return std::move(collector).take();
 }
 
+std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings& assignments,
+                                               const Variables& plain) {
+  const auto is_in_key = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  std::vector<SecretVariable> variables;
+  for (const std::string& assignment : assignments) {
+    const std::vector<std::string_view> sides = split(assignment, '=');
+    const std::vector<std::string_view> source = split(sides.back(), ':');
+    const SecretVariable variable{.name = std::string(sides.front()),
+                                  .secret = std::string(source.front()),
+                                  .key = std::string(source.back())};
+    if (sides.size() != 2 || source.size() != 2 || !is_variable_name(variable.name) ||
+        !is_dns_name(variable.secret) || variable.key.empty() ||
+        !std::ranges::all_of(variable.key, is_in_key)) {
+      // What was typed is not shown, for it may be the secret itself.
+      problems.add("--env-from-secret takes NAME=SECRET:KEY",
+                   "Name a variable, a Secret and one of its keys: HF_TOKEN=hugging-face:token.");
+    } else if (std::ranges::count(plain, variable.name, &Variable::name) > 0) {
+      problems.add(variable.name + " is given both a value and a Secret", "Pass only one of them.");
+    } else {
+      std::erase_if(variables, [&](const auto& earlier) { return earlier.name == variable.name; });
+      variables.push_back(variable);
+    }
+  }
+  return variables;
+}
+
 Variables parse_env_file(Problems& problems, std::string_view text, std::string_view file_name,
                          const Environment& local) {
   constexpr std::size_t most_problems = 20;

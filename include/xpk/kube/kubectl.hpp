@@ -24,6 +24,12 @@ plan::Step get_path(const Context& context, const std::string& what, const std::
 plan::Step get_objects(const Context& context, const std::string& what,
                        const std::vector<Json>& objects);
 
+/// Prints the keys of a Secret, one a line, and none of its values.
+plan::Step get_secret_keys(const Context& context, const std::string& space,
+                           const std::string& name);
+/// The read, for something that a user who may not see it can do without.
+plan::Step if_permitted(plan::Step read);
+
 /// The reply to a read, or null if it did not answer.
 Json reply_of(const plan::Outcome& outcome);
 /// The objects in the reply to a read, be they none, one or a list.
@@ -44,9 +50,10 @@ plan::Run remove(const Context& context, const std::string& resource, const std:
 /// Deletes the object at an API path if it still has this uid. It stays, marked as deleted, until
 /// all that it owns is gone.
 plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid);
-plan::Run await_removal(const Context& context, const std::string& resource,
-                        const std::string& space, const std::string& name,
-                        std::chrono::seconds deadline);
+/// Waits until the object of that name is gone or has another uid.
+plan::Wait await_removal(const Context& context, const std::string& resource,
+                         const std::string& space, const std::string& name, const std::string& uid,
+                         std::chrono::seconds deadline);
 
 /// The calls that act on a Deployment.
 struct Deployment {

@@ -13,6 +13,9 @@ Json object(const std::string& api_version, const std::string& kind, const std::
 
 std::string name_of(const Json& object);
 
+/// A quantity, which may be stored as a number or as a string. "0" if it is null.
+std::string quantity_text(const Json& value);
+
 /// The one of `objects` with the kind, namespace and name of `wanted`, or null.
 const Json& find_object(std::span<const Json> objects, const Json& wanted);
 

@@ -5,6 +5,7 @@
 #include "xpk/plan/outcome.hpp"
 #include "xpk/plan/progress.hpp"
 #include "xpk/plan/run_log.hpp"
+#include "xpk/plan/streams.hpp"
 
 namespace xpk::plan {
 
@@ -30,6 +31,10 @@ class Executor {
   /// Runs reads side by side and quietly. Throws StepError if any fails.
   std::vector<Outcome> read(std::vector<Step> reads);
   Outcome read(Step step);
+
+  Streams streams() { return {runner_, progress_, log_}; }
+  /// Gives the terminal to the step's program, and returns its exit code as a shell would.
+  int hand_over(const Step& step);
 
  private:
   process::Runner& runner_;

@@ -49,5 +49,6 @@ class StepError : public Error {
 
 /// Throws StepError if any step failed. Steps that failed for one cause are reported together.
 void raise_failures(const Plan& plan, std::span<const Outcome> outcomes);
+[[noreturn]] void raise_failure(const Step& step, const Failure& failure);
 
 }  // namespace xpk::plan

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -58,6 +59,9 @@ enum class Retry : std::uint8_t {
   always,      ///< Doing it twice is harmless.
 };
 
+/// The deadline of a program that runs for as long as the user likes.
+inline constexpr std::chrono::seconds no_deadline = std::chrono::years(10);
+
 /// Runs one program, never through a shell.
 struct Run {
   process::Argv argv;
@@ -91,6 +95,7 @@ struct Wait {
   Run probe;
   Strings busy_words;
   std::chrono::seconds deadline;
+  std::optional<std::chrono::seconds> interval{};  ///< Else one that suits the cloud.
 };
 
 struct WriteFile {

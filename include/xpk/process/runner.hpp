@@ -15,14 +15,21 @@ using Argv = Strings;
 using Time = std::chrono::steady_clock::time_point;
 using ChildId = std::size_t;
 
+enum class Wiring : std::uint8_t {
+  captured,  ///< Its output comes with its end.
+  streamed,  ///< Its standard output comes as it is written, in results that are `End::not_yet`.
+  terminal,  ///< It has xpk's own standard streams, and gets the terminal's signals.
+};
+
 struct Command {
   Argv argv;
   std::string input{};
   std::chrono::seconds time_limit{};
+  Wiring wiring = Wiring::captured;
 };
 
 struct Result {
-  enum class End : std::uint8_t { exited, signalled, timed_out, not_started };
+  enum class End : std::uint8_t { exited, signalled, timed_out, not_started, not_yet };
 
   End end = End::exited;
   int code = 0;  ///< The exit code, the signal, or the errno of the failed start.
@@ -44,7 +51,8 @@ class Runner {
 
   /// Starts a program without a shell. Even a failure to start is reported through `wait`.
   virtual ChildId start(const Command& command) = 0;
-  /// The next child to end, or nothing once `until` has come or an interrupt has arrived.
+  /// The next child to end or to stream, or nothing once `until` has come or an interrupt has
+  /// arrived.
   virtual std::optional<Finished> wait(Time until) = 0;
   /// Ends every child, and whatever it started.
   virtual void stop_all() = 0;

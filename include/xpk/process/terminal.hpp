@@ -29,6 +29,8 @@ class Terminal {
   /// The width of the screen, or nothing if `stream` goes to a pipe, a file or a CI log.
   virtual std::optional<int> columns(Stream stream) const = 0;
   virtual bool has_colour(Stream stream) const = 0;
+  /// False once whatever read the results has gone, as `head` does.
+  virtual bool has_reader() const { return true; }
 
   void out(std::string_view text) { write(Stream::out, text); }
   void err(std::string_view text) { write(Stream::err, text); }

@@ -13,6 +13,9 @@ struct Submission {
 /// Throws Error if the cluster can never run the workload.
 Submission plan_create(const Spec& spec, const State& state, const access::Link& link);
 
+/// Runs the changes. Of two submissions of one name that race, one throws Error.
+void submit(plan::Executor& executor, const Submission& submission);
+
 /// The workload's page in the Cloud console.
 std::string details_url(const gcloud::ClusterRef& cluster, const std::string& space,
                         const std::string& name);

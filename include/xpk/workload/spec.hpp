@@ -7,6 +7,8 @@
 #include "xpk/access/capacity.hpp"
 #include "xpk/hardware/catalog.hpp"
 #include "xpk/image/build.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/workload/patch.hpp"
 #include "xpk/workload/variables.hpp"
 
 namespace xpk::workload {
@@ -22,6 +24,8 @@ struct DebugOptions {
 /// `workload create`, as typed.
 struct Options {
   std::optional<std::string> name{};
+  std::string space = kube::default_namespace;
+  std::string queue = kube::local_queue;
   std::optional<std::string> command{};
   hardware::DeviceOptions device{};
   std::string num_slices = "1";
@@ -35,11 +39,14 @@ struct Options {
   bool parallel_containers = true;
   Strings env{};
   std::string env_file{};
+  Strings env_from_secrets{};
+  Strings patch_files{};
 
   std::string priority = "medium";
   std::string scheduler = "default-scheduler";
   std::string max_restarts = "0";
   std::string restart_on_exit_codes{};
+  bool restart_on_user_code_failure = false;
   std::string ttl_seconds = "43200";
   std::string grace_seconds = "30";
 
@@ -49,7 +56,8 @@ struct Options {
 /// A workload that is valid in itself. Whether a cluster can run it is for `place` to say.
 struct Spec {
   std::string name;
-  std::string space = "default";
+  std::string space = kube::default_namespace;
+  std::string queue = kube::local_queue;
   std::string command;
   hardware::Device device;
   int slices = 1;
@@ -62,6 +70,8 @@ struct Spec {
   std::string pull_secret{};
   int containers = 1;
   Variables variables{};
+  std::vector<SecretVariable> secret_variables{};
+  std::vector<Patch> patches{};
 
   std::string priority;
   std::string scheduler;
@@ -74,6 +84,8 @@ struct Spec {
 
   int vms() const { return slices * device.vms_per_slice; }
 };
+
+void check_namespace(Problems& problems, std::string_view space);
 
 /// Checks the options and reads the files that they name. The result is of use only if no problem
 /// was added.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "xpk/access/connector.hpp"
@@ -35,6 +36,12 @@ struct State {
   access::Slicing slicing = access::Slicing::none;
   std::string kueue_version{};
   bool lacks_policy = false;
+
+  bool lacks_kueue = false;
+  /// The LocalQueues of the namespace, if the user may read them.
+  std::optional<Strings> queues{};
+  /// The keys of each Secret that the workload names and the user may read. A missing one has none.
+  std::map<std::string, Strings> secret_keys{};
 
   /// What a dry run assumes: the cluster has the hardware, and no workload of that name.
   static State assumed(const Spec& spec);

@@ -21,6 +21,19 @@ struct Variable {
 /// its last value.
 using Variables = std::vector<Variable>;
 
+/// A variable whose value the cluster takes from a Secret.
+struct SecretVariable {
+  std::string name;
+  std::string secret;
+  std::string key;
+
+  friend bool operator==(const SecretVariable&, const SecretVariable&) = default;
+};
+
+/// Reads the NAME=SECRET:KEY words of --env-from-secret. No name may be among `plain` too.
+std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings& assignments,
+                                               const Variables& plain);
+
 /// Reads the NAME=VALUE words of --env.
 Variables parse_env_flags(Problems& problems, const Strings& assignments);
 

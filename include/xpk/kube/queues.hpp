@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "xpk/kube/kubectl.hpp"
+
+/// Kueue's ClusterQueues and LocalQueues, in either API version.
+namespace xpk::kube {
+
+/// Quantities are as stored.
+struct Quota {
+  std::string flavor;
+  std::string resource;
+  std::string reserved = "0";
+  std::string nominal = "0";
+};
+
+struct Queue {
+  std::string name;
+  std::string cluster_queue{};  ///< The one that a LocalQueue feeds.
+  std::int64_t admitted = 0;
+  std::int64_t pending = 0;
+  std::vector<Quota> quotas{};
+  bool can_borrow = false;  ///< Whether it is in a cohort, and so may exceed its quotas.
+  std::string why_inactive{};
+};
+
+/// These do not answer if the cluster has no Kueue.
+plan::Step get_cluster_queues(const Context& context);
+plan::Step get_local_queues(const Context& context, const std::string& space);
+
+std::vector<Queue> cluster_queues_in(const plan::Outcome& reply);
+/// Each has the quotas of its ClusterQueue, and its own share of what is reserved.
+std::vector<Queue> local_queues_in(const plan::Outcome& reply,
+                                   std::span<const Queue> cluster_queues);
+
+/// Null if there is none of that name.
+const Queue* find_queue(std::span<const Queue> queues, std::string_view name);
+
+}  // namespace xpk::kube

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "xpk/plan/outcome.hpp"
+#include "xpk/plan/progress.hpp"
+#include "xpk/plan/run_log.hpp"
+
+namespace xpk::plan {
+
+/// Programs whose output is wanted while they run. None is retried, and none outlives this object.
+/// Its executor must run no plan meanwhile.
+class Streams {
+ public:
+  struct Event {
+    process::ChildId id;
+    std::string lines{};  ///< Whole lines, each with its line break.
+    bool has_ended = false;
+    std::optional<Failure> failure{};
+  };
+
+  Streams(process::Runner& runner, Progress& progress, RunLog& log)
+      : runner_(runner), progress_(progress), log_(log) {}
+  Streams(const Streams&) = delete;
+  Streams& operator=(const Streams&) = delete;
+  ~Streams() { runner_.stop_all(); }
+
+  process::ChildId start(const Run& run);
+  /// Nothing once `until` has come. Throws Error on an interrupt.
+  std::optional<Event> next(process::Time until);
+
+  process::Time now() const { return runner_.now(); }
+
+ private:
+  struct Stream {
+    Run run;
+    std::string unfinished_line{};
+  };
+
+  process::Runner& runner_;
+  Progress& progress_;
+  RunLog& log_;
+  std::map<process::ChildId, Stream> streams_;
+};
+
+}  // namespace xpk::plan

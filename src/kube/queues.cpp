@@ -1,0 +1,95 @@
+#include "xpk/kube/queues.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::kube {
+namespace {
+
+plan::Step get_queues(const Context& context, const std::string& kind, const Strings& flags) {
+  Strings arguments = {"get", fmt::format("{}s.{}", lower(kind), kueue_group), "--output=json"};
+  append(arguments, flags);
+  plan::Run run = kubectl(context, arguments);
+  run.tolerated = {plan::ErrorKind::unknown_kind, plan::ErrorKind::not_found};
+  return {.title = fmt::format("Read the {}s", kind), .action = std::move(run)};
+}
+
+std::vector<Quota> quotas_of(const Json& cluster_queue) {
+  std::vector<Quota> quotas;
+  for (const Json& group : at(cluster_queue, "/spec/resourceGroups")) {
+    for (const Json& flavor : at(group, "/flavors")) {
+      for (const Json& resource : at(flavor, "/resources")) {
+        quotas.push_back({.flavor = text_at(flavor, "/name"),
+                          .resource = text_at(resource, "/name"),
+                          .nominal = quantity_text(at(resource, "/nominalQuota"))});
+      }
+    }
+  }
+  return quotas;
+}
+
+std::string reserved_of(const Json& queue, const Quota& quota) {
+  for (const Json& flavor : at(queue, "/status/flavorsReservation")) {
+    if (text_at(flavor, "/name") != quota.flavor) continue;
+    for (const Json& resource : at(flavor, "/resources")) {
+      if (text_at(resource, "/name") == quota.resource)
+        return quantity_text(at(resource, "/total"));
+    }
+  }
+  return "0";
+}
+
+Queue queue_of(const Json& object, std::vector<Quota> quotas) {
+  for (Quota& quota : quotas) quota.reserved = reserved_of(object, quota);
+  Queue queue{
+      .name = name_of(object),
+      .cluster_queue = text_at(object, "/spec/clusterQueue"),
+      .admitted = number_at(object, "/status/admittedWorkloads"),
+      .pending = number_at(object, "/status/pendingWorkloads"),
+      .quotas = std::move(quotas),
+      // v1beta2 has the first, and v1beta1 the second.
+      .can_borrow =
+          !(text_at(object, "/spec/cohortName") + text_at(object, "/spec/cohort")).empty(),
+  };
+  if (const Json& active = find_condition(object, "Active"); at(active, "/status") == "False") {
+    queue.why_inactive =
+        fmt::format("{}: {}", text_at(active, "/reason"), text_at(active, "/message"));
+  }
+  return queue;
+}
+
+}  // namespace
+
+plan::Step get_cluster_queues(const Context& context) {
+  return get_queues(context, "ClusterQueue", {});
+}
+
+plan::Step get_local_queues(const Context& context, const std::string& space) {
+  return get_queues(context, "LocalQueue", {"--namespace=" + space});
+}
+
+std::vector<Queue> cluster_queues_in(const plan::Outcome& reply) {
+  std::vector<Queue> queues;
+  for (const Json& object : objects_of(reply))
+    queues.push_back(queue_of(object, quotas_of(object)));
+  return queues;
+}
+
+std::vector<Queue> local_queues_in(const plan::Outcome& reply,
+                                   std::span<const Queue> cluster_queues) {
+  std::vector<Queue> queues;
+  for (const Json& object : objects_of(reply)) {
+    const Queue* fed = find_queue(cluster_queues, text_at(object, "/spec/clusterQueue"));
+    queues.push_back(queue_of(object, fed == nullptr ? std::vector<Quota>() : fed->quotas));
+  }
+  return queues;
+}
+
+const Queue* find_queue(std::span<const Queue> queues, std::string_view name) {
+  const auto found = std::ranges::find(queues, name, &Queue::name);
+  return found == queues.end() ? nullptr : &*found;
+}
+
+}  // namespace xpk::kube
