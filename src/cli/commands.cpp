@@ -4,9 +4,11 @@ namespace xpk::cli {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands = {
-      cluster_create(),   cluster_adapt(),      cluster_list(),
-      cluster_describe(), cluster_cacheimage(), cluster_delete(),
-      workload_create(),  workload_list(),      workload_delete(),
+      cluster_create(),     cluster_adapt(),   cluster_list(),    cluster_describe(),
+      cluster_cacheimage(), cluster_delete(),  workload_create(), workload_list(),
+      workload_describe(),  workload_logs(),   workload_wait(),   workload_exec(),
+      workload_suspend(),   workload_resume(), workload_delete(), info(),
+      inspector(),
   };
   append(commands, device_commands());
   append(commands, config_commands());

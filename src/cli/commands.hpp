@@ -14,7 +14,15 @@ Command cluster_delete();
 
 Command workload_create();
 Command workload_list();
+Command workload_describe();
+Command workload_logs();
+Command workload_wait();
+Command workload_exec();
+Command workload_suspend();
+Command workload_resume();
 Command workload_delete();
+Command info();
+Command inspector();
 
 std::vector<Command> device_commands();
 std::vector<Command> config_commands();

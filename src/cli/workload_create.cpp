@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "workload_image.hpp"
 #include "workload_selection.hpp"
+#include "workload_subject.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/workload/create.hpp"
@@ -59,10 +60,37 @@ void bind_debugging(Flags& flags, workload::DebugOptions& options) {
             "Add a container that prints the stack traces written to /tmp/debugging.");
 }
 
+/// What the user is told of a submitted workload.
+struct Receipt {
+  Json document;
+  std::string text;
+};
+
+Receipt receipt_for(const workload::Spec& spec, const access::Link& link) {
+  Json result = {{"name", spec.name},       {"cluster", link.cluster},
+                 {"namespace", spec.space}, {"device_type", spec.device.device_type},
+                 {"slices", spec.slices},   {"pods", spec.vms()},
+                 {"image", spec.image}};
+  std::string text = fmt::format("Submitted workload {} to cluster {}: {} of {}.\n", spec.name,
+                                 link.cluster, count_of(spec.slices, "slice"), spec.device.name);
+  if (link.gke) {
+    const std::string details = workload::details_url(*link.gke, spec.space, spec.name);
+    const std::string logs = workload::logs_url(*link.gke, spec.space, spec.name);
+    result.update({{"details_url", details}, {"logs_url", logs}});
+    // Many guides tell their readers to look for the first of these lines.
+    text += fmt::format("[XPK] Follow your workload here: {}\n", details);
+    text += fmt::format("[XPK] The log of its first worker: {}\n", logs);
+  }
+  return {.document = std::move(result), .text = std::move(text)};
+}
+
 struct WorkloadCreate {
   TargetOptions target;
   workload::Options options;
   std::string manifest_file;
+  bool waits = false;
+  bool follows = false;
+  WaitOptions waiting;
 
   void bind(Flags& flags) {
     flags.section("Workload");
@@ -81,6 +109,11 @@ struct WorkloadCreate {
     bind_debugging(flags, options.debug);
     flags.add("--output-manifest-file FILE", manifest_file,
               "Save the JobSet in this file, in a dry run too.");
+
+    flags.section("After submitting");
+    flags.add("--wait", waits, "Wait for its end. Exit 0 on success, 124 on timeout, else 125.");
+    flags.add("--follow", follows, "The same, and print the log of its first worker meanwhile.");
+    waiting.bind(flags);
   }
 
   ExitCode run(Session& session) const {
@@ -88,6 +121,10 @@ struct WorkloadCreate {
     spec.checks_image = !session.common().skip_validation;
     std::optional<ImageBuilder> builder;
     if (spec.build) builder.emplace(session, *spec.build, options.build, target);
+    const std::chrono::seconds timeout = waiting.check(session);
+    if (waiting.timeout && !waits && !follows) {
+      session.problems().note("--timeout has no effect without --wait or --follow.");
+    }
     const access::Target cluster = session.begin(target);
 
     workload::State state = workload::State::assumed(spec);
@@ -96,6 +133,7 @@ struct WorkloadCreate {
                                   : session.connect(cluster, [&](const access::Link& trial) {
                                       state = workload::observe(session.executor(), trial, spec);
                                     });
+    const monitor::Subject subject{.link = link, .space = spec.space, .name = spec.name};
     if (builder) spec.image = builder->placeholder(link);
     workload::Submission submission = workload::plan_create(spec, state, link);
     if (!session.is_dry_run()) {
@@ -108,7 +146,9 @@ struct WorkloadCreate {
       if (const auto look_up = workload::look_up_image(spec, link)) plan.add(*look_up);
       plan.then(submission.checks);
       if (builder) plan.then(builder->outline(link));
-      session.show(plan.then(submission.changes));
+      plan.then(submission.changes);
+      if (waits || follows) plan.then(monitor::outline_watch(subject));
+      session.show(plan);
       return ExitCode::success;
     }
 
@@ -122,30 +162,32 @@ struct WorkloadCreate {
     }
     save(submission.jobset);
     workload::submit(session.executor(), submission);
-    report(session, spec, link);
+    Receipt receipt = receipt_for(spec, link);
+    if (waits || follows) return see_through(session, subject, std::move(receipt), timeout);
+    session.print(receipt.document, receipt.text);
     return ExitCode::success;
+  }
+
+  ExitCode see_through(Session& session, const monitor::Subject& subject, Receipt receipt,
+                       std::chrono::seconds timeout) const {
+    // Standard output takes either text as it comes or one document at the end.
+    const auto stream = session.prints_text() ? process::Stream::out : process::Stream::err;
+    session.console().terminal().write(stream, receipt.text);
+    const auto status = monitor::read_status(session.executor(), subject);
+    if (!status) throw Error(Fault::failure, "workload " + subject.name + " is already gone");
+
+    const auto choice = monitor::PodChoice::first_worker().within(status->jobset);
+    LogPrinter printer(session, choice, stream);
+    monitor::LogReader reader(subject, choice, std::nullopt, printer.sink());
+    const WaitResult result =
+        wait_for(session, subject, *status, timeout, follows ? &reader : nullptr);
+    receipt.document.update(result.json());
+    session.print(receipt.document, result.sentence + "\n");
+    return result.code;
   }
 
   void save(const Json& jobset) const {
     if (!manifest_file.empty()) write_file(manifest_file, to_yaml(jobset));
-  }
-
-  static void report(Session& session, const workload::Spec& spec, const access::Link& link) {
-    Json result = {{"name", spec.name},       {"cluster", link.cluster},
-                   {"namespace", spec.space}, {"device_type", spec.device.device_type},
-                   {"slices", spec.slices},   {"pods", spec.vms()},
-                   {"image", spec.image}};
-    std::string text = fmt::format("Submitted workload {} to cluster {}: {} of {}.\n", spec.name,
-                                   link.cluster, count_of(spec.slices, "slice"), spec.device.name);
-    if (link.gke) {
-      const std::string details = workload::details_url(*link.gke, spec.space, spec.name);
-      const std::string logs = workload::logs_url(*link.gke, spec.space, spec.name);
-      result.update({{"details_url", details}, {"logs_url", logs}});
-      // Many guides tell their readers to look for the first of these lines.
-      text += fmt::format("[XPK] Follow your workload here: {}\n", details);
-      text += fmt::format("[XPK] The log of its first worker: {}\n", logs);
-    }
-    session.print(result, text);
   }
 };
 

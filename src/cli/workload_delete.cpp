@@ -6,6 +6,7 @@
 #include "workload_selection.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/workload/delete.hpp"
+#include "xpk/workload/listing.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -62,11 +63,7 @@ struct WorkloadDelete {
       jobset = workload::jobset_of(
           session.executor().read(workload::get_jobset(trial.context, space, name)), trial.cluster);
     });
-    if (jobset.is_null()) {
-      const auto others = kube::list_workloads(session.executor(), link.context, space);
-      throw workload::no_such_workload(name, link.cluster,
-                                       others.value_or(std::vector<kube::Workload>()));
-    }
+    if (jobset.is_null()) throw workload::no_such_workload(session.executor(), link, space, name);
     const std::vector<Stored> jobsets = {workload::summarise(jobset)};
     const plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
     if (session.only_shows()) {
@@ -81,7 +78,7 @@ struct WorkloadDelete {
                           const workload::Filter& filter) const {
     const auto find_matches = [&](const access::Link& link) {
       const std::vector<kube::Workload> matches =
-          filter.apply(read_workloads(session, link, space));
+          filter.apply(workload::read_workloads(session.executor(), link, space));
       for (const kube::Workload& match : matches) {
         if (match.owner_kind == "JobSet") continue;
         session.console().note(match.name + " is left alone: it is not a JobSet.");

@@ -1,7 +1,5 @@
 #include "workload_selection.hpp"
 
-#include <fmt/format.h>
-
 namespace xpk::cli {
 
 void bind(Flags& flags, workload::FilterOptions& options) {
@@ -19,14 +17,6 @@ void bind_namespace(Flags& flags, std::string& space) {
 
 plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space) {
   return kube::get_page(context, kube::workload_collection(kube::kueue_versions.front(), space));
-}
-
-std::vector<kube::Workload> read_workloads(Session& session, const access::Link& link,
-                                           const std::string& space) {
-  auto workloads = kube::list_workloads(session.executor(), link.context, space);
-  if (workloads) return std::move(*workloads);
-  throw Error(Fault::failure, fmt::format("cluster {} does not have Kueue", link.cluster),
-              "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters.");
 }
 
 }  // namespace xpk::cli

@@ -12,8 +12,4 @@ void bind_namespace(Flags& flags, std::string& space);
 /// The first read of a listing, which is what a dry run shows of it.
 plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space);
 
-/// Throws Error if the cluster has no Kueue.
-std::vector<kube::Workload> read_workloads(Session& session, const access::Link& link,
-                                           const std::string& space);
-
 }  // namespace xpk::cli

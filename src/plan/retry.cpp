@@ -40,4 +40,10 @@ std::optional<std::chrono::seconds> retry_delay(Retry retry, ErrorKind kind, int
 
 std::chrono::seconds poll_delay(int looks) { return doubled(5, looks, 20); }
 
+std::chrono::seconds reconnect_delay(int failures) { return doubled(1, failures, 15); }
+
+bool is_lasting(ErrorKind kind) {
+  return kind == ErrorKind::denied || kind == ErrorKind::missing_program;
+}
+
 }  // namespace xpk::plan

@@ -15,6 +15,8 @@ enum class ExitCode : std::uint8_t {
   success = 0,
   failure = 1,
   usage = 2,
+  timed_out = 124,
+  unsuccessful = 125,  ///< The workload ended without success.
   interrupted = 130,
 };
 

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "xpk/monitor/pods.hpp"
+#include "xpk/monitor/queueing.hpp"
+
+namespace xpk::monitor {
+
+/// A Kubernetes event of the type Warning.
+struct Warning {
+  std::string kind;  ///< Of the object that it is about.
+  std::string name;
+  std::string uid{};
+  std::string reason{};
+  std::string message{};
+  std::string time{};
+
+  static Warning parse(const Json& event);
+};
+
+/// All that bears on one workload's state.
+struct Evidence {
+  Status status;
+  std::vector<Pod> pods{};
+  std::vector<Warning> warnings{};  ///< Of the whole namespace.
+  QueueEvidence queues{};           ///< Read only if it waits for quota.
+};
+
+Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status);
+/// Those reads, for a dry run.
+plan::Plan outline_evidence(const Subject& subject);
+
+/// The pods that wait for one reason.
+struct Blockage {
+  Obstacle obstacle;
+  std::string first_pod;
+  std::int64_t pods = 0;
+};
+
+struct PodFailure {
+  Pod pod;
+  std::optional<Container> container{};  ///< Nothing if the pod failed with none having exited.
+};
+
+struct Description {
+  kube::Workload workload;
+  Cause cause{};
+  std::optional<Queueing> queueing{};
+  std::int64_t pods_wanted = 0;
+  std::map<std::string, std::int64_t> pods_by_phase{};
+  std::vector<Blockage> blockages{};
+  std::optional<PodFailure> first_failure{};
+  std::vector<Warning> warnings{};  ///< The newest of each reason, oldest first.
+  std::int64_t restarts = 0;
+  std::int64_t max_restarts = 0;
+  std::map<std::string, std::int64_t> evictions{};  ///< By reason.
+  std::string last_eviction{};
+};
+
+Description describe(const Evidence& evidence);
+
+std::string as_text(const Description& description);
+Json as_json(const Description& description);
+
+}  // namespace xpk::monitor

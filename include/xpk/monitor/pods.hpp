@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "xpk/monitor/status.hpp"
+
+namespace xpk::monitor {
+
+struct Container {
+  std::string name;
+  bool is_running = false;
+  bool has_log = false;  ///< Whether it has ever started.
+  std::optional<std::int64_t> exit_code{};
+  std::string finished{};
+  std::string reason{};  ///< Why it waits, or why it ended.
+  std::string message{};
+};
+
+struct Pod {
+  std::string name;
+  std::string uid{};
+  std::string created{};
+  std::string job{};  ///< Its replicated job.
+  std::int64_t slice = 0;
+  std::int64_t worker = 0;
+  std::int64_t attempt = 0;
+  std::string phase{};
+  std::string node{};
+  bool is_being_deleted = false;
+  std::string why_unscheduled{};
+  std::string disruption{};  ///< What took its node away, or took it off its node.
+  std::vector<Container> containers{};
+
+  /// Nothing if the pod is left over from an earlier JobSet of the same name.
+  static std::optional<Pod> parse(const Json& object, const Json& jobset);
+  bool has_ended() const { return phase == "Succeeded" || phase == "Failed"; }
+};
+
+/// Which pods and containers the user means, as typed.
+struct PodOptions {
+  std::optional<std::string> slice{};
+  std::optional<std::string> worker{};
+  std::string container{};
+  bool all = false;
+};
+
+/// What is empty or unset does not narrow the choice.
+struct PodChoice {
+  std::string job{};
+  std::optional<int> slice{};
+  std::optional<int> worker{};
+  std::string container{};
+  bool is_one_pod = false;
+  bool names_an_index = false;
+  std::int64_t count = 0;  ///< How many such pods the JobSet has while it runs.
+
+  static PodChoice first_worker() { return {.slice = 0, .worker = 0, .is_one_pod = true}; }
+  /// Without --all, an index that is not given is 0.
+  static PodChoice check(Problems& problems, const PodOptions& options);
+  /// Fills in what the JobSet decides. Throws Error if it has no such pod or container.
+  PodChoice within(const Json& jobset) const;
+};
+
+kube::Collection pod_collection(const Subject& subject, const PodChoice& choice);
+/// In the order of slices and workers, then of age.
+std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, const Json& jobset,
+                           const PodChoice& choice);
+
+/// What keeps a pod from starting.
+struct Obstacle {
+  enum class Kind : std::uint8_t { image, container, scheduling };
+
+  Kind kind;
+  std::string reason;
+  std::string message;
+};
+
+std::optional<Obstacle> obstacle_of(const Pod& pod);
+
+}  // namespace xpk::monitor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "xpk/access/connector.hpp"
+#include "xpk/kube/workloads.hpp"
+
+/// The workloads of a namespace, and how they are shown.
+namespace xpk::workload {
+
+Error no_kueue(const std::string& cluster);
+
+/// Throws Error if the cluster has no Kueue.
+std::vector<kube::Workload> read_workloads(plan::Executor& executor, const access::Link& link,
+                                           const std::string& space);
+
+/// The error for a name that is not in the namespace. It reads the others, to suggest near ones.
+Error no_such_workload(plan::Executor& executor, const access::Link& link, const std::string& space,
+                       const std::string& name);
+
+/// The columns are upstream's, because scripts cut them out by position.
+std::string table_of(std::span<const kube::Workload> workloads);
+Json json_of(const kube::Workload& workload);
+
+}  // namespace xpk::workload

@@ -1,0 +1,74 @@
+#include "xpk/kube/mirror.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/plan/retry.hpp"
+
+namespace xpk::kube {
+
+plan::Step Mirror::watch_from(const std::string& version) const {
+  // A connection that dies without a word is given up soon after the server should have ended it.
+  constexpr std::chrono::seconds duration = std::chrono::minutes(5);
+  plan::Run run =
+      kubectl(context_,
+              {"get", fmt::format("--raw={}?{}&watch=1&timeoutSeconds={}&resourceVersion={}",
+                                  collection_.path, collection_.query, duration.count(), version)});
+  run.deadline = duration + std::chrono::seconds(30);
+  return {.title = "Watch " + collection_.what, .action = std::move(run)};
+}
+
+void Mirror::keep_up(plan::Streams& streams) {
+  if (child_ || streams.now() < due_) return;
+  call_ = version_ ? watch_from(*version_) : get_page(context_, collection_);
+  child_ = streams.start(*call_.first_run());
+}
+
+bool Mirror::take(const plan::Streams::Event& event, process::Time now) {
+  if (event.id != child_) return false;
+  const bool is_watch = version_.has_value();
+  if (is_watch) {
+    for (const std::string_view line : lines(event.lines)) take_change(line);
+  } else {
+    listing_ += event.lines;
+  }
+  if (!event.has_ended) return true;
+
+  child_.reset();
+  version_.reset();
+  if (event.failure) {
+    if (plan::is_lasting(event.failure->kind)) plan::raise_failure(call_, *event.failure);
+    trouble_ = event.failure->cause;
+    due_ = now + plan::reconnect_delay(failures_++);
+  } else if (is_watch) {
+    failures_ = 0;
+    due_ = now + plan::reconnect_delay(0);
+  } else {
+    take_listing();
+  }
+  listing_.clear();
+  return true;
+}
+
+void Mirror::take_change(std::string_view line) {
+  const Json change = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+  const std::string type = text_at(change, "/type");
+  const Json& object = at(change, "/object");
+  const std::string uid = text_at(object, "/metadata/uid");
+  if (type == "ADDED" || type == "MODIFIED") objects_->insert_or_assign(uid, object);
+  if (type == "DELETED") {
+    objects_->erase(uid);
+    last_removed_ = object;
+  }
+}
+
+void Mirror::take_listing() {
+  const Json list = parse_reply(listing_, "kubectl");
+  objects_.emplace();
+  for (const Json& object : at(list, "/items")) {
+    objects_->emplace(text_at(object, "/metadata/uid"), object);
+  }
+  version_ = text_at(list, "/metadata/resourceVersion");
+  trouble_.clear();
+}
+
+}  // namespace xpk::kube

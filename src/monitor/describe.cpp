@@ -1,0 +1,255 @@
+#include "xpk/monitor/describe.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::monitor {
+namespace {
+
+using kube::WorkloadState;
+
+constexpr Cause completed = {.code = "completed", .meaning = "Every pod exited with 0."};
+constexpr Cause pod_failed = {.code = "pod_failed",
+                              .meaning = "A pod failed, in a way that calls for no restart.",
+                              .advice = "`xpk workload logs` has its log."};
+constexpr Cause out_of_restarts = {
+    .code = "out_of_restarts",
+    .meaning = "A pod failed, and the workload had no restarts left.",
+    .advice = "`xpk workload logs` has its log. --max-restarts allows more."};
+constexpr Cause deactivated = {
+    .code = "deactivated",
+    .meaning = "Kueue switched it off, for a time limit, a rejected check or too many evictions.",
+    .advice = "`xpk workload resume` queues it again."};
+constexpr Cause ended_by_kueue = {.code = "failed", .meaning = "Kueue has it down as failed."};
+constexpr Cause suspended_by_hand = {.code = "suspended",
+                                     .meaning = "Someone suspended it, so it gives up its quota.",
+                                     .advice = "`xpk workload resume` queues it again."};
+constexpr Cause being_evicted = {
+    .code = "evicted",
+    .meaning = "It lost its quota. Once its pods have stopped, it queues again."};
+constexpr Cause admission_checks = {
+    .code = "admission_checks",
+    .meaning = "It has its quota, and waits for a check, such as for nodes to be provided."};
+constexpr Cause not_recorded = {
+    .code = "not_recorded",
+    .meaning = "Kueue has not taken it in yet.",
+    .advice = "If that lasts, Kueue's controller is not running: see `xpk inspector`."};
+constexpr Cause image_pull = {
+    .code = "image_pull",
+    .meaning = "It is stuck: the nodes cannot pull its image.",
+    .advice =
+        "Check the image's name, and that the nodes or --docker-image-pull-secret may read it."};
+constexpr Cause container_error = {.code = "container_error",
+                                   .meaning = "It is stuck: a container cannot start."};
+constexpr Cause unschedulable = {
+    .code = "unschedulable",
+    .meaning = "It has its quota, but some pods fit on no node.",
+    .advice = "Nodes may be starting or under repair. `xpk inspector` lists them."};
+constexpr Cause creation_failed = {
+    .code = "creation_failed",
+    .meaning = "It is stuck: Kubernetes refuses to create its Jobs or pods.",
+    .advice = "Mend what the warning names, and submit it again."};
+constexpr Cause starting = {.code = "starting", .meaning = "Its pods are starting."};
+constexpr Cause pods_running = {.code = "running", .meaning = "Its pods are running."};
+
+kube::Collection warning_collection(const Subject& subject) {
+  return {.what = "the warnings",
+          .path = fmt::format("/api/v1/namespaces/{}/events", subject.space),
+          .query = "fieldSelector=type%3DWarning"};
+}
+
+bool waits_for_quota(const Status& status) {
+  const WorkloadState state = status.summary().state;
+  return (state == WorkloadState::queued || state == WorkloadState::evicted) &&
+         !status.record.is_null() && !kube::condition_holds(status.record, "QuotaReserved");
+}
+
+bool is_job_of(const Json& jobset, std::string_view name) {
+  return std::ranges::any_of(at(jobset, "/spec/replicatedJobs"), [&](const Json& job) {
+    const std::string start = fmt::format("{}-{}-", kube::name_of(jobset), text_at(job, "/name"));
+    return name.starts_with(start) && parse_integer(name.substr(start.size()));
+  });
+}
+
+std::vector<Warning> warnings_about(const Evidence& evidence) {
+  const Json& jobset = evidence.status.jobset;
+  std::set<std::string> uids = {evidence.status.uid()};
+  for (const Pod& pod : evidence.pods) {
+    // The scheduler's word on a pod is in its status, and what held up one that runs is past.
+    if (pod.phase == "Pending" && !pod.node.empty()) uids.insert(pod.uid);
+  }
+  std::map<std::string, Warning> by_reason;
+  for (const Warning& warning : evidence.warnings) {
+    const bool is_ours = uids.contains(warning.uid) ||
+                         (warning.kind == "Job" && is_job_of(jobset, warning.name) &&
+                          warning.time >= text_at(jobset, "/metadata/creationTimestamp"));
+    // JobSet turns a slice's other pods away until the first is placed.
+    if (!is_ours || contains(warning.message, "expected, transient error")) continue;
+    Warning& newest = by_reason[warning.reason];
+    if (warning.time >= newest.time) newest = warning;
+  }
+  std::vector<Warning> warnings;
+  warnings.reserve(by_reason.size());
+  for (auto& [reason, warning] : by_reason) warnings.push_back(std::move(warning));
+  std::ranges::stable_sort(warnings, {}, &Warning::time);
+  return warnings;
+}
+
+std::vector<Blockage> blockages_of(std::span<const Pod> pods) {
+  std::vector<Blockage> blockages;
+  for (const Pod& pod : pods) {
+    const std::optional<Obstacle> obstacle = obstacle_of(pod);
+    if (!obstacle) continue;
+    auto same = std::ranges::find(blockages, obstacle->reason,
+                                  [](const Blockage& other) { return other.obstacle.reason; });
+    if (same == blockages.end()) {
+      same = blockages.insert(same, {.obstacle = *obstacle, .first_pod = pod.name});
+    }
+    ++same->pods;
+  }
+  std::ranges::stable_sort(blockages, {}, [](const Blockage& one) { return one.obstacle.kind; });
+  return blockages;
+}
+
+/// Once one pod has failed, the others are stopped and exit with codes of their own.
+std::optional<PodFailure> first_failure_of(std::span<const Pod> pods, std::string_view message) {
+  std::vector<PodFailure> failures;
+  for (const Pod& pod : pods) {
+    const std::size_t before = failures.size();
+    for (const Container& container : pod.containers) {
+      if (container.exit_code.value_or(0) != 0) failures.push_back({pod, container});
+    }
+    if (failures.size() == before && pod.phase == "Failed") failures.push_back({.pod = pod});
+  }
+  if (failures.empty()) return std::nullopt;
+  return std::ranges::min(failures, {}, [&](const PodFailure& failure) {
+    const Pod& pod = failure.pod;
+    const bool is_blamed = contains(message, fmt::format("-{}-{})", pod.job, pod.slice));
+    // Times count whole seconds. In a tie, the JobSet's message names the Job.
+    return std::tuple(-pod.attempt, failure.container ? failure.container->finished : "",
+                      !is_blamed, pod.is_being_deleted);
+  });
+}
+
+Cause cause_while_admitted(const Description& description) {
+  if (!description.blockages.empty()) {
+    const Obstacle::Kind kind = description.blockages.front().obstacle.kind;
+    if (kind == Obstacle::Kind::scheduling) return unschedulable;
+    return kind == Obstacle::Kind::image ? image_pull : container_error;
+  }
+  std::int64_t made = 0;
+  for (const auto& [phase, count] : description.pods_by_phase) made += count;
+  const bool lacks_pods = made < description.pods_wanted;
+  if (lacks_pods && std::ranges::any_of(description.warnings, [](const Warning& warning) {
+        return warning.reason == "JobCreationFailed" || warning.reason == "FailedCreate";
+      })) {
+    return creation_failed;
+  }
+  return lacks_pods || description.pods_by_phase.contains("Pending") ? starting : pods_running;
+}
+
+Cause cause_of_failure(const Status& status) {
+  if (kube::condition_holds(status.jobset, "Failed")) {
+    const Json& condition = kube::find_condition(status.jobset, "Failed");
+    return text_at(condition, "/reason") == "ReachedMaxRestarts" ? out_of_restarts : pod_failed;
+  }
+  return kube::condition_holds(status.record, "Finished") ? ended_by_kueue : deactivated;
+}
+
+Cause cause_of(const Description& description, const Status& status) {
+  if (description.queueing) return description.queueing->cause;
+  switch (description.workload.state) {
+    case WorkloadState::succeeded:
+      return completed;
+    case WorkloadState::failed:
+      return cause_of_failure(status);
+    case WorkloadState::suspended:
+      return suspended_by_hand;
+    case WorkloadState::evicted:
+      return being_evicted;
+    case WorkloadState::queued:
+      return status.record.is_null() ? not_recorded : admission_checks;
+    case WorkloadState::running:
+      break;
+  }
+  return cause_while_admitted(description);
+}
+
+void count_evictions(const Json& record, Description& description) {
+  for (const Json& entry : at(record, "/status/schedulingStats/evictions")) {
+    description.evictions[text_at(entry, "/reason")] += number_at(entry, "/count");
+  }
+  const Json& last = kube::find_condition(record, "Evicted");
+  description.last_eviction = text_at(last, "/message");
+  constexpr std::string_view past = "Previously: ";
+  if (description.last_eviction.starts_with(past)) description.last_eviction.erase(0, past.size());
+}
+
+}  // namespace
+
+Warning Warning::parse(const Json& event) {
+  return {.kind = text_at(event, "/involvedObject/kind"),
+          .name = text_at(event, "/involvedObject/name"),
+          .uid = text_at(event, "/involvedObject/uid"),
+          .reason = text_at(event, "/reason"),
+          .message = text_at(event, "/message"),
+          .time = std::max({text_at(event, "/metadata/creationTimestamp"),
+                            text_at(event, "/lastTimestamp"),
+                            text_at(event, "/series/lastObservedTime")})};
+}
+
+Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status) {
+  Evidence evidence{.status = std::move(status)};
+  if (waits_for_quota(evidence.status)) {
+    evidence.queues = read_queue_evidence(executor, subject, evidence.status);
+    return evidence;
+  }
+  evidence.pods = read_pods(executor, subject, evidence.status.jobset, {});
+  evidence.warnings =
+      kube::list(executor, subject.link.context, warning_collection(subject), Warning::parse)
+          .value_or(std::vector<Warning>());
+  return evidence;
+}
+
+plan::Plan outline_evidence(const Subject& subject) {
+  const kube::Context& context = subject.link.context;
+  const Status assumed{.jobset = {},
+                       .record = {{"spec", {{"queueName", kube::local_queue}}}},
+                       .kueue_version = std::string(kube::kueue_versions.front())};
+  plan::Plan plan(queue_reads(subject, assumed));
+  plan.add(kube::get_page(context, kube::workload_collection(assumed.kueue_version, "")));
+  plan.add(kube::get_page(context, pod_collection(subject, {})));
+  plan.add(kube::get_page(context, warning_collection(subject)));
+  return plan;
+}
+
+Description describe(const Evidence& evidence) {
+  const Status& status = evidence.status;
+  Description description{
+      .workload = status.summary(),
+      .pods_wanted = PodChoice().within(status.jobset).count,
+      .blockages = blockages_of(evidence.pods),
+      .warnings = warnings_about(evidence),
+      .restarts = number_at(status.jobset, "/status/restarts"),
+      .max_restarts = number_at(status.jobset, "/spec/failurePolicy/maxRestarts"),
+  };
+  for (const Pod& pod : evidence.pods) ++description.pods_by_phase[pod.phase];
+  const WorkloadState state = description.workload.state;
+  if (state == WorkloadState::running || kube::condition_holds(status.jobset, "Failed")) {
+    description.first_failure = first_failure_of(evidence.pods, description.workload.message);
+  }
+  if (waits_for_quota(status)) {
+    description.queueing = explain_queueing(status, evidence.queues);
+    description.workload.message =
+        text_at(kube::find_condition(status.record, "QuotaReserved"), "/message");
+  }
+  count_evictions(status.record, description);
+  description.cause = cause_of(description, status);
+  return description;
+}
+
+}  // namespace xpk::monitor

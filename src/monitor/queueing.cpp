@@ -1,0 +1,258 @@
+#include "xpk/monitor/queueing.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "xpk/base/quantity.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::monitor {
+namespace {
+
+constexpr Cause preempting = {
+    .code = "preempting",
+    .meaning = "It starts soon: workloads of lower priority are being stopped to make room.",
+    .fit = Fit::yes};
+constexpr Cause quota_in_use = {
+    .code = "quota_in_use",
+    .meaning = "Other workloads hold the quota that it needs.",
+    .advice = "Wait, free some with `xpk workload suspend`, or submit it with a higher --priority.",
+    .fit = Fit::yes};
+constexpr Cause topology_full = {
+    .code = "topology_full",
+    .meaning = "There is quota, but no part of the topology has enough free nodes.",
+    .advice =
+        "Wait for other workloads to end, and see that all nodes are Ready: `xpk inspector`."};
+constexpr Cause over_quota = {
+    .code = "over_quota",
+    .meaning = "It can never fit: it asks for more than the queue's whole quota.",
+    .advice = "Submit it with fewer slices, or give the cluster more. `xpk info` shows the quota.",
+    .fit = Fit::never};
+constexpr Cause resource_not_covered = {
+    .code = "resource_not_covered",
+    .meaning = "It can never fit: the queue has no quota for a resource that it asks for.",
+    .advice = "Submit it for hardware that `xpk info` lists, or add the resource to the queue.",
+    .fit = Fit::never};
+constexpr Cause topology_mismatch = {
+    .code = "topology_mismatch",
+    .meaning = "It can never fit: its topology annotation and the queue's flavor disagree.",
+    .advice =
+        "Compare the annotations of its pods with the flavor's topologyName: `xpk inspector`.",
+    .fit = Fit::never};
+constexpr Cause wrong_hardware = {
+    .code = "wrong_hardware",
+    .meaning = "It can never fit: no flavor of the queue has its device type and topology.",
+    .advice = "Submit it for hardware that `xpk info` lists.",
+    .fit = Fit::never};
+constexpr Cause queue_missing = {
+    .code = "queue_missing",
+    .meaning = "Its queue does not exist.",
+    .advice = "Create the queue, or submit it again with a --queue that `xpk info` lists."};
+constexpr Cause queue_inactive = {
+    .code = "queue_inactive",
+    .meaning = "Its queue admits nothing: it is stopped, or lacks something that it names.",
+    .advice = "An administrator has to mend the queue. `xpk inspector` describes it."};
+constexpr Cause in_line = {.code = "in_line", .meaning = "It waits for its turn."};
+
+struct PendingRule {
+  std::string_view fragment;
+  const Cause* cause;
+};
+
+/// Kueue gives a reason for each flavor that it tried. The most hopeful one counts, and is first.
+constexpr auto pending_rules = std::to_array<PendingRule>({
+    {"Pending the preemption of", &preempting},
+    {"insufficient unused quota", &quota_in_use},
+    {"doesn't allow to fit", &topology_full},
+    {"allows to fit only", &topology_full},
+    {"no topology domains at level", &topology_full},
+    {"insufficient quota for", &over_quota},
+    {"unavailable in ClusterQueue", &resource_not_covered},
+    {"does not support TopologyAwareScheduling", &topology_mismatch},
+    {"supports only TopologyAwareScheduling", &topology_mismatch},
+    {"does not contain the requested level", &topology_mismatch},
+    {"doesn't match node affinity", &wrong_hardware},
+    {"untolerated taint", &wrong_hardware},
+    {"doesn't exist", &queue_missing},
+    {"is inactive", &queue_inactive},
+    {"is stopped", &queue_inactive},
+});
+
+void add_amounts(Amounts& total, const Json& quantities, double times = 1) {
+  if (!quantities.is_object()) return;
+  for (const auto& [resource, quantity] : quantities.items()) {
+    total[resource] += parse_quantity(kube::quantity_text(quantity)).value_or(0) * times;
+  }
+}
+
+Amounts needs_of(const Json& pod_set) {
+  Amounts needs;
+  for (const Json& container : at(pod_set, "/template/spec/containers")) {
+    Json asked = at(container, "/resources/limits");  // They stand in for missing requests.
+    if (const Json& requests = at(container, "/resources/requests"); requests.is_object()) {
+      asked.merge_patch(requests);
+    }
+    add_amounts(needs, asked, static_cast<double>(number_at(pod_set, "/count")));
+  }
+  return needs;
+}
+
+/// Fills in the needs and the quotas. Each pod set has to fit within one flavor.
+bool exceeds_quota(const Json& record, const kube::Queue* cluster_queue, Queueing& queueing) {
+  bool exceeds = false;
+  for (const Json& pod_set : at(record, "/spec/podSets")) {
+    for (const auto& [resource, amount] : needs_of(pod_set)) {
+      queueing.needs[resource] += amount;
+      if (cluster_queue == nullptr || cluster_queue->can_borrow) continue;
+      for (const kube::Quota& quota : cluster_queue->quotas) {
+        if (quota.resource != resource) continue;
+        double& most = queueing.most[resource];
+        most = std::max(most, parse_quantity(quota.nominal).value_or(0));
+      }
+      exceeds = exceeds || (queueing.most.contains(resource) && amount > queueing.most[resource]);
+    }
+  }
+  return exceeds;
+}
+
+bool is_in_line(const Rival& rival) {
+  using enum kube::WorkloadState;
+  return rival.holds_in.empty() && !rival.workload.is_being_deleted &&
+         (rival.workload.state == queued || rival.workload.state == evicted);
+}
+
+/// Kueue knows best. Without its word, the order is that of priority and then age.
+void find_position(const Rival& self, const QueueEvidence& evidence,
+                   const kube::Queue* cluster_queue, Queueing& queueing) {
+  for (const Json& item : at(evidence.pending, "/items")) {
+    if (kube::name_of(item) != self.workload.object_name) continue;
+    queueing.position = number_at(item, "/positionInClusterQueue") + 1;
+    queueing.waiting = std::max({queueing.position, std::ssize(at(evidence.pending, "/items")),
+                                 cluster_queue == nullptr ? 0 : cluster_queue->pending});
+    return;
+  }
+  const auto rank = [](const Rival& rival) {
+    return std::tuple(-rival.priority, rival.workload.created, rival.workload.name);
+  };
+  queueing.is_position_estimated = true;
+  for (const Rival& rival : evidence.rivals) {
+    if (rival.workload.space != self.workload.space || rival.queue != self.queue) continue;
+    if (!is_in_line(rival)) continue;
+    ++queueing.waiting;
+    if (rank(rival) <= rank(self)) ++queueing.position;
+  }
+}
+
+std::vector<Rival> holders_among(const std::vector<Rival>& rivals, const Queueing& queueing) {
+  std::vector<Rival> holders;
+  for (const Rival& rival : rivals) {
+    const bool is_same_queue =
+        queueing.cluster_queue.empty() || rival.holds_in == queueing.cluster_queue;
+    const bool competes = std::ranges::any_of(
+        rival.holds, [&](const auto& held) { return queueing.needs.contains(held.first); });
+    if (is_same_queue && competes) holders.push_back(rival);
+  }
+  return holders;
+}
+
+std::vector<Rival> read_rivals(plan::Executor& executor, const Subject& subject,
+                               const Status& status, const std::string& space) {
+  return kube::list(executor, subject.link.context,
+                    kube::workload_collection(status.kueue_version, space), Rival::parse)
+      .value_or(std::vector<Rival>());
+}
+
+}  // namespace
+
+std::optional<Cause> read_pending_message(std::string_view message) {
+  // Every pod set has to fit, so among those the least hopeful one counts.
+  const std::string by_pod_set = replace_all(one_line(message), "couldn't assign flavors", "\n");
+  const Cause* worst = nullptr;
+  for (const std::string_view part : lines(by_pod_set)) {
+    const auto* const rule = std::ranges::find_if(
+        pending_rules, [&](const PendingRule& entry) { return contains(part, entry.fragment); });
+    if (rule == pending_rules.end()) continue;
+    if (worst == nullptr || worst->fit != Fit::never) worst = rule->cause;
+  }
+  return worst == nullptr ? std::nullopt : std::optional(*worst);
+}
+
+Rival Rival::parse(const Json& record) {
+  Rival rival{.workload = kube::Workload::parse(record),
+              .queue = text_at(record, "/spec/queueName"),
+              .priority = number_at(record, "/spec/priority")};
+  if (kube::condition_holds(record, "Finished")) return rival;
+  rival.holds_in = text_at(record, "/status/admission/clusterQueue");
+  for (const Json& assignment : at(record, "/status/admission/podSetAssignments")) {
+    add_amounts(rival.holds, at(assignment, "/resourceUsage"));
+  }
+  return rival;
+}
+
+std::vector<plan::Step> queue_reads(const Subject& subject, const Status& status) {
+  const kube::Context& context = subject.link.context;
+  plan::Step pending = kube::get_path(
+      context, "the order of the queue",
+      fmt::format(
+          "/apis/visibility.kueue.x-k8s.io/{}/namespaces/{}/localqueues/{}/pendingworkloads",
+          status.kueue_version, subject.space,
+          gcloud::url_encode(text_at(status.record, "/spec/queueName"))));
+  auto& run = std::get<plan::Run>(pending.action);
+  run.retry = plan::Retry::never;
+  run.deadline = std::chrono::seconds(10);
+  return {kube::if_permitted(kube::get_local_queues(context, subject.space)),
+          kube::if_permitted(kube::get_cluster_queues(context)), std::move(pending)};
+}
+
+QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subject,
+                                  const Status& status) {
+  const plan::Plan plan(queue_reads(subject, status));
+  const std::vector<plan::Outcome> replies = executor.attempt(plan, plan::Progress::Style::quiet);
+  // Kueue's controller serves the last, and may be too busy or too old for it.
+  plan::raise_failures(plan, std::span(replies).first(2));
+  QueueEvidence evidence{.cluster_queues = kube::cluster_queues_in(replies[1]),
+                         .pending = kube::reply_of(replies[2])};
+  if (replies[0].answered()) {
+    evidence.local_queues = kube::local_queues_in(replies[0], evidence.cluster_queues);
+  }
+  try {
+    evidence.rivals = read_rivals(executor, subject, status, "");
+  } catch (const plan::StepError& error) {
+    if (error.kind() != plan::ErrorKind::denied) throw;
+    evidence.rivals = read_rivals(executor, subject, status, subject.space);
+  }
+  return evidence;
+}
+
+Queueing explain_queueing(const Status& status, const QueueEvidence& evidence) {
+  const Rival self = Rival::parse(status.record);
+  Queueing queueing{.cause = in_line, .queue = self.queue};
+  const kube::Queue* local =
+      evidence.local_queues ? kube::find_queue(*evidence.local_queues, self.queue) : nullptr;
+  if (local != nullptr) queueing.cluster_queue = local->cluster_queue;
+  const kube::Queue* shared = kube::find_queue(evidence.cluster_queues, queueing.cluster_queue);
+  for (const kube::Queue* queue : {local, shared}) {
+    if (queue != nullptr && !queue->why_inactive.empty())
+      queueing.why_inactive = queue->why_inactive;
+  }
+  const bool exceeds = exceeds_quota(status.record, shared, queueing);
+  find_position(self, evidence, shared, queueing);
+  queueing.holders = holders_among(evidence.rivals, queueing);
+
+  const std::string message =
+      text_at(kube::find_condition(status.record, "QuotaReserved"), "/message");
+  // Kueue says nothing of a workload that it has not reached yet.
+  if (const std::optional<Cause> cause = read_pending_message(message)) {
+    queueing.cause = *cause;
+  } else if (evidence.local_queues && local == nullptr) {
+    queueing.cause = queue_missing;
+  } else if (!queueing.why_inactive.empty()) {
+    queueing.cause = queue_inactive;
+  } else if (exceeds) {
+    queueing.cause = over_quota;
+  }
+  return queueing;
+}
+
+}  // namespace xpk::monitor

@@ -1,0 +1,75 @@
+#include "xpk/monitor/status.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/workload/state.hpp"
+
+namespace xpk::monitor {
+
+bool Status::awaits_its_record() const {
+  return record.is_null() && !kueue_version.empty() && !has_ended(summary().state) &&
+         at(jobset, "/metadata/labels").contains(kube::label::queue);
+}
+
+kube::Workload Status::summary() const {
+  using enum kube::WorkloadState;
+  kube::Workload workload = record.is_null() ? kube::Workload() : kube::Workload::parse(record);
+  workload.name = kube::name_of(jobset);
+  workload.owner_kind = "JobSet";
+  workload.space = text_at(jobset, "/metadata/namespace");
+  workload.created = text_at(jobset, "/metadata/creationTimestamp");
+  if (record.is_null()) workload.state = flag_at(jobset, "/spec/suspend") ? queued : running;
+  for (const auto& [type, state] : {std::pair("Completed", succeeded), {"Failed", failed}}) {
+    if (!kube::condition_holds(jobset, type)) continue;
+    workload.state = state;
+    workload.message = text_at(kube::find_condition(jobset, type), "/message");
+    workload.since = text_at(kube::find_condition(jobset, type), "/lastTransitionTime");
+  }
+  return workload;
+}
+
+bool has_ended(kube::WorkloadState state) {
+  return state == kube::WorkloadState::succeeded || state == kube::WorkloadState::failed;
+}
+
+kube::Collection jobset_collection(const Subject& subject) {
+  return {.what = "workload " + subject.name,
+          .path = workload::jobsets_path(subject.space),
+          .query = "fieldSelector=metadata.name%3D" + subject.name};
+}
+
+kube::Collection record_collection(const Subject& subject, std::string_view kueue_version,
+                                   const std::string& uid) {
+  kube::Collection records = kube::workload_collection(kueue_version, subject.space);
+  records.what = "Kueue's record of " + subject.name;
+  records.query = fmt::format("labelSelector={}%3D{}", kube::label::job_uid, uid);
+  return records;
+}
+
+std::optional<Status> read_status(plan::Executor& executor, const Subject& subject) {
+  const kube::Context& context = subject.link.context;
+  Status status{.jobset = workload::jobset_of(
+                    executor.read(workload::get_jobset(context, subject.space, subject.name)),
+                    subject.link.cluster)};
+  if (status.jobset.is_null()) return std::nullopt;
+  for (const std::string_view version : kube::kueue_versions) {
+    const plan::Outcome reply =
+        executor.read(kube::get_page(context, record_collection(subject, version, status.uid())));
+    if (!reply.answered()) continue;
+    status.kueue_version = version;
+    status.record = at(kube::reply_of(reply), "/items/0");
+    break;
+  }
+  return status;
+}
+
+plan::Plan outline_status(const Subject& subject) {
+  const kube::Context& context = subject.link.context;
+  plan::Plan plan({workload::get_jobset(context, subject.space, subject.name)});
+  return plan.then(plan::Plan({kube::get_page(
+      context, record_collection(subject, kube::kueue_versions.front(), "<UID>"))}));
+}
+
+}  // namespace xpk::monitor

@@ -1,0 +1,109 @@
+#include "xpk/monitor/usage.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "xpk/base/quantity.hpp"
+#include "xpk/base/table.hpp"
+
+namespace xpk::monitor {
+namespace {
+
+using process::Colour;
+using process::Stream;
+
+std::string heading_of(const kube::Quota& quota) { return quota.flavor + ":" + quota.resource; }
+
+std::string fraction_of(const kube::Quota& quota) { return quota.reserved + "/" + quota.nominal; }
+
+/// Over 1 if the queue borrows.
+double share_of(const kube::Quota& quota) {
+  const double reserved = parse_quantity(quota.reserved).value_or(0);
+  const double nominal = parse_quantity(quota.nominal).value_or(0);
+  if (nominal > 0) return reserved / nominal;
+  return reserved > 0 ? 1 : 0;
+}
+
+/// It is empty only if nothing is used, and full only if nothing is left.
+std::string bar_of(double share, int width, const process::Terminal& terminal) {
+  int filled = share > 0 ? std::clamp(static_cast<int>(share * width), 1, width - 1) : 0;
+  if (share >= 1) filled = width;
+  std::string used;
+  std::string free;
+  for (int cell = 0; cell < width; ++cell)
+    (cell < filled ? used : free) += cell < filled ? "█" : "░";
+  return terminal.paint(share >= 1 ? Colour::yellow : Colour::green, used, Stream::out) +
+         terminal.paint(Colour::dim, free, Stream::out);
+}
+
+}  // namespace
+
+std::string usage_table(std::span<const kube::Queue> queues) {
+  Strings headings;
+  for (const kube::Queue& queue : queues) {
+    for (const kube::Quota& quota : queue.quotas) {
+      if (!has(headings, heading_of(quota))) headings.push_back(heading_of(quota));
+    }
+  }
+  std::vector<Strings> rows = {{"QUEUE", "ADMITTED_WORKLOADS", "PENDING_WORKLOADS"}};
+  append(rows.front(), headings);
+  for (const kube::Queue& queue : queues) {
+    Strings row = {queue.name, std::to_string(queue.admitted), std::to_string(queue.pending)};
+    for (const std::string& heading : headings) {
+      const auto quota = std::ranges::find(queue.quotas, heading, heading_of);
+      row.push_back(quota == queue.quotas.end() ? "0/0" : fraction_of(*quota));
+    }
+    rows.push_back(std::move(row));
+  }
+  return format_table(rows);
+}
+
+std::string usage_bars(std::span<const kube::Queue> queues, const process::Terminal& terminal) {
+  std::size_t heading_width = 0;
+  std::size_t fraction_width = 0;
+  for (const kube::Queue& queue : queues) {
+    for (const kube::Quota& quota : queue.quotas) {
+      heading_width = std::max(heading_width, heading_of(quota).size());
+      fraction_width = std::max(fraction_width, fraction_of(quota).size());
+    }
+  }
+  constexpr int spacing = 16;
+  const int room = terminal.columns(Stream::out).value_or(0) - spacing -
+                   static_cast<int>(heading_width + fraction_width);
+  std::string text = queues.empty() ? "  none\n" : "";
+  for (const kube::Queue& queue : queues) {
+    text += fmt::format("  {}: {} admitted, {} pending\n", one_line(queue.name), queue.admitted,
+                        queue.pending);
+    for (const kube::Quota& quota : queue.quotas) {
+      const double share = share_of(quota);
+      text += fmt::format("    {:{}}  {} {:3.0f}%  {}\n", one_line(heading_of(quota)),
+                          heading_width, bar_of(share, std::clamp(room, 10, 40), terminal),
+                          std::floor(share * 100 + 1e-9), one_line(fraction_of(quota)));
+    }
+  }
+  return text;
+}
+
+Json usage_json(std::span<const kube::Queue> queues) {
+  Json items = Json::array();
+  for (const kube::Queue& queue : queues) {
+    Json quotas = Json::array();
+    for (const kube::Quota& quota : queue.quotas) {
+      quotas.push_back({{"flavor", quota.flavor},
+                        {"resource", quota.resource},
+                        {"reserved", quota.reserved},
+                        {"quota", quota.nominal}});
+    }
+    Json item = {{"name", queue.name},
+                 {"admitted_workloads", queue.admitted},
+                 {"pending_workloads", queue.pending},
+                 {"why_inactive", queue.why_inactive},
+                 {"quotas", std::move(quotas)}};
+    if (!queue.cluster_queue.empty()) item["cluster_queue"] = queue.cluster_queue;
+    items.push_back(std::move(item));
+  }
+  return items;
+}
+
+}  // namespace xpk::monitor

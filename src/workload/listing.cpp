@@ -1,0 +1,70 @@
+#include "xpk/workload/listing.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/table.hpp"
+#include "xpk/workload/delete.hpp"
+
+namespace xpk::workload {
+
+Error no_kueue(const std::string& cluster) {
+  return {Fault::failure, fmt::format("cluster {} does not have Kueue", cluster),
+          "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters."};
+}
+
+std::vector<kube::Workload> read_workloads(plan::Executor& executor, const access::Link& link,
+                                           const std::string& space) {
+  auto workloads = kube::list_workloads(executor, link.context, space);
+  if (!workloads) throw no_kueue(link.cluster);
+  return std::move(*workloads);
+}
+
+Error no_such_workload(plan::Executor& executor, const access::Link& link, const std::string& space,
+                       const std::string& name) {
+  const auto others = kube::list_workloads(executor, link.context, space);
+  return no_such_workload(name, link.cluster, others.value_or(std::vector<kube::Workload>()));
+}
+
+Json json_of(const kube::Workload& workload) {
+  const auto or_null = [](const std::optional<std::int64_t>& count) {
+    return count ? Json(*count) : Json();
+  };
+  return {
+      {"name", workload.name},
+      {"kind", workload.owner_kind},
+      {"namespace", workload.space},
+      {"state", kube::name_of(workload.state)},
+      {"message", workload.message},
+      {"since", workload.since},
+      {"created", workload.created},
+      {"priority", workload.priority},
+      {"vms_needed", workload.vms_needed},
+      {"vms_running", or_null(workload.vms_running)},
+      {"vms_done", or_null(workload.vms_done)},
+  };
+}
+
+std::string table_of(std::span<const kube::Workload> workloads) {
+  const auto count = [](const std::optional<std::int64_t>& number) {
+    return number ? std::to_string(*number) : "";
+  };
+  std::vector<Strings> rows = {{"Jobset Name", "Created Time", "Priority", "TPU/GPU VMs Needed",
+                                "TPU/GPU VMs Running/Ran", "TPU/GPU VMs Done", "Status",
+                                "Status Message", "Status Time"}};
+  for (const kube::Workload& workload : workloads) {
+    Strings row = {workload.name,
+                   workload.created,
+                   workload.priority,
+                   count(workload.vms_needed),
+                   count(workload.vms_running),
+                   count(workload.vms_done),
+                   std::string(kube::name_of(workload.state)),
+                   workload.message,
+                   workload.since};
+    std::ranges::replace(row, std::string(), "<none>");
+    rows.push_back(std::move(row));
+  }
+  return format_table(rows);
+}
+
+}  // namespace xpk::workload
