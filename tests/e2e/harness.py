@@ -128,8 +128,8 @@ class Lab(Shell):
         """The sorted names in a list: names("jobsets")."""
         return sorted(item["metadata"]["name"] for item in self.get(line)["items"])
 
-    def place(self, jobset: str, code: int = 0) -> str:
-        return self.run(sys.executable, LAB / "place", jobset, code=code).out
+    def place(self, jobset: str, *options: str, code: int = 0) -> str:
+        return self.run(sys.executable, LAB / "place", jobset, *options, code=code).out
 
     def fill(self, count: int, prefix: str = "fill") -> None:
         self.run(sys.executable, LAB / "fill", str(count), f"--prefix={prefix}")
@@ -141,6 +141,15 @@ class Lab(Shell):
     def state(self) -> Any:
         """All that the stand-in for Google's APIs holds."""
         return self._request("GET", "state")
+
+    def print_in(self, pod: str, *lines: str, container: str = "jax-tpu", namespace: str = "default") -> None:
+        """Add to the log of a container of the cluster demo."""
+        labels = {"namespace_name": namespace, "pod_name": pod, "container_name": container}
+        labels |= {"cluster_name": "demo", "location": ZONE.rpartition("-")[0]}
+        self._request("POST", "logs", {"labels": labels, "lines": lines})
+
+    def drop_log_streams(self) -> None:
+        self._request("POST", "logs/drop")
 
     def reserve(self, name: str, machine_type: str, count: int, **more: object) -> None:
         self._request("POST", "reservations", {"name": name, "machineType": machine_type, "count": count, **more})

@@ -43,6 +43,7 @@ struct ObserveCluster : test::Rig {
   test::FakeRunner::Reply& given_resources(const access::Records::Data& resources) {
     const access::Records records{.resources = resources};
     runner.expect("get --ignore-not-found").prints(Json{{"items", records.objects("demo")}}.dump());
+    runner.expect("get localqueues").prints(none);
     return runner.expect("/jobsets?").prints(none);
   }
   State state_for(const std::string& device) {
@@ -50,13 +51,13 @@ struct ObserveCluster : test::Rig {
   }
 };
 
-TEST_F(ObserveCluster, APlainWorkloadTakesTwoReadsSideBySide) {
+TEST_F(ObserveCluster, APlainWorkloadTakesThreeReadsSideBySide) {
   given_resources({{"v5p-8", "1"}}).prints(R"({"items": [{"metadata": {"name": "train", "uid": "u"},
       "status": {"conditions": [{"type": "Failed", "status": "True"}]}}]})");
   const State state = state_for("v5p-8");
   EXPECT_EQ(state.existing.value().state, "failed");
   EXPECT_EQ(state.records.devices().size(), 1U);
-  EXPECT_EQ(runner.most_at_once(), 2U);
+  EXPECT_EQ(runner.most_at_once(), 3U);
 }
 
 TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {

@@ -26,9 +26,10 @@ def free_ports(count: int) -> list[int]:
 
 
 class ControlPlane:
-    def __init__(self, directory: Path, token: str) -> None:
+    def __init__(self, directory: Path, token: str, kubelet_port: int) -> None:
         self._directory = directory
         self._token = token
+        self._kubelet_port = kubelet_port
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._etcd_port, self._peer_port, self._api_port = free_ports(3)
         self.address = f"127.0.0.1:{self._api_port}"
@@ -100,6 +101,8 @@ class ControlPlane:
             "--service-cluster-ip-range=10.96.0.0/16",
             "--authorization-mode=RBAC",
             "--allow-privileged=true",
+            f"--kubelet-port={self._kubelet_port}",
+            "--feature-gates=TranslateStreamCloseWebsocketRequests=false",  # The kubelets speak no SPDY.
             "--enable-admission-plugins=ExtendedResourceToleration",
             "--disable-admission-plugins=TaintNodesByCondition",
         )

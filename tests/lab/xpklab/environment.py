@@ -32,6 +32,7 @@ def prepare(directory: Path, url: str, token: str, plane: ControlPlane) -> dict[
             "KUBECONFIG": str(directory / "home/.kube/config"),
             # A kubeconfig made with --dns-endpoint has no CA and relies on the system roots.
             "SSL_CERT_FILE": str(plane.certificate),
+            "DOCKER_HOST": f"unix://{directory / 'no-docker.sock'}",
             "NO_GCE_CHECK": "true",
             # Whatever still aims elsewhere reaches the lab, which refuses and logs it.
             **dict.fromkeys(("GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"), url.removeprefix("http://")),

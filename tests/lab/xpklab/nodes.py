@@ -127,4 +127,9 @@ def _status(pool: Json) -> Json:
         **({resource: str(count)} if resource else {}),
     }
     allocatable = capacity | {"cpu": f"{kind.allocatable_millicpus}m", "memory": f"{kind.allocatable_kib}Ki"}
-    return {"capacity": capacity, "allocatable": allocatable, "nodeInfo": {"kubeletVersion": "v" + pool["version"]}}
+    return {
+        "capacity": capacity,
+        "allocatable": allocatable,
+        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+        "nodeInfo": {"kubeletVersion": "v" + pool["version"]},
+    }
