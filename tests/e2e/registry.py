@@ -77,7 +77,9 @@ def running_registry(lab: Lab, folder: Path) -> Iterator[Registry]:
     """Points the lab's environment at it."""
     certificate, key, log = folder / "registry.crt", folder / "registry.key", folder / "registry.log"
     names = ",".join(f"DNS:{host}" for host in HOSTS)
-    request = f"req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=lab -addext subjectAltName={names}"
+    request = (
+        f"req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=lab -addext subjectAltName={names}"
+    )
     lab.run("openssl", *request.split(), "-keyout", key, "-out", certificate)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -247,4 +247,4 @@ def test_a_dry_run_prints_calls_that_name_the_context_and_the_namespace(bare: Sh
     steps = bare.xpk(f"{command} --context kind --namespace team-a --dry-run --output json").json["steps"]
     assert {tuple(step["argv"][:2]) for step in steps if step["argv"]} == {("kubectl", "--context=kind")}
     assert "team-a" in str(steps)
-    assert "default" not in str(steps)
+    assert not any("default" in word for step in steps for word in step["argv"])

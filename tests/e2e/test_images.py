@@ -109,7 +109,9 @@ def test_a_base_that_only_docker_has_is_pushed_through_docker(lab: Lab, registry
 
 def test_a_google_hosted_image_is_checked_unless_the_user_says_not_to(lab: Lab, registry: Registry, code: Path) -> None:
     registry.add("us-docker.pkg.dev/lab-project/images/trainer:1")
-    assert len(lab.xpk(f"{BUILD} --docker-image us-docker.pkg.dev/lab-project/images/trainer:1").calls_of("gcloud")) == 1
+    assert (
+        len(lab.xpk(f"{BUILD} --docker-image us-docker.pkg.dev/lab-project/images/trainer:1").calls_of("gcloud")) == 1
+    )
     assert lab.xpk(f"{BUILD} --force --docker-image gcr.io/lab-project/no:1 --skip-validation").calls_of("gcloud") == []
 
 
