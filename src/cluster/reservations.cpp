@@ -96,8 +96,8 @@ class Ledger {
       const auto used = ReservationPath::parse(pool.reservation);
       if (used && pool.status != "ERROR") add(used->relative_to(place_.project), pool.nodes());
     }
-    Paths entries = entries_of(spec_, place_);
-    std::erase_if(entries, [&](const ReservationPath& entry) { return !check(entry); });
+    const Paths entries = entries_of(spec_, place_);
+    for (const ReservationPath& entry : entries) check(entry, is_in_use(entry, pools, place_));
     problems_.raise(Fault::failure);
     if (pools.added.empty()) return {};
 
@@ -120,33 +120,33 @@ class Ledger {
  private:
   int slice() const { return spec_.device.vms_per_slice; }
 
-  bool check(const ReservationPath& entry) {
+  void check(const ReservationPath& entry, bool is_drawn_on) {
     const auto refuse = [&](const std::string& complaint, std::string hint) {
       problems_.add(fmt::format("reservation {} {}", entry.text(), complaint), std::move(hint));
-      return false;
     };
     const auto found = stock_.reservations.find(root_of(entry));
     const auto part = stock_.parts.find(entry);
     if (found == stock_.reservations.end() ||
         (!entry.block.empty() && part == stock_.parts.end())) {
-      return refuse("does not exist in " + place_.zone,
-                    "`gcloud compute reservations list` shows yours. Name one that another project "
-                    "shares as projects/PROJECT/reservations/NAME.");
+      refuse("does not exist in " + place_.zone,
+             "`gcloud compute reservations list` shows yours. Name one that another project "
+             "shares as projects/PROJECT/reservations/NAME.");
+      return;
     }
     const gcloud::Reservation& reservation = found->second;
-    if (reservation.status != "READY")
-      return refuse("is " + reservation.status, "It must be READY.");
-    if (!free_.contains(root_of(entry))) {
+    if (reservation.status != "READY") {
+      refuse("is " + reservation.status, "It must be READY.");
+    } else if (!free_.contains(root_of(entry))) {
       Strings held = {reservation.machine_type};
       for (const auto& [family, chips] : reservation.free_chips) held.push_back(family);
       std::erase(held, "");
-      return refuse(fmt::format("is for {}, not for {}", join(held), wanted_.machine_type),
-                    "Name another reservation, or the hardware that this one holds.");
+      refuse(fmt::format("is for {}, not for {}", join(held), wanted_.machine_type),
+             "Name another reservation, or the hardware that this one holds.");
+    } else if (spec_.slicing != access::Slicing::none && !reservation.is_dense) {
+      refuse("is not dense", "Slicing needs a reservation of deployment type DENSE.");
+    } else if (!entry.sub_block.empty() && part->second.health != "HEALTHY" && !is_drawn_on) {
+      refuse("is " + part->second.health, "A new node pool needs a HEALTHY sub-block.");
     }
-    if (spec_.slicing != access::Slicing::none && !reservation.is_dense) {
-      return refuse("is not dense", "Slicing needs a reservation of deployment type DENSE.");
-    }
-    return true;
   }
 
   /// Where pools of an entry can be aimed. A cube has to lie in one sub-block.
