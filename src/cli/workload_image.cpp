@@ -65,11 +65,9 @@ void ImageBuilder::prepare() {
 }
 
 std::string ImageBuilder::push(const access::Link& link) {
-  plan::Executor& executor = session_.executor();
   std::string reference =
-      image::push(executor, image::plan_push(build_, base_, layer_, name(link)));
+      image::push(session_.executor(), image::plan_push(build_, base_, layer_, name(link)));
   scratch_.reset();
-  executor.run(plan::Plan({image::tag_by_digest(reference)}), plan::Progress::Style::quiet);
   return reference;
 }
 

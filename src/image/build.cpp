@@ -71,6 +71,8 @@ std::string short_hash(const std::string& digest) {
   return digest.substr(digest.rfind(':') + 1, 12);
 }
 
+std::string tag_of(const std::string& reference) { return "xpk-" + short_hash(reference); }
+
 plan::Outcome try_to(plan::Executor& executor, plan::Step step) {
   return executor.attempt(plan::Plan({std::move(step)}), plan::Progress::Style::quiet).front();
 }
@@ -167,12 +169,17 @@ std::string push(plan::Executor& executor, const plan::Plan& plan) {
     throw Error(Fault::failure, "crane did not say which image it pushed",
                 fmt::format("It printed '{}'.", one_line(reference.substr(0, 200))));
   }
+  const std::string tagged = fmt::format("{}:{}", split(reference, '@').front(), tag_of(reference));
+  const plan::Outcome digest =
+      try_to(executor, {.title = "Look up " + tagged, .action = crane({"digest", tagged})});
+  if (trim(digest.out) != split(reference, '@').back()) {
+    executor.run(plan::Plan({tag_by_digest(reference)}), plan::Progress::Style::quiet);
+  }
   return reference;
 }
 
 plan::Step tag_by_digest(const std::string& reference) {
-  return {.title = "Tag the image",
-          .action = crane({"tag", reference, "xpk-" + short_hash(reference)})};
+  return {.title = "Tag the image", .action = crane({"tag", reference, tag_of(reference)})};
 }
 
 plan::Step look_up_hosted(const std::string& image, const std::string& project) {

@@ -105,6 +105,9 @@ class Packer {
 
   void add(const std::string& path, Verdict verdict) {
     if (verdict.is_ignored && !rules_.may_keep_within(path, verdict)) return;
+    if (!verdict.is_ignored && split(path, '/').back().starts_with(".wh.")) {
+      refuse(path, "in an image, a name that starts with .wh. deletes a file");
+    }
     struct stat status{};
     if (::lstat((root_ + path).c_str(), &status) != 0) {
       if (!verdict.is_ignored) refuse(path, last_error().message());
@@ -152,9 +155,6 @@ class Packer {
   }
 
   void add_entry(const std::string& path, mode_t mode, off_t size = 0, const Path& target = {}) {
-    if (std::string_view(path).substr(path.rfind('/') + 1).starts_with(".wh.")) {
-      refuse(path, "in an image, a name that starts with .wh. deletes a file");
-    }
     for (const auto& [folder, folder_mode] : std::exchange(held_back_, {})) {
       tar_.add(name_in_layer(folder), folder_mode);
     }

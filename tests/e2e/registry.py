@@ -4,7 +4,6 @@ import io
 import json
 import select
 import socket
-import subprocess
 import tarfile
 import threading
 from collections.abc import Iterator
@@ -104,7 +103,7 @@ def running_registry(lab: Lab, folder: Path) -> Iterator[Registry]:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         eventually(listens)
         lab.env |= dict.fromkeys(("https_proxy", "HTTPS_PROXY"), f"http://127.0.0.1:{proxy.server_port}")
-        lab.env |= dict.fromkeys(("SSL_CERT_FILE", "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"), str(folder / "roots.crt"))
+        lab.env |= dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), str(folder / "roots.crt"))
         try:
             yield Registry(lab, log)
         finally:

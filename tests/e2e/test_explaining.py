@@ -140,7 +140,7 @@ def test_the_inspector_saves_a_private_report_without_secrets(demo: Lab) -> None
 
 
 def test_the_inspector_records_a_failure_and_goes_on(demo: Lab) -> None:
-    with demo.fault("403", method="GET", path="clusters$|dashboards$"):
+    with demo.fault("403", method="GET", path="clusters$|dashboards$", count=2):
         result = demo.xpk("inspector --cluster demo --workload absent --output json", code=1).json
     failed = [section["title"] for section in result["sections"] if section["failed"]]
     assert failed == ["The cluster and its node pools", "Workload absent"]

@@ -96,7 +96,8 @@ def test_a_base_that_only_docker_has_is_pushed_through_docker(lab: Lab, registry
     lab.install(
         "docker",
         """case "$*" in
-          "image inspect local_base") echo '[{"Id": "sha256:0123456789abcdef", "Os": "linux", "Architecture": "amd64"}]' ;;
+          "image inspect local_base")
+            echo '[{"Id": "sha256:0123456789abcdef", "Os": "linux", "Architecture": "amd64"}]' ;;
           "tag sha256:0123456789abcdef "*) echo "$3" >"$TMPDIR/tagged" ;;
           "push --quiet $(cat "$TMPDIR/tagged")") crane copy gcr.io/daemon/content "$3" ;;
           *) echo "No such image" >&2; exit 1 ;;

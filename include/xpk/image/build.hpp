@@ -40,10 +40,10 @@ Base find_base(plan::Executor& executor, const Build& build);
 /// Pushes the image under `name`, by digest. The last step prints its full reference.
 plan::Plan plan_push(const Build& build, const Base& base, const Path& layer,
                      const std::string& name);
-/// Runs that plan, and gives NAME@DIGEST.
-std::string push(plan::Executor& executor, const plan::Plan& plan);
 /// A registry may clean up images that have no tag, and a restart has to find this one.
 plan::Step tag_by_digest(const std::string& reference);
+/// Runs the plan, tags the image unless it has the tag, and gives NAME@DIGEST.
+std::string push(plan::Executor& executor, const plan::Plan& plan);
 
 /// Fails unless gcloud finds this Google-hosted image.
 plan::Step look_up_hosted(const std::string& image, const std::string& project);

@@ -1,0 +1,112 @@
+#include "xpk/image/layer.hpp"
+
+#include <sys/stat.h>
+
+#include <fstream>
+
+#include "support/support.hpp"
+
+namespace xpk::image {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Pack : testing::Test {
+  TemporaryFolder source;
+  TemporaryFolder scratch;
+  Path tar_file = scratch.path() / "layer.tar";
+
+  void add(const Path& name, std::string_view content = "", int permissions = 0644) {
+    const Path path = source.path() / name;
+    fs::create_directories(path.parent_path());
+    write_file(path, content);
+    fs::permissions(path, static_cast<fs::perms>(permissions));
+  }
+
+  Packed pack_with(std::string_view rules = "") {
+    Problems problems;
+    return pack(source.path(), IgnoreRules::parse(problems, rules, "rules"), tar_file);
+  }
+
+  std::string bytes() const {
+    std::ifstream file(tar_file, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  /// What the system's tar prints of the layer.
+  Strings tar(Strings arguments) const {
+    const auto runner = process::make_system_runner(Environment::of_this_process());
+    arguments.insert(arguments.begin(), {"tar", "--file=" + tar_file.string()});
+    runner->start({.argv = arguments, .time_limit = std::chrono::minutes(1)});
+    const process::Result result = runner->wait(process::Time::max()).value().result;
+    EXPECT_TRUE(result.succeeded()) << result.err;
+    const std::vector<std::string_view> printed = lines(result.out);
+    return {printed.begin(), printed.end()};
+  }
+};
+
+TEST_F(Pack, KeepsModesAndLinksAndMakesRootTheOwner) {
+  add("run.sh", "true", 0755);
+  fs::create_directory_symlink("/etc", source.path() / "link");
+  ASSERT_EQ(::mkfifo((source.path() / "pipe").c_str(), 0600), 0);
+
+  const Packed packed = pack_with();
+
+  EXPECT_THAT(tar({"--list", "--verbose", "--utc", "--numeric-owner"}),
+              ElementsAre(testing::MatchesRegex("drwxr-xr-x 0/0 +0 2000-01-01 00:00 app/"),
+                          testing::MatchesRegex("l.* 0/0 .* app/link -> /etc"),
+                          testing::MatchesRegex("-rwxr-xr-x 0/0 +4 2000-01-01 00:00 app/run.sh")));
+  EXPECT_THAT(packed.left_out, ElementsAre("pipe"));
+  EXPECT_EQ(packed.bytes, 4);
+}
+
+TEST_F(Pack, ContentAndNamesOfAnyLengthArriveIntact) {
+  const std::string name = std::string(200, 'd') + "/é \xff" + std::string(200, 'f');
+  const std::string content = std::string(300'000, 'x') + "end";
+  add(name, content);
+  pack_with();
+  EXPECT_THAT(tar({"--extract", "--to-stdout", "app/" + name}), ElementsAre(content));
+}
+
+TEST_F(Pack, TheBytesDependOnNeitherTimesNorTheOrderOfCreation) {
+  for (const char* name : {"a", "b/c", "d"}) add(name, name);
+  pack_with();
+  const std::string first = bytes();
+  for (const char* name : {"a", "b", "d"}) fs::remove_all(source.path() / name);
+  for (const char* name : {"d", "b/c", "a"}) add(name, name);
+  fs::last_write_time(source.path() / "a", fs::file_time_type::clock::now() - std::chrono::days(9));
+  pack_with();
+  EXPECT_EQ(bytes(), first);
+}
+
+TEST_F(Pack, AnIgnoredFolderAppearsOnlyAboveWhatIsBroughtBack) {
+  for (const char* name : {"data/a/big", "data/b/c/keep", "data/d/big", "z"}) add(name);
+  pack_with("data\n!**/keep");
+  EXPECT_THAT(tar({"--list"}), ElementsAre("app/", "app/data/", "app/data/b/", "app/data/b/c/",
+                                           "app/data/b/c/keep", "app/z"));
+}
+
+TEST_F(Pack, LeavesItsOwnFileOut) {
+  add("tmp/xpk/layer.tar");
+  tar_file = source.path() / "tmp/xpk/layer.tar";
+  pack_with();
+  EXPECT_THAT(tar({"--list"}), ElementsAre("app/", "app/tmp/"));
+}
+
+TEST_F(Pack, NamesEveryFileThatWouldDeleteOneOfTheBase) {
+  add(".wh.a");
+  add("sub/.wh.b");
+  EXPECT_THAT(test::error_of([&] { pack_with(); }),
+              testing::AllOf(HasSubstr("/.wh.a: "), HasSubstr("/sub/.wh.b: ")));
+}
+
+TEST_F(Pack, AFullDiskIsAnError) {
+  add("a", "text");
+  tar_file = "/dev/full";
+  EXPECT_THAT(test::error_of([&] { pack_with(); }), HasSubstr("No space left on device"));
+}
+
+}  // namespace
+}  // namespace xpk::image
