@@ -22,7 +22,8 @@ xpk_layer(image USES xpk_gcloud PRIVATE xpk_libarchive)
 xpk_layer(cluster USES xpk_access xpk_image)
 xpk_layer(workload USES xpk_access xpk_image)
 xpk_layer(monitor USES xpk_workload)
-xpk_layer(cli USES xpk_cluster xpk_monitor PRIVATE CLI11::CLI11)
+xpk_layer(local USES xpk_cluster xpk_workload PRIVATE ZLIB::ZLIB)
+xpk_layer(cli USES xpk_local xpk_monitor PRIVATE CLI11::CLI11)
 
 target_compile_definitions(xpk_base PRIVATE XPK_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile, so the one file that includes it is built alone.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "xpk/gcloud/container.hpp"
-#include "xpk/kube/kubeconfig.hpp"
 #include "xpk/kube/names.hpp"
 
 namespace xpk::access {
@@ -26,7 +25,11 @@ Link link_to(const gcloud::ClusterRef& cluster, bool on_trial = false) {
 }  // namespace
 
 Link Link::assumed(const Target& target) {
-  if (!target.place) return {.cluster = target.cluster, .context = {.name = target.context}};
+  if (!target.place) {
+    return {.cluster = target.cluster,
+            .context = {.name = target.context, .kubeconfig = target.kubeconfig},
+            .is_local = target.is_local};
+  }
   return link_to(
       {.project = target.place->project, .location = target.place->region, .name = target.cluster});
 }
@@ -43,7 +46,9 @@ Link Connector::connect(const Target& target, const FirstReads& first_reads) {
       throw Error(Fault::failure, fmt::format("the kubeconfig has no context '{}'", target.context),
                   "`kubectl config get-contexts` lists them.");
     }
-    first_reads({.cluster = target.cluster, .context = {.name = target.context, .on_trial = true}});
+    Link trial = Link::assumed(target);
+    trial.context.on_trial = true;
+    first_reads(trial);
     return Link::assumed(target);
   }
   const gcloud::Place& place = *target.place;
@@ -101,12 +106,12 @@ void Connector::fetch_credentials(const gcloud::ClusterRef& cluster, bool throug
 
 bool Connector::has_context(const std::string& name) const {
   const Descriptor lock = lock_kubeconfig();
-  return kube::Kubeconfig::read(kubeconfig_files_).namespaces.contains(name);
+  return read_kubeconfig().namespaces.contains(name);
 }
 
 void Connector::make_current(const kube::Context& context) {
   const Descriptor lock = lock_kubeconfig();
-  kube::Kubeconfig config = kube::Kubeconfig::read(kubeconfig_files_);
+  kube::Kubeconfig config = read_kubeconfig();
   const std::string& space = config.namespaces[context.name];
   const bool reset_namespace = !space.empty() && space != kube::default_namespace;
   if (config.current == context.name && !reset_namespace) return;

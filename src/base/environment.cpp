@@ -36,4 +36,9 @@ Path Environment::state_folder() const {
   return (chosen.is_absolute() ? chosen : home() / ".local/state") / "xpk";
 }
 
+Path Environment::tools_folder() const {
+  const Path chosen = get("XDG_DATA_HOME");
+  return (chosen.is_absolute() ? chosen : home() / ".local/share") / "xpk/tools/bin";
+}
+
 }  // namespace xpk

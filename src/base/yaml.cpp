@@ -109,6 +109,23 @@ class Converter {
   std::size_t size_ = 0;
 };
 
+std::vector<Json> parse_documents(const std::string& text, std::string_view source, bool is_one) {
+  try {
+    Converter converter;
+    std::vector<Json> documents;
+    for (const YAML::Node& document : YAML::LoadAll(text)) {
+      if (document.IsNull()) continue;
+      if (is_one && !documents.empty()) throw YAML::Exception(document.Mark(), "a second document");
+      documents.push_back(converter.convert(document, 1));
+    }
+    return documents;
+  } catch (const YAML::Exception& error) {
+    throw Error(Fault::failure,
+                fmt::format("{}, line {}: {}", source, error.mark.line + 1, error.msg),
+                is_one ? "The file must hold one YAML document." : "The file must hold YAML.");
+  }
+}
+
 }  // namespace
 
 std::string to_yaml(const Json& value) {
@@ -125,18 +142,12 @@ std::string to_yaml_stream(std::span<const Json> documents) {
 }
 
 Json parse_yaml(const std::string& text, std::string_view source) {
-  try {
-    std::vector<YAML::Node> documents;
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
-      if (!document.IsNull()) documents.push_back(document);
-    }
-    if (documents.size() > 1) throw YAML::Exception(documents[1].Mark(), "a second document");
-    return documents.empty() ? Json() : Converter().convert(documents.front(), 1);
-  } catch (const YAML::Exception& error) {
-    throw Error(Fault::failure,
-                fmt::format("{}, line {}: {}", source, error.mark.line + 1, error.msg),
-                "The file must hold one YAML document.");
-  }
+  std::vector<Json> documents = parse_documents(text, source, /*is_one=*/true);
+  return documents.empty() ? Json() : std::move(documents.front());
+}
+
+std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source) {
+  return parse_documents(text, source, /*is_one=*/false);
 }
 
 }  // namespace xpk

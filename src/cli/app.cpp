@@ -38,6 +38,9 @@ ExitCode run_command(const Command& command, std::span<const std::string> argume
     return ExitCode::success;
   }
   store(flags, *settings);
+  for (const Setting& setting : *settings) {
+    if (setting.flag->is_for_cloud) session.add_cloud_flag(setting.flag->name);
+  }
   return action(session);
 }
 

@@ -2,6 +2,7 @@
 
 #include "cluster_setup.hpp"
 #include "commands.hpp"
+#include "local_cluster.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -19,7 +20,7 @@ void bind_hardware(Flags& flags, cluster::Options& options) {
 }
 
 void bind_capacity(Flags& flags, cluster::Options& options) {
-  flags.section("Capacity");
+  flags.cloud_section("Capacity");
   bind(flags, options.capacity);
   flags.add("--skip-reservation-check", options.skip_reservation_check,
             "Do not read the reservations. Name one, or one for each new pool.");
@@ -34,7 +35,7 @@ void bind_capacity(Flags& flags, cluster::Options& options) {
 }
 
 void bind_storage(Flags& flags, cluster::Options& options) {
-  flags.section("Identity and storage");
+  flags.cloud_section("Identity and storage");
   flags.add("--enable-workload-identity", options.identity,
             "Let pods use Google Cloud as service accounts.");
   for (std::size_t index = 0; index < cluster::drivers.size(); ++index) {
@@ -52,20 +53,23 @@ void bind_queue(Flags& flags, cluster::Options& options) {
             "The CPUs that all admitted workloads may ask for.");
   flags.add("--memory-limit SIZE", options.memory_limit,
             "The memory that they may ask for, such as 448Gi.");
+  flags.cloud_section("Queue and controllers");
   flags.add("--manifests-dir DIR", options.manifests_dir,
             "Take the manifests of JobSet and Kueue from this folder, not from GitHub.");
 }
 
 void bind_gke(Flags& flags, cluster::Options& options) {
-  flags.section("GKE");
+  flags.cloud_section("GKE");
   flags.add("--gke-version VERSION", options.gke_version,
             "A version of the regular channel. Else the default of the rapid channel.");
+  flags.section("GKE");
   flags.add("--default-pool-cpu-machine-type TYPE", options.default_machine_type,
             "The machines that run the controllers and DNS.");
   flags.add("--default-pool-cpu-num-nodes N", options.default_nodes,
             "How many of them to start with.");
   flags.add("--cluster-cpu-machine-type TYPE", options.old_default_machine_type,
             "The old name of --default-pool-cpu-machine-type.");
+  flags.cloud_section("GKE");
   flags
       .add("--host-maintenance-interval WHEN", options.maintenance_interval,
            "What the reservation asks for.")
@@ -78,7 +82,7 @@ void bind_gke(Flags& flags, cluster::Options& options) {
             "The same, for TPU pools only.");
 
   cluster::PrivacyOptions& privacy = options.privacy;
-  flags.section("Private cluster (each flag implies --private)");
+  flags.cloud_section("Private cluster (each flag implies --private)");
   flags.add("--private", privacy.is_private,
             "Give the nodes no public address, and let in only this machine's.");
   flags
@@ -93,22 +97,7 @@ void bind_gke(Flags& flags, cluster::Options& options) {
             "Let every region reach the private address.");
 }
 
-ExitCode create_or_adapt(Session& session, const TargetOptions& target_options,
-                         const cluster::Options& options) {
-  Problems& problems = session.problems();
-  const access::Target named = session.name(target_options);
-  cluster::Spec spec = cluster::make_spec(problems, named.cluster, options, session.environment());
-  if (!target_options.context.empty()) {
-    if (trim(target_options.cluster).empty() && !target_options.context.starts_with("gke_")) {
-      problems.add("--cluster is required",
-                   "It names the records that workload commands look for.");
-    }
-    if (spec.identity || !spec.addons.empty() || spec.autoprovisioning) {
-      problems.add("--context cannot switch on identity, a driver or auto-provisioning",
-                   "Those are settings of GKE. Leave them out, or name the cluster by --project "
-                   "and --zone.");
-    }
-  }
+ExitCode set_up_in_the_cloud(Session& session, cluster::Spec spec, const access::Target& named) {
   const access::Target target = session.begin(named);
   const bool needs_zone =
       spec.makes_pools() || spec.autoprovisioning || spec.slicing != access::Slicing::none;
@@ -124,6 +113,7 @@ ExitCode create_or_adapt(Session& session, const TargetOptions& target_options,
 struct ClusterCreate {
   TargetOptions target;
   cluster::Options options;
+  LocalOptions local;
   bool is_from_toolkit = false;
 
   void bind(Flags& flags) {
@@ -135,11 +125,21 @@ struct ClusterCreate {
     bind_queue(flags, options);
     flags.add("--adapt-from-ct", is_from_toolkit,
               "Make no cluster and no pools: prepare one that Cluster Toolkit made.");
+    cli::bind(flags, local);
   }
 
   ExitCode run(Session& session) {
     if (is_from_toolkit) options.scope = cluster::Scope::toolkit;
-    return create_or_adapt(session, target, options);
+    if (target.is_local) options.scope = cluster::Scope::local;
+    const access::Target named = session.name(target);
+    cluster::Spec spec =
+        cluster::make_spec(session.problems(), named.cluster, options, session.environment());
+    if (target.is_local) return create_local_cluster(session, spec, named, local);
+    if (local.crds || local.port) {
+      session.problems().add("--crds and --port need --local",
+                             "Without it, the cluster would be a real one.");
+    }
+    return set_up_in_the_cloud(session, std::move(spec), named);
   }
 };
 
@@ -155,7 +155,27 @@ struct ClusterAdapt {
     bind_queue(flags, options);
   }
 
-  ExitCode run(Session& session) const { return create_or_adapt(session, target, options); }
+  ExitCode run(Session& session) const {
+    Problems& problems = session.problems();
+    const access::Target named = session.name(target);
+    cluster::Spec spec =
+        cluster::make_spec(problems, named.cluster, options, session.environment());
+    if (named.is_local) {
+      problems.add("a local cluster needs no adapting",
+                   "Change it with `xpk cluster create --local`.");
+    } else if (!target.context.empty()) {
+      if (trim(target.cluster).empty() && !target.context.starts_with("gke_")) {
+        problems.add("--cluster is required",
+                     "It names the records that workload commands look for.");
+      }
+      if (spec.identity || !spec.addons.empty() || spec.autoprovisioning) {
+        problems.add("--context cannot switch on identity, a driver or auto-provisioning",
+                     "Those are settings of GKE. Leave them out, or name the cluster by --project "
+                     "and --zone.");
+      }
+    }
+    return set_up_in_the_cloud(session, std::move(spec), named);
+  }
 };
 
 }  // namespace
@@ -166,7 +186,8 @@ Command cluster_create() {
       .summary = "Create a cluster, or change one to match the flags.",
       .examples =
           "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
-          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 4 --spot --preview",
+          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 4 --spot --preview\n"
+          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local",
       .kind = Command::Kind::changes,
       .declare = declare<ClusterCreate>};
 }

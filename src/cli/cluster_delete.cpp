@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "local_cluster.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/cluster/delete.hpp"
 #include "xpk/gcloud/container.hpp"
@@ -31,7 +32,9 @@ struct ClusterDelete {
 
   ExitCode run(Session& session) const {
     const access::Target target = session.begin(target_options);
-    const Session::Verdict verdict = session.carry_out(plan_for_gke(session, target), "Delete it?");
+    const Session::Verdict verdict =
+        target.is_local ? delete_local_cluster(session, target.cluster)
+                        : session.carry_out(plan_for_gke(session, target), "Delete it?");
     if (verdict == Session::Verdict::shown) return ExitCode::success;
     const bool is_deleted = verdict == Session::Verdict::done;
     session.print({{"name", target.cluster}, {"deleted", is_deleted}},

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "local_cluster.hpp"
 #include "xpk/base/table.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/gcloud/container.hpp"
@@ -7,9 +8,16 @@ namespace xpk::cli {
 namespace {
 
 struct ClusterList {
-  void bind(Flags& /*flags*/) {}
+  bool is_local = false;
 
-  static ExitCode run(Session& session) {
+  void bind(Flags& flags) { bind_local(flags, is_local); }
+
+  ExitCode run(Session& session) const {
+    if (is_local) {
+      session.begin_locally();
+      session.is_dry_run() ? session.show({}) : print(session, list_local_clusters(session));
+      return ExitCode::success;
+    }
     const gcloud::Place place = session.begin_in_place();
     const plan::Step listing = gcloud::list_clusters(place);
     if (session.is_dry_run()) {

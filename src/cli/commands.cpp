@@ -8,7 +8,7 @@ std::vector<Command> all_commands() {
       cluster_cacheimage(), cluster_delete(),  workload_create(), workload_list(),
       workload_describe(),  workload_logs(),   workload_wait(),   workload_exec(),
       workload_suspend(),   workload_resume(), workload_delete(), info(),
-      inspector(),
+      inspector(),          doctor(),
   };
   append(commands, device_commands());
   append(commands, config_commands());

@@ -26,6 +26,7 @@ Command inspector();
 
 std::vector<Command> device_commands();
 std::vector<Command> config_commands();
+Command doctor();
 Command version();
 
 }  // namespace xpk::cli

@@ -170,7 +170,8 @@ Flag& Flags::declare(std::string_view usage, Flag::Target target, std::string he
                                   .help = std::move(help),
                                   .section = section_,
                                   .target = target,
-                                  .default_value = text == nullptr ? "" : **text});
+                                  .default_value = text == nullptr ? "" : **text,
+                                  .is_for_cloud = is_for_cloud_});
 }
 
 std::optional<std::vector<Setting>> read_arguments(const Flags& flags,

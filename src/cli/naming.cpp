@@ -1,14 +1,19 @@
 #include "xpk/cli/naming.hpp"
 
 #include <cctype>
+#include <cstring>
 
 #include "xpk/base/checks.hpp"
+#include "xpk/local/site.hpp"
 
 namespace xpk::cli {
 namespace {
 
-/// The cluster's name in a context that gcloud wrote, else the context's own, fit for a ConfigMap.
+/// The cluster's name in a context that gcloud or xpk wrote, else the context's own, fit for a
+/// ConfigMap.
 std::string cluster_of_context(const std::string& context) {
+  if (context.starts_with(access::local_prefix))
+    return context.substr(std::strlen(access::local_prefix));
   std::string name = lower(context.starts_with("gke_") ? split(context, '_').back() : context);
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
   return name;
@@ -39,8 +44,14 @@ std::string Naming::location() const {
 
 access::Target Naming::target(const TargetOptions& options) const {
   Value cluster = {"--cluster", std::string(trim(options.cluster))};
+  const bool is_local_context = options.context.starts_with(access::local_prefix);
+  if (options.is_local && !options.context.empty()) {
+    problems_.add("--local and --context contradict each other", "Pass only one of them.");
+  }
   if (!options.context.empty() && cluster.text.empty()) {
-    return {.cluster = cluster_of_context(options.context), .context = options.context};
+    return {.cluster = cluster_of_context(options.context),
+            .context = options.context,
+            .is_local = is_local_context};
   }
   if (!options.flag_only) cluster = first_of(cluster, "XPK_CLUSTER", "cluster-name");
   if (cluster.text.empty()) {
@@ -51,7 +62,13 @@ access::Target Naming::target(const TargetOptions& options) const {
   } else {
     check_name(problems_, cluster.source, cluster.text);
   }
-  return {.cluster = cluster.text, .context = options.context};
+  if (!options.is_local)
+    return {.cluster = cluster.text, .context = options.context, .is_local = is_local_context};
+  const kube::Context context = local::Site::named(environment_, cluster.text).link().context;
+  return {.cluster = cluster.text,
+          .context = context.name,
+          .is_local = true,
+          .kubeconfig = context.kubeconfig};
 }
 
 }  // namespace xpk::cli

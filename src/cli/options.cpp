@@ -3,7 +3,7 @@
 namespace xpk::cli {
 
 void bind(Flags& flags, CommonOptions& options, Command::Kind kind) {
-  flags.section("Cluster");
+  flags.cloud_section("Cluster");
   flags.add("--project ID", options.project,
             "The Google Cloud project. Else XPK_PROJECT, the setting project-id or gcloud's.");
   flags.add("--zone ZONE", options.zone,
@@ -34,6 +34,12 @@ void bind_cluster(Flags& flags, TargetOptions& options) {
   flags.add("--cluster NAME", options.cluster,
             options.flag_only ? "The cluster."
                               : "The cluster. Else XPK_CLUSTER or the setting cluster-name.");
+  bind_local(flags, options.is_local);
+}
+
+void bind_local(Flags& flags, bool& is_local) {
+  flags.section("Cluster");
+  flags.add("--local", is_local, "Rehearse on this machine, with virtual nodes and no cloud.");
 }
 
 void bind(Flags& flags, TargetOptions& options) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "local_cluster.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/naming.hpp"
 #include "xpk/gcloud/call.hpp"
@@ -12,6 +13,7 @@ namespace xpk::cli {
 
 /// What it takes to run programs.
 struct Session::Tools {
+  Environment environment;
   std::optional<TemporaryFolder> sandbox;
   std::unique_ptr<process::Runner> runner;
   std::optional<plan::Progress> progress;
@@ -40,6 +42,16 @@ void Session::begin() {
   }
   problems_.raise(Fault::usage);
   for (const std::string& note : problems_.notes()) console_.note(note);
+}
+
+void Session::add_cloud_flag(const std::string& name) {
+  if (!has(cloud_flags_, name)) cloud_flags_.push_back(name);
+}
+
+void Session::begin_locally() {
+  if (!cloud_flags_.empty())
+    problems_.note("A local cluster has no use for " + join(cloud_flags_) + ".");
+  begin();
 }
 
 gcloud::Place Session::begin_in_place() {
@@ -73,8 +85,9 @@ access::Target Session::name(const TargetOptions& options) {
 
 access::Target Session::begin(access::Target target) {
   if (!target.context.empty()) {
-    common_.sandbox_kubeconfig = false;  // The context is in the user's own, which stays as it is.
-    begin();
+    // The context of --context is in the user's own kubeconfig, which stays as it is.
+    if (target.kubeconfig.empty()) common_.sandbox_kubeconfig = false;
+    target.is_local ? begin_locally() : begin();
     return target;
   }
   target.place = begin_in_place();
@@ -89,7 +102,9 @@ Session::Tools& Session::tools() {
   if (is_dry_run()) throw std::logic_error("a dry run asked to start a program");
   auto tools = std::make_unique<Tools>();
 
-  Environment theirs = environment_;
+  Environment& theirs = tools->environment = environment_;
+  if (!environment_.get("HOME").empty())
+    theirs.variables["PATH"] += ":" + environment_.tools_folder().string();
   if (const std::string folder = config().find("custom-binaries-path").value_or("");
       !folder.empty()) {
     theirs.variables["PATH"] = folder + ":" + theirs.get("PATH");
@@ -113,13 +128,18 @@ Session::Tools& Session::tools() {
   return *tools_;
 }
 
+const Environment& Session::programs_environment() { return tools().environment; }
+
 plan::Executor& Session::executor() { return tools().executor.value(); }
 
 access::Connector& Session::connector() { return tools().connector.value(); }
 
 access::Link Session::connect(const access::Target& target,
                               const access::Connector::FirstReads& first_reads) {
-  return connector().connect(target, first_reads);
+  if (target.kubeconfig.empty()) return connector().connect(target, first_reads);
+  access::Link link = connect_locally(*this, target.cluster);
+  first_reads(link);
+  return link;
 }
 
 void Session::show(const plan::Plan& plan) {

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "workload_image.hpp"
+#include "workload_rehearsal.hpp"
 #include "workload_selection.hpp"
 #include "workload_subject.hpp"
 #include "xpk/base/yaml.hpp"
@@ -48,7 +49,7 @@ void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.add("--ttl-seconds-after-finished N", options.ttl_seconds,
             "How long the workload stays in the cluster once it has ended.");
 
-  flags.section("Capacity, on a cluster with node auto-provisioning");
+  flags.cloud_section("Capacity, on a cluster with node auto-provisioning");
   bind(flags, options.capacity);
 }
 
@@ -119,13 +120,17 @@ struct WorkloadCreate {
   ExitCode run(Session& session) const {
     workload::Spec spec = workload::make_spec(session.problems(), options, session.environment());
     spec.checks_image = !session.common().skip_validation;
+    const access::Target named = session.name(target);
+    if (named.is_local) trim_for_rehearsal(session, spec);
+    if (named.is_local && (waits || follows))
+      session.problems().note("Nothing runs in a rehearsal, so xpk waits only for the scheduler.");
     std::optional<ImageBuilder> builder;
     if (spec.build) builder.emplace(session, *spec.build, options.build, target);
     const std::chrono::seconds timeout = waiting.check(session);
     if (waiting.timeout && !waits && !follows) {
       session.problems().note("--timeout has no effect without --wait or --follow.");
     }
-    const access::Target cluster = session.begin(target);
+    const access::Target cluster = session.begin(named);
 
     workload::State state = workload::State::assumed(spec);
     const access::Link link = session.is_dry_run()
@@ -147,7 +152,11 @@ struct WorkloadCreate {
       plan.then(submission.checks);
       if (builder) plan.then(builder->outline(link));
       plan.then(submission.changes);
-      if (waits || follows) plan.then(monitor::outline_watch(subject));
+      if (link.is_local) {
+        plan.then(outline_rehearsal(link.context, submission.jobset));
+      } else if (waits || follows) {
+        plan.then(monitor::outline_watch(subject));
+      }
       session.show(plan);
       return ExitCode::success;
     }
@@ -163,6 +172,7 @@ struct WorkloadCreate {
     save(submission.jobset);
     workload::submit(session.executor(), submission);
     Receipt receipt = receipt_for(spec, link);
+    if (link.is_local) return rehearse(session, link, spec, std::move(receipt.document));
     if (waits || follows) return see_through(session, subject, std::move(receipt), timeout);
     session.print(receipt.document, receipt.text);
     return ExitCode::success;

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "workload_selection.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/local/rehearsal.hpp"
 #include "xpk/workload/delete.hpp"
 #include "xpk/workload/listing.hpp"
 
@@ -22,6 +23,17 @@ ExitCode report_deleted(Session& session, std::span<const Stored> jobsets) {
                     : fmt::format("Deleted {}: {}.\n", count_of(std::ssize(names), "workload"),
                                   some_of(names)));
   return ExitCode::success;
+}
+
+plan::Plan plan_deletion(const access::Link& link, const std::string& space,
+                         std::span<const Stored> jobsets) {
+  plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
+  if (!link.is_local) return plan;
+  Strings names;
+  for (const Stored& jobset : jobsets) names.push_back(jobset.name);
+  plan::Plan release;
+  local::add_release(release, link.context, space, names, {});
+  return plan.then(release);
 }
 
 struct WorkloadDelete {
@@ -46,7 +58,7 @@ struct WorkloadDelete {
       const std::vector<Stored> assumed = {{.name = name.value_or("<WORKLOAD>"), .uid = "<UID>"}};
       plan::Plan plan({name ? workload::get_jobset(context, space, *name)
                             : first_page_of_workloads(context, space)});
-      session.show(plan.then(workload::plan_delete(context, space, assumed)));
+      session.show(plan.then(plan_deletion(access::Link::assumed(cluster), space, assumed)));
       return ExitCode::success;
     }
     const bool by_name_alone = name && !filter_options.pattern &&
@@ -65,7 +77,7 @@ struct WorkloadDelete {
     });
     if (jobset.is_null()) throw workload::no_such_workload(session.executor(), link, space, name);
     const std::vector<Stored> jobsets = {workload::summarise(jobset)};
-    const plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
+    const plan::Plan plan = plan_deletion(link, space, jobsets);
     if (session.only_shows()) {
       session.show(plan);
       return ExitCode::success;
@@ -88,7 +100,7 @@ struct WorkloadDelete {
     std::vector<Stored> jobsets;
     const access::Link link =
         session.connect(cluster, [&](const access::Link& trial) { jobsets = find_matches(trial); });
-    const plan::Plan offer = workload::plan_delete(link.context, space, jobsets);
+    const plan::Plan offer = plan_deletion(link, space, jobsets);
     if (session.only_shows()) {
       session.show(offer);
       return ExitCode::success;
@@ -105,7 +117,7 @@ struct WorkloadDelete {
                       [&](const Stored& old) { return !still_matching.contains(old.uid); });
       }
     }
-    session.executor().run(workload::plan_delete(link.context, space, jobsets));
+    session.executor().run(plan_deletion(link, space, jobsets));
     return report_deleted(session, jobsets);
   }
 };

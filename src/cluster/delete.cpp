@@ -22,7 +22,8 @@ Strings observe_holdings(plan::Executor& executor, const kube::Context& context)
       {.what = "the JobSets", .path = fmt::format("/apis/{}/jobsets", kube::jobset_api)},
       [&] { states.clear(); },
       [&](const Json& jobset) {
-        states[full_name(text_at(jobset, "/metadata/namespace"), kube::name_of(jobset))];
+        states[full_name(text_at(jobset, "/metadata/namespace"), kube::name_of(jobset))] =
+            kube::is_rehearsal(jobset) ? "rehearsed" : "";
       });
   for (const kube::Workload& workload :
        kube::list_workloads(executor, context, "").value_or(std::vector<kube::Workload>())) {

@@ -11,6 +11,9 @@ Kubeconfig Kubeconfig::read(const std::vector<Path>& files) {
     if (!std::filesystem::exists(file)) continue;
     const Json config = parse_yaml(read_text_file(file), file.string());
     if (merged.current.empty()) merged.current = text_at(config, "/current-context");
+    for (const Json& cluster : at(config, "/clusters")) {
+      merged.servers.try_emplace(text_at(cluster, "/name"), text_at(cluster, "/cluster/server"));
+    }
     for (const Json& context : at(config, "/contexts")) {
       merged.namespaces.try_emplace(text_at(context, "/name"),
                                     text_at(context, "/context/namespace"));

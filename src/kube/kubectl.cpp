@@ -95,6 +95,7 @@ plan::Run waiting(const Context& context, Strings arguments, std::chrono::second
 plan::Run kubectl(const Context& context, const Strings& arguments) {
   if (context.name.empty()) throw std::logic_error("a kubectl call without a context");
   process::Argv argv = {"kubectl", "--context=" + context.name};
+  if (!context.kubeconfig.empty()) argv.push_back("--kubeconfig=" + context.kubeconfig.string());
   append(argv, arguments);
   return {.argv = std::move(argv),
           .program = &program,

@@ -81,7 +81,7 @@ std::optional<std::int64_t> count_pods(const Json& entries, const Strings& pod_s
 
 std::string_view name_of(WorkloadState state) {
   static constexpr auto names = std::to_array<std::string_view>(
-      {"queued", "running", "succeeded", "failed", "evicted", "suspended"});
+      {"queued", "running", "succeeded", "failed", "evicted", "suspended", "rehearsed"});
   return names.at(static_cast<std::size_t>(state));
 }
 
@@ -119,10 +119,41 @@ Workload Workload::parse(const Json& object) {
   return workload;
 }
 
+Workload Workload::of_rehearsal(const Json& jobset) {
+  Workload workload{
+      .name = name_of(jobset),
+      .owner_kind = "JobSet",
+      .owner_uid = text_at(jobset, "/metadata/uid"),
+      .space = text_at(jobset, "/metadata/namespace"),
+      .created = text_at(jobset, "/metadata/creationTimestamp"),
+      .priority =
+          text_at(jobset, "/spec/replicatedJobs/0/template/spec/template/spec/priorityClassName"),
+      .is_being_deleted = !at(jobset, "/metadata/deletionTimestamp").is_null(),
+      .state = WorkloadState::rehearsed,
+      .message = entry_at(jobset, "/metadata/annotations", rehearsal_annotation),
+      .since = text_at(jobset, "/metadata/creationTimestamp"),
+  };
+  for (const Json& job : at(jobset, "/spec/replicatedJobs")) {
+    workload.vms_needed +=
+        number_at(job, "/replicas") * number_at(job, "/template/spec/parallelism");
+  }
+  return workload;
+}
+
+bool is_rehearsal(const Json& jobset) {
+  return at(jobset, "/metadata/annotations").contains(rehearsal_annotation);
+}
+
 Collection workload_collection(std::string_view version, const std::string& space) {
   return {.what = "the workloads",
           .path = fmt::format("/apis/{}/{}/{}workloads", kueue_group, version,
                               space.empty() ? "" : "namespaces/" + space + "/")};
+}
+
+std::vector<Workload> in_listing_order(std::vector<Workload> workloads) {
+  std::erase_if(workloads, [](const Workload& workload) { return workload.is_being_deleted; });
+  std::ranges::sort(workloads, {}, [](auto& item) { return std::tie(item.created, item.name); });
+  return workloads;
 }
 
 std::optional<std::vector<Workload>> list_workloads(plan::Executor& executor,
@@ -132,9 +163,7 @@ std::optional<std::vector<Workload>> list_workloads(plan::Executor& executor,
   for (const std::string_view version : kueue_versions) {
     auto workloads = list(executor, context, workload_collection(version, space), Workload::parse);
     if (!workloads) continue;
-    std::erase_if(*workloads, [](const Workload& workload) { return workload.is_being_deleted; });
-    std::ranges::sort(*workloads, {}, [](auto& item) { return std::tie(item.created, item.name); });
-    return workloads;
+    return in_listing_order(std::move(*workloads));
   }
   return std::nullopt;
 }

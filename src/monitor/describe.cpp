@@ -53,6 +53,9 @@ constexpr Cause creation_failed = {
     .code = "creation_failed",
     .meaning = "It is stuck: Kubernetes refuses to create its Jobs or pods.",
     .advice = "Mend what the warning names, and submit it again."};
+constexpr Cause only_rehearsed = {
+    .code = "rehearsed",
+    .meaning = "It is on a local cluster, where pods are placed and none runs."};
 constexpr Cause starting = {.code = "starting", .meaning = "Its pods are starting."};
 constexpr Cause pods_running = {.code = "running", .meaning = "Its pods are running."};
 
@@ -173,6 +176,8 @@ Cause cause_of(const Description& description, const Status& status) {
       return being_evicted;
     case WorkloadState::queued:
       return status.record.is_null() ? not_recorded : admission_checks;
+    case WorkloadState::rehearsed:
+      return only_rehearsed;
     case WorkloadState::running:
       break;
   }

@@ -9,11 +9,12 @@
 namespace xpk::monitor {
 
 bool Status::awaits_its_record() const {
-  return record.is_null() && !kueue_version.empty() && !has_ended(summary().state) &&
-         at(jobset, "/metadata/labels").contains(kube::label::queue);
+  return record.is_null() && !kueue_version.empty() && !kube::is_rehearsal(jobset) &&
+         !has_ended(summary().state) && at(jobset, "/metadata/labels").contains(kube::label::queue);
 }
 
 kube::Workload Status::summary() const {
+  if (kube::is_rehearsal(jobset)) return kube::Workload::of_rehearsal(jobset);
   using enum kube::WorkloadState;
   kube::Workload workload = record.is_null() ? kube::Workload() : kube::Workload::parse(record);
   workload.name = kube::name_of(jobset);

@@ -32,6 +32,21 @@ struct Poll {
   int failures_in_a_row = 0;
 };
 
+/// Does a step that waits for no program.
+void act_at_once(const Step& step) {
+  if (const auto* file = std::get_if<WriteFile>(&step.action)) {
+    write_file(file->path, file->content, file->permissions);
+  } else if (const auto* folder = std::get_if<RemoveFolder>(&step.action)) {
+    std::error_code error;
+    std::filesystem::remove_all(folder->path, error);
+    if (error) throw Error(Fault::failure, folder->path.string() + ": " + error.message());
+  } else if (const auto* start = std::get_if<StartDaemon>(&step.action)) {
+    start->daemon.start(start->argv, start->search_path);
+  } else if (const auto* stop = std::get_if<StopDaemon>(&step.action)) {
+    stop->daemon.stop();
+  }
+}
+
 /// One run of one plan.
 class Execution {
  public:
@@ -92,9 +107,7 @@ class Execution {
       return;
     }
     try {
-      if (const auto* file = std::get_if<WriteFile>(&steps_[id].action)) {
-        write_file(file->path, file->content);
-      }
+      act_at_once(steps_[id]);
       end(id, {.status = Status::done});
     } catch (const Error& error) {
       fail(id, {.cause = error.what()});
@@ -296,6 +309,11 @@ std::vector<Outcome> Executor::read(std::vector<Step> reads) {
 }
 
 Outcome Executor::read(Step step) { return std::move(read(std::vector{std::move(step)}).front()); }
+
+void Executor::pause(std::chrono::milliseconds duration) {
+  runner_.wait(runner_.now() + duration);
+  if (runner_.interrupted()) throw Error(Fault::interrupted, "interrupted");
+}
 
 int Executor::hand_over(const Step& step) {
   using End = process::Result::End;

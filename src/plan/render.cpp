@@ -34,6 +34,14 @@ std::string script_of(const Step& step) {
   if (const auto* file = std::get_if<WriteFile>(&step.action)) {
     return "cat >" + shell_quote(file->path.string()) + here_document(file->content) + "\n";
   }
+  if (const auto* folder = std::get_if<RemoveFolder>(&step.action)) {
+    return "rm -rf " + shell_quote(folder->path.string()) + "\n";
+  }
+  if (const auto* start = std::get_if<StartDaemon>(&step.action)) {
+    return fmt::format("(cd {} && exec {} >{} 2>&1) &\n",
+                       shell_quote(start->daemon.folder.string()), shell_join(start->argv),
+                       shell_quote(start->daemon.log().filename().string()));
+  }
   if (const auto* operation = std::get_if<Operation>(&step.action)) {
     // Pasted commands run one after another, so each has to wait for its own operation.
     Run waiting = operation->start;
@@ -81,6 +89,7 @@ Json as_json(const Plan& plan) {
     };
     if (run != nullptr && !run->objects.empty()) entry["objects"] = run->objects;
     if (run != nullptr && !run->input.empty()) entry["input"] = run->input;
+    if (const auto* start = std::get_if<StartDaemon>(&step.action)) entry["argv"] = start->argv;
     if (!step.loss.empty()) entry["loss"] = step.loss;
     if (const auto* file = std::get_if<WriteFile>(&step.action)) {
       entry["file"] = {{"path", file->path.string()}, {"content", file->content}};

@@ -100,6 +100,8 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
 Submission plan_create(const Spec& spec, const State& state, const access::Link& link) {
   const Placement placement = place(spec, state, link.cluster);
   Json jobset = make_jobset(spec, placement);
+  if (link.is_local)
+    jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
   Problems problems;
   check_queue(problems, spec, state, link);
   check_secrets(problems, spec, state);

@@ -7,6 +7,20 @@
 
 namespace xpk::workload {
 
+namespace {
+
+std::optional<std::vector<kube::Workload>> list_any(plan::Executor& executor,
+                                                    const access::Link& link,
+                                                    const std::string& space) {
+  if (!link.is_local) return kube::list_workloads(executor, link.context, space);
+  auto jobsets =
+      kube::list(executor, link.context, {.what = "the workloads", .path = jobsets_path(space)},
+                 kube::Workload::of_rehearsal);
+  return jobsets ? kube::in_listing_order(std::move(*jobsets)) : jobsets;
+}
+
+}  // namespace
+
 Error no_kueue(const std::string& cluster) {
   return {Fault::failure, fmt::format("cluster {} does not have Kueue", cluster),
           "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters."};
@@ -14,14 +28,14 @@ Error no_kueue(const std::string& cluster) {
 
 std::vector<kube::Workload> read_workloads(plan::Executor& executor, const access::Link& link,
                                            const std::string& space) {
-  auto workloads = kube::list_workloads(executor, link.context, space);
+  auto workloads = list_any(executor, link, space);
   if (!workloads) throw no_kueue(link.cluster);
   return std::move(*workloads);
 }
 
 Error no_such_workload(plan::Executor& executor, const access::Link& link, const std::string& space,
                        const std::string& name) {
-  const auto others = kube::list_workloads(executor, link.context, space);
+  const auto others = list_any(executor, link, space);
   return no_such_workload(name, link.cluster, others.value_or(std::vector<kube::Workload>()));
 }
 

@@ -8,6 +8,7 @@
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/queues.hpp"
+#include "xpk/kube/workloads.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -106,6 +107,7 @@ Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
 
 Stored summarise(const Json& jobset) {
   std::string state = flag_at(jobset, "/spec/suspend") ? "not running" : "running";
+  if (kube::is_rehearsal(jobset)) state = "rehearsed";
   if (kube::condition_holds(jobset, "Completed")) state = "succeeded";
   if (kube::condition_holds(jobset, "Failed")) state = "failed";
   return {.name = kube::name_of(jobset), .uid = text_at(jobset, "/metadata/uid"), .state = state};

@@ -4,9 +4,13 @@
 #include <optional>
 
 #include "xpk/gcloud/cluster.hpp"
+#include "xpk/kube/kubeconfig.hpp"
 #include "xpk/kube/kubectl.hpp"
 
 namespace xpk::access {
+
+/// The context of a local cluster is this and the cluster's name.
+inline constexpr auto local_prefix = "xpk-local-";
 
 /// The cluster that a command is about, as the user named it.
 struct Target {
@@ -14,6 +18,8 @@ struct Target {
   /// Where to look for it on GKE. Without a place, `context` is used as it is.
   std::optional<gcloud::Place> place{};
   std::string context{};
+  bool is_local = false;
+  Path kubeconfig{};  ///< With --local, the cluster's own.
 };
 
 /// A cluster that has answered.
@@ -21,6 +27,7 @@ struct Link {
   std::string cluster;
   kube::Context context;
   std::optional<gcloud::ClusterRef> gke{};
+  bool is_local = false;  ///< Whether workloads are only rehearsed there.
 
   /// What a dry run assumes: a GKE cluster is regional.
   static Link assumed(const Target& target);
@@ -47,6 +54,7 @@ class Connector {
 
   /// Keeps other xpk processes from writing the kubeconfig until the result is closed.
   [[nodiscard]] Descriptor lock_kubeconfig() const;
+  kube::Kubeconfig read_kubeconfig() const { return kube::Kubeconfig::read(kubeconfig_files_); }
   void make_current(const kube::Context& context);
 
  private:

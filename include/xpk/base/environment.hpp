@@ -22,6 +22,9 @@ struct Environment {
   Path home() const;
   /// Where xpk keeps logs and locks: $XDG_STATE_HOME/xpk, or ~/.local/state/xpk.
   Path state_folder() const;
+  /// Where xpk looks for programs after PATH: $XDG_DATA_HOME/xpk/tools/bin, or under
+  /// ~/.local/share.
+  Path tools_folder() const;
 };
 
 }  // namespace xpk

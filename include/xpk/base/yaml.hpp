@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "xpk/base/json.hpp"
 
@@ -18,5 +19,7 @@ std::string to_yaml_stream(std::span<const Json> documents);
 /// only if JSON spells it the same way, so "007" and "no" stay text. Throws Error, naming `source`,
 /// if the text is malformed or past the limits on size and depth.
 Json parse_yaml(const std::string& text, std::string_view source);
+/// The same for any number of documents.
+std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source);
 
 }  // namespace xpk

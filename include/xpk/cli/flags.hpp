@@ -28,6 +28,8 @@ struct Flag {
   bool is_negatable = false;  ///< Whether --no-NAME switches it off.
   bool takes_many = false;    ///< Whether several words may follow it.
 
+  bool is_for_cloud = false;  ///< Whether it has no effect on a local cluster.
+
   bool is_operand() const { return !name.starts_with('-'); }
   bool is_switch() const { return std::holds_alternative<bool*>(target); }
   bool is_list() const { return std::holds_alternative<Strings*>(target); }
@@ -37,7 +39,15 @@ struct Flag {
 class Flags {
  public:
   /// Starts a heading of the help, or goes back to one.
-  void section(std::string title) { section_ = std::move(title); }
+  void section(std::string title) {
+    section_ = std::move(title);
+    is_for_cloud_ = false;
+  }
+  /// The same, for flags that have no effect on a local cluster.
+  void cloud_section(std::string title) {
+    section_ = std::move(title);
+    is_for_cloud_ = true;
+  }
 
   /// `usage` is "--spot", "--cluster NAME" or, for an operand, "NAME". An operand is required if
   /// its target is a string. What the target holds now is the default.
@@ -53,6 +63,7 @@ class Flags {
 
   std::deque<Flag> flags_;
   std::string section_;
+  bool is_for_cloud_ = false;
 };
 
 /// A value for a flag. That of a switch is "true" or "false".

@@ -32,12 +32,14 @@ void bind(Flags& flags, CommonOptions& options, Command::Kind kind);
 struct TargetOptions {
   std::string cluster{};
   std::string context{};
+  bool is_local = false;
   /// A command that can destroy much does not take the cluster from a forgotten setting.
   bool flag_only = false;
 };
 
-/// For a command that needs GKE.
+/// For a command that makes or deletes a cluster.
 void bind_cluster(Flags& flags, TargetOptions& options);
+void bind_local(Flags& flags, bool& is_local);
 /// For a command that needs only Kubernetes.
 void bind(Flags& flags, TargetOptions& options);
 

@@ -28,9 +28,15 @@ class Session {
   Console& console() { return console_; }
   const Environment& environment() const { return environment_; }
   const Config& config();
+  /// What the programs that xpk starts get: the same, with its own folders on PATH.
+  const Environment& programs_environment();
+  /// Tells of a flag that was given and that a local cluster has no use for.
+  void add_cloud_flag(const std::string& name);
 
   /// For a command that is about no cluster.
   void begin();
+  /// For a command about local clusters.
+  void begin_locally();
   /// For a command about the clusters of a place. It may ask gcloud for its defaults.
   gcloud::Place begin_in_place();
   /// For a command about one cluster.
@@ -73,6 +79,7 @@ class Session {
   Console console_;
   CommonOptions common_;
   Problems problems_;
+  Strings cloud_flags_;
   std::optional<Config> config_;
   std::unique_ptr<Tools> tools_;
 };

@@ -13,6 +13,8 @@ struct Kubeconfig {
   std::string current{};
   std::map<std::string, std::string> namespaces{};  ///< By context. Empty means the default one.
 
+  std::map<std::string, std::string> servers{};  ///< By cluster.
+
   /// Merges the files as kubectl does: the first to set something wins, and missing ones are empty.
   static Kubeconfig read(const std::vector<Path>& files);
 };

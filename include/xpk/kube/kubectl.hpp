@@ -13,6 +13,7 @@ struct Context {
   std::string name;
   /// It may be out of date, so a failure to connect is reported at once and not retried.
   bool on_trial = false;
+  Path kubeconfig{};  ///< Empty for the user's own.
 };
 
 /// `kubectl --context=CONTEXT ARGUMENTS`, for something that is safe to repeat.

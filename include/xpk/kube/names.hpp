@@ -14,6 +14,9 @@ inline constexpr auto kueue_group = "kueue.x-k8s.io";
 inline constexpr auto jobsets = "jobsets.jobset.x-k8s.io";
 inline constexpr auto kueue_workloads = "workloads.kueue.x-k8s.io";
 
+/// Marks a JobSet of a local cluster, and says how its rehearsal went.
+inline constexpr auto rehearsal_annotation = "xpk.google.com/rehearsal";
+
 namespace label {
 inline constexpr auto node_pool = "cloud.google.com/gke-nodepool";
 inline constexpr auto tpu_accelerator = "cloud.google.com/gke-tpu-accelerator";

@@ -8,7 +8,15 @@
 /// Kueue's Workload objects, in either API version.
 namespace xpk::kube {
 
-enum class WorkloadState : std::uint8_t { queued, running, succeeded, failed, evicted, suspended };
+enum class WorkloadState : std::uint8_t {
+  queued,
+  running,
+  succeeded,
+  failed,
+  evicted,
+  suspended,
+  rehearsed
+};
 
 std::string_view name_of(WorkloadState state);
 
@@ -33,7 +41,11 @@ struct Workload {
   /// The state follows from the types and truth values of the conditions, never from their order
   /// or their times.
   static Workload parse(const Json& object);
+  /// What stands for a JobSet of a local cluster, where no Kueue writes Workloads.
+  static Workload of_rehearsal(const Json& jobset);
 };
+
+bool is_rehearsal(const Json& jobset);
 
 /// The versions of Kueue's API that xpk knows, the preferred one first.
 inline constexpr auto kueue_versions = std::to_array<std::string_view>({"v1beta2", "v1beta1"});
@@ -41,7 +53,10 @@ inline constexpr auto kueue_versions = std::to_array<std::string_view>({"v1beta2
 /// An empty `space` means all namespaces.
 Collection workload_collection(std::string_view version, const std::string& space);
 
-/// Oldest first, without those being deleted. Nothing if the cluster has no Kueue.
+/// Oldest first, without those being deleted.
+std::vector<Workload> in_listing_order(std::vector<Workload> workloads);
+
+/// In that order. Nothing if the cluster has no Kueue.
 std::optional<std::vector<Workload>> list_workloads(plan::Executor& executor,
                                                     const Context& context,
                                                     const std::string& space);

@@ -32,6 +32,9 @@ class Executor {
   std::vector<Outcome> read(std::vector<Step> reads);
   Outcome read(Step step);
 
+  process::Time now() const { return runner_.now(); }
+  void pause(std::chrono::milliseconds duration);
+
   Streams streams() { return {runner_, progress_, log_}; }
   /// Gives the terminal to the step's program, and returns its exit code as a shell would.
   int hand_over(const Step& step);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "xpk/base/json.hpp"
+#include "xpk/process/daemon.hpp"
 #include "xpk/process/runner.hpp"
 
 namespace xpk::plan {
@@ -101,6 +102,23 @@ struct Wait {
 struct WriteFile {
   Path path;
   std::string content;
+  int permissions = 0644;
+};
+
+/// With all that is in it.
+struct RemoveFolder {
+  Path path;
+};
+
+/// Ends once the program has started, which says nothing of whether it will stay up.
+struct StartDaemon {
+  process::Daemon daemon;
+  process::Argv argv;
+  std::string search_path;
+};
+
+struct StopDaemon {
+  process::Daemon daemon;
 };
 
 /// Does nothing. Lets many steps follow many others without naming each pair.
@@ -114,7 +132,8 @@ using StepIds = std::vector<StepId>;
 
 struct Step {
   std::string title;  ///< An imperative: "Create node pool demo-np-0".
-  std::variant<Milestone, Run, Operation, Wait, WriteFile> action;
+  std::variant<Milestone, Run, Operation, Wait, WriteFile, RemoveFolder, StartDaemon, StopDaemon>
+      action;
   Effect effect = Effect::none;
   StepIds after{};
   std::string loss{};  ///< What the user loses by it. If set, the user is asked first.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <set>
+
+#include "xpk/cluster/inside.hpp"
+
+namespace xpk::local {
+
+struct Nodes {
+  std::set<std::string> names{};
+  std::vector<gcloud::NodePool> pools{};  ///< Read off their labels.
+};
+
+Nodes observe_nodes(plan::Executor& executor, const kube::Context& context);
+
+/// What a running local cluster holds.
+struct Contents {
+  std::set<std::string> node_names{};
+  cluster::PoolChanges pools{};
+  cluster::Inside inside{};
+
+  /// Those of a new cluster.
+  static Contents assumed(const cluster::Spec& spec);
+  static Contents observe(plan::Executor& executor, const kube::Context& context,
+                          const cluster::Spec& spec);
+};
+
+/// The nodes, records and queues of the spec, by the same rules as on GKE.
+plan::Plan plan_contents(const cluster::Spec& spec, const Contents& contents,
+                         const kube::Context& context);
+
+}  // namespace xpk::local

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+
+#include "xpk/kube/workloads.hpp"
+
+/// Rehearsing a workload: Kubernetes makes and places its pods, and none of them runs.
+namespace xpk::local {
+
+/// The Jobs that the JobSet controller would make of a stored JobSet, with its rule that each has a
+/// node pool to itself.
+std::vector<Json> jobs_of(const Json& jobset);
+
+struct Rehearsal {
+  struct Slice {
+    std::int64_t pods = 0;
+    std::int64_t placed = 0;
+    Strings pools{};
+  };
+
+  std::vector<Slice> slices{};
+  std::map<std::string, int>
+      reasons{};      ///< Why pods were not placed or not made, each with a count.
+  Strings holders{};  ///< If it failed: each node pool that others use, with their names.
+
+  std::int64_t pods() const;
+  std::int64_t placed() const;
+  /// "placed 32 of 32 pods".
+  std::string verdict() const;
+};
+
+plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset);
+
+/// Rehearses the stored JobSet and waits for the scheduler's answer. Like a queued workload, one
+/// that does not fit whole is left holding nothing.
+Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const std::string& space,
+                   const std::string& name);
+
+/// Deletes the pods of these workloads, and waits until their nodes are free.
+plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,
+                          const Strings& names, plan::StepIds after);
+
+}  // namespace xpk::local

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "xpk/cli/session.hpp"
+#include "xpk/workload/spec.hpp"
+
+/// `workload create` and `delete` on a local cluster.
+namespace xpk::cli {
+
+/// Takes out of the spec what only a real cluster has a use for. It has been checked all the same.
+void trim_for_rehearsal(Session& session, workload::Spec& spec);
+
+/// What a dry run shows of the rehearsal.
+plan::Plan outline_rehearsal(const kube::Context& context, Json jobset);
+
+/// Rehearses a stored workload and prints the result, as an addition to `receipt` if it is not
+/// text.
+ExitCode rehearse(Session& session, const access::Link& link, const workload::Spec& spec,
+                  Json receipt);
+
+}  // namespace xpk::cli

@@ -1,0 +1,108 @@
+#include "xpk/cluster/health.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/access/controllers.hpp"
+#include "xpk/access/records.hpp"
+#include "xpk/base/data.hpp"
+#include "xpk/base/version.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/kube/queues.hpp"
+
+namespace xpk::cluster {
+namespace {
+
+using Grade = Finding::Grade;
+
+/// The command that installs what is missing and touches no node pool.
+std::string repair_command(const access::Link& link, const access::Records& records) {
+  std::string hardware = "--device-type=TYPE --num-slices=N";
+  for (const auto& [device, vms] : records.devices()) {
+    hardware =
+        fmt::format("--device-type={} --num-slices={}", device.name, vms / device.vms_per_slice);
+  }
+  if (link.is_local)
+    return fmt::format("xpk cluster create --local --cluster={} {}", link.cluster, hardware);
+  const std::string place =
+      link.gke ? fmt::format("--project={} --zone={}", link.gke->project, link.gke->location)
+               : "--context=" + shell_quote(link.context.name);
+  return fmt::format("xpk cluster adapt --cluster={} {} {}", link.cluster, place, hardware);
+}
+
+Finding judge_controller(const std::string& title, const kube::Deployment& deployment,
+                         const access::Link& link, std::span<const Json> objects,
+                         const std::string& repair) {
+  if (link.is_local)
+    return {.subject = title, .detail = "its objects are stored, and no controller runs"};
+  const Json& live = kube::find_object(objects, deployment.identity());
+  if (live.is_null()) return {title, Grade::failed, "is not installed", repair};
+  std::string version = access::installed_version(live);
+  if (version.empty()) version = "an unknown version";
+  if (number_at(live, "/status/availableReplicas") == 0) {
+    return {title, Grade::failed, version + " has no pod that is ready",
+            shell_join(Strings{"kubectl", "--context=" + link.context.name, "describe", "pods",
+                               "--namespace=" + deployment.space})};
+  }
+  const std::string pinned = text_at(data::json("pins.yaml").at(lower(title)), "/version");
+  if (is_older(version, pinned))
+    return {title, Grade::warning, fmt::format("{} is older than {}", version, pinned), repair};
+  return {.subject = title, .detail = version};
+}
+
+Finding judge_queues(const plan::Outcome& cluster_reply, const plan::Outcome& local_reply,
+                     const std::string& repair) {
+  const std::vector<kube::Queue> cluster_queues = kube::cluster_queues_in(cluster_reply);
+  const std::vector<kube::Queue> local_queues = kube::local_queues_in(local_reply, cluster_queues);
+  const auto failure = [&](std::string detail) {
+    return Finding{"queues", Grade::failed, std::move(detail), repair};
+  };
+  const kube::Queue* const entrance = kube::find_queue(local_queues, kube::local_queue);
+  if (entrance == nullptr)
+    return failure(fmt::format("LocalQueue {} is missing", kube::local_queue));
+  const kube::Queue* const queue = kube::find_queue(cluster_queues, entrance->cluster_queue);
+  if (queue == nullptr)
+    return failure(fmt::format("ClusterQueue {} is missing", entrance->cluster_queue));
+  if (!queue->why_inactive.empty())
+    return failure(fmt::format("{} is inactive: {}", queue->name, queue->why_inactive));
+  Strings quotas;
+  for (const kube::Quota& quota : queue->quotas)
+    quotas.push_back(quota.nominal + " " + quota.resource);
+  return {.subject = "queues",
+          .detail = fmt::format("{} feeds {}, with {}", entrance->name, queue->name, join(quotas))};
+}
+
+Finding judge_records(const access::Link& link, std::span<const Json> objects,
+                      const std::string& repair) {
+  for (const Json& wanted : access::Records::identities(link.cluster)) {
+    if (!kube::find_object(objects, wanted).is_null()) continue;
+    return {"ConfigMaps", Grade::failed, kube::name_of(wanted) + " is missing", repair};
+  }
+  Strings entries;
+  for (const auto& [key, value] :
+       access::Records::among(objects, link.cluster).resources.value_or(access::Records::Data())) {
+    entries.push_back(fmt::format("{}: {}", key, value));
+  }
+  return {.subject = "ConfigMaps", .detail = join(entries)};
+}
+
+}  // namespace
+
+std::vector<plan::Step> health_reads(const access::Link& link) {
+  std::vector<Json> objects = access::Records::identities(link.cluster);
+  append(objects, {access::jobset_controller.identity(), access::kueue_controller.identity()});
+  return {kube::get_objects(link.context, "what the cluster has installed", objects),
+          kube::get_cluster_queues(link.context),
+          kube::get_local_queues(link.context, kube::default_namespace)};
+}
+
+std::vector<Finding> judge_health(const access::Link& link,
+                                  std::span<const plan::Outcome> replies) {
+  const std::vector<Json> objects = kube::objects_of(replies[0]);
+  const std::string repair = repair_command(link, access::Records::among(objects, link.cluster));
+  return {judge_controller("JobSet", access::jobset_controller, link, objects, repair),
+          judge_controller("Kueue", access::kueue_controller, link, objects, repair),
+          judge_queues(replies[1], replies[2], repair), judge_records(link, objects, repair)};
+}
+
+}  // namespace xpk::cluster

@@ -1,0 +1,277 @@
+#include "xpk/local/rehearsal.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "xpk/cluster/occupancy.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/workload/state.hpp"
+
+namespace xpk::local {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto job_key = "jobset.sigs.k8s.io/job-key";
+constexpr auto job_number = "jobset.sigs.k8s.io/job-global-index";
+constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+
+void make_exclusive(Json& pod, const std::string& node_label, const std::string& key) {
+  const auto require = [&](const char* kind, Json expressions) {
+    pod["affinity"][kind]["requiredDuringSchedulingIgnoredDuringExecution"].push_back(
+        {{"topologyKey", node_label},
+         {"namespaceSelector", Json::object()},
+         {"labelSelector", {{"matchExpressions", std::move(expressions)}}}});
+  };
+  const auto test = [&](const char* operation) {
+    return Json{{"key", job_key}, {"operator", operation}, {"values", Json::array({key})}};
+  };
+  require("podAffinity", Json::array({test("In")}));
+  require("podAntiAffinity",
+          Json::array({{{"key", job_key}, {"operator", "Exists"}}, test("NotIn")}));
+}
+
+Json job_of(const Json& jobset, const Json& replicated, std::int64_t index, std::size_t number) {
+  const std::string name = kube::name_of(jobset);
+  const std::string uid = text_at(jobset, "/metadata/uid");
+  const Json marks = {{kube::label::jobset, name},
+                      {"jobset.sigs.k8s.io/replicatedjob-name", at(replicated, "/name")},
+                      {"jobset.sigs.k8s.io/job-index", std::to_string(index)},
+                      {job_number, std::to_string(number)},
+                      {job_key, fmt::format("{}-{}", uid, number)}};
+  Json job = at(replicated, "/template");
+  job.merge_patch(kube::object("batch/v1", "Job",
+                               fmt::format("{}-{}-{}", name, text_at(replicated, "/name"), index),
+                               text_at(jobset, "/metadata/namespace")));
+  job["metadata"]["ownerReferences"][0] = {{"apiVersion", kube::jobset_api},
+                                           {"kind", "JobSet"},
+                                           {"name", name},
+                                           {"uid", uid},
+                                           {"controller", true},
+                                           {"blockOwnerDeletion", true}};
+  for (Json* metadata : {&job["metadata"], &job["spec"]["template"]["metadata"]}) {
+    (*metadata)["labels"].update(marks);
+    (*metadata)["annotations"].update(marks);
+  }
+  Json& pod = job["spec"]["template"]["spec"];
+  pod["terminationGracePeriodSeconds"] = 0;  // No kubelet would ever confirm that it has stopped.
+  pod.erase("schedulerName");
+  std::string node_label = entry_at(job, "/metadata/annotations", exclusive_topology);
+  if (node_label.empty())
+    node_label = entry_at(jobset, "/metadata/annotations", exclusive_topology);
+  if (!node_label.empty()) make_exclusive(pod, node_label, marks[job_key]);
+  return job;
+}
+
+std::int64_t pods_of(const Json& job) {
+  const Json& spec = job.at("spec");
+  const std::int64_t parallelism = spec.value("parallelism", 1);
+  return std::min(parallelism, spec.value("completions", parallelism));
+}
+
+std::string selecting(const Strings& names) {
+  return "labelSelector=" +
+         gcloud::url_encode(fmt::format("{} in ({})", kube::label::jobset, join(names, ",")));
+}
+
+struct PodReport {
+  std::size_t job;
+  std::string node;
+  std::string reason;  ///< The scheduler's, if it has given up for now.
+
+  static PodReport parse(const Json& pod) {
+    const std::string message = text_at(kube::find_condition(pod, "PodScheduled"), "/message");
+    return {.job = static_cast<std::size_t>(
+                parse_integer(entry_at(pod, "/metadata/labels", job_number)).value_or(0)),
+            .node = text_at(pod, "/spec/nodeName"),
+            .reason = message.substr(0, message.find(". "))};
+  }
+};
+
+/// Watches the pods of one JobSet.
+class Watcher {
+ public:
+  Watcher(plan::Executor& executor, const kube::Context& context, const Json& jobset,
+          const Strings& job_uids)
+      : executor_(executor),
+        context_(context),
+        name_(kube::name_of(jobset)),
+        core_("/api/v1/namespaces/" + text_at(jobset, "/metadata/namespace")),
+        job_uids_(job_uids) {
+    for (const Json& job : jobs_of(jobset)) unplaced_.slices.push_back({.pods = pods_of(job)});
+  }
+
+  Rehearsal await_verdict() {
+    constexpr auto time_to_settle = 1s;  // The scheduler tries again when it learns of a new node.
+    constexpr auto patience = 1min;
+    std::pair<std::int64_t, std::int64_t> last = {-1, -1};
+    process::Time changed = executor_.now();
+    while (true) {
+      Rehearsal rehearsal = look();
+      if (rehearsal.placed() >= rehearsal.pods()) return rehearsal;
+      std::int64_t refused = 0;
+      for (const auto& [reason, count] : rehearsal.reasons) refused += count;
+      if (const std::pair now(rehearsal.placed(), refused); std::exchange(last, now) != now)
+        changed = executor_.now();
+      if (executor_.now() - changed > time_to_settle) {
+        if (rehearsal.placed() + refused >= rehearsal.pods() || add_creation_errors(rehearsal))
+          return rehearsal;
+      }
+      if (executor_.now() - changed > patience) {
+        ++rehearsal.reasons["the scheduler has not answered for a minute"];
+        return rehearsal;
+      }
+      executor_.pause(100ms + 1ms * rehearsal.pods() / 2);
+    }
+  }
+
+ private:
+  using Counts = std::map<std::string, int>;
+
+  Rehearsal look() {
+    Rehearsal rehearsal = unplaced_;
+    std::map<std::size_t, Counts> reasons_by_job;
+    const kube::Collection pods = {
+        .what = "the pods", .path = core_ + "/pods", .query = selecting({name_})};
+    for (const PodReport& pod : kube::list(executor_, context_, pods, PodReport::parse)
+                                    .value_or(std::vector<PodReport>())) {
+      if (pod.node.empty()) {
+        if (!pod.reason.empty()) ++reasons_by_job[pod.job][pod.reason];
+      } else if (pod.job < rehearsal.slices.size()) {
+        Rehearsal::Slice& slice = rehearsal.slices[pod.job];
+        ++slice.placed;
+        const std::string pool = pod.node.substr(0, pod.node.rfind('-'));  // Nodes are POOL-INDEX.
+        if (!has(slice.pools, pool)) slice.pools.push_back(pool);
+      }
+    }
+    // The pods of a Job are alike. Their messages differ only by when the scheduler looked.
+    for (const auto& [job, counts] : reasons_by_job) {
+      int& total =
+          rehearsal
+              .reasons[std::ranges::max_element(counts, {}, &Counts::value_type::second)->first];
+      for (const auto& [reason, count] : counts) total += count;
+    }
+    return rehearsal;
+  }
+
+  /// The API server judges a pod only when the Job controller makes it.
+  bool add_creation_errors(Rehearsal& rehearsal) {
+    std::set<std::string> messages;
+    kube::visit_all(
+        executor_, context_,
+        {.what = "the events",
+         .path = core_ + "/events",
+         .query = "fieldSelector=reason%3DFailedCreate"},
+        [] {},
+        [&](const Json& event) {
+          if (has(job_uids_, text_at(event, "/involvedObject/uid")))
+            messages.insert(text_at(event, "/message"));
+        });
+    if (!messages.empty())
+      rehearsal.reasons[*messages.begin()] =
+          static_cast<int>(rehearsal.pods() - rehearsal.placed());
+    return !messages.empty();
+  }
+
+  plan::Executor& executor_;
+  const kube::Context& context_;
+  std::string name_;
+  std::string core_;
+  const Strings& job_uids_;
+  Rehearsal unplaced_;
+};
+
+}  // namespace
+
+std::vector<Json> jobs_of(const Json& jobset) {
+  std::vector<Json> jobs;
+  for (const Json& replicated : at(jobset, "/spec/replicatedJobs")) {
+    for (std::int64_t index = 0; index < replicated.value("replicas", 1); ++index) {
+      jobs.push_back(job_of(jobset, replicated, index, jobs.size()));
+    }
+  }
+  return jobs;
+}
+
+std::int64_t Rehearsal::pods() const {
+  std::int64_t sum = 0;
+  for (const Slice& slice : slices) sum += slice.pods;
+  return sum;
+}
+
+std::int64_t Rehearsal::placed() const {
+  std::int64_t sum = 0;
+  for (const Slice& slice : slices) sum += slice.placed;
+  return sum;
+}
+
+std::string Rehearsal::verdict() const {
+  return fmt::format("placed {} of {} pods", placed(), pods());
+}
+
+plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset) {
+  plan::Run run = kube::kubectl(
+      context, {"create", R"(--output=jsonpath={.metadata.uid}{"\n"})", "--filename=-"});
+  run.objects = jobs_of(jobset);
+  run.retry = plan::Retry::if_refused;
+  const std::string title =
+      fmt::format("Have the scheduler place its {}", count_of(std::ssize(run.objects), "Job"));
+  return plan::Plan({{.title = title, .action = std::move(run)}});
+}
+
+Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const std::string& space,
+                   const std::string& name) {
+  const Json jobset =
+      workload::jobset_of(executor.read(workload::get_jobset(context, space, name)), context.name);
+  if (jobset.is_null())
+    throw Error(Fault::failure, fmt::format("workload {} was deleted as it was made", name));
+  const plan::Outcome created =
+      executor.run(plan_rehearsal(context, jobset), plan::Progress::Style::quiet).front();
+  Strings job_uids;
+  for (const std::string_view line : lines(created.out)) job_uids.emplace_back(line);
+  Rehearsal rehearsal = Watcher(executor, context, jobset, job_uids).await_verdict();
+
+  plan::Plan ending;
+  ending.add(
+      {.title = "Record the result",
+       .action = kube::kubectl(
+           context, {"annotate", kube::jobsets, name, "--namespace=" + space, "--overwrite",
+                     fmt::format("{}={}", kube::rehearsal_annotation, rehearsal.verdict())})});
+  const bool has_failed = rehearsal.placed() < rehearsal.pods();
+  if (has_failed) add_release(ending, context, space, {name}, {});
+  executor.run(ending, plan::Progress::Style::quiet);
+  if (!has_failed) return rehearsal;
+  for (const auto& [pool, tenants] :
+       cluster::Occupancy::observe(executor, context).tenants_by_pool()) {
+    rehearsal.holders.push_back(
+        fmt::format("{} ({})", pool, some_of(Strings(tenants.begin(), tenants.end()), 3)));
+  }
+  return rehearsal;
+}
+
+plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,
+                          const Strings& names, plan::StepIds after) {
+  constexpr std::size_t per_call = 250;
+  for (auto first = names.begin(); first != names.end();) {
+    const auto last = first + std::min<std::ptrdiff_t>(per_call, names.end() - first);
+    const std::string query = selecting({std::exchange(first, last), last});
+    const std::string jobs = fmt::format(
+        "/apis/batch/v1/namespaces/{}/jobs?propagationPolicy=Background&{}", space, query);
+    const std::string pods = fmt::format("/api/v1/namespaces/{}/pods?limit=1&{}", space, query);
+    after = {plan.add({.title = "Delete the rehearsal's Jobs",
+                       .action = kube::kubectl(context, {"delete", "--raw=" + jobs}),
+                       .after = after})};
+    after = {
+        plan.add({.title = "Wait until the nodes are free",
+                  .action = plan::Wait{.probe = kube::kubectl(context, {"get", "--raw=" + pods}),
+                                       .busy_words = {R"("uid")"},
+                                       .deadline = 5min,
+                                       .interval = 0s},
+                  .after = after})};
+  }
+  return after;
+}
+
+}  // namespace xpk::local

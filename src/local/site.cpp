@@ -1,0 +1,100 @@
+#include "xpk/local/site.hpp"
+
+#include <fmt/format.h>
+
+namespace xpk::local {
+namespace {
+
+constexpr int folder_format = 1;
+
+std::vector<Site> sites_in(const Path& root) {
+  std::vector<Site> sites;
+  if (!std::filesystem::exists(root)) return sites;
+  for (const auto& entry : std::filesystem::directory_iterator(root)) {
+    if (entry.is_directory())
+      sites.push_back({.name = entry.path().filename(), .folder = entry.path()});
+  }
+  std::ranges::sort(sites, {}, &Site::name);
+  return sites;
+}
+
+Path root_folder(const Environment& environment) {
+  return std::filesystem::absolute(environment.state_folder() / "local");
+}
+
+}  // namespace
+
+Site Site::named(const Environment& environment, const std::string& name) {
+  return {.name = name, .folder = root_folder(environment) / name};
+}
+
+std::vector<Site> Site::all(const Environment& environment) {
+  return sites_in(root_folder(environment));
+}
+
+access::Link Site::link() const {
+  return {.cluster = name,
+          .context = {.name = access::local_prefix + name, .kubeconfig = folder / "kubeconfig"},
+          .is_local = true};
+}
+
+bool Site::exists() const { return std::filesystem::exists(folder); }
+
+Strings Site::stopped() const {
+  Strings names;
+  for (const char* program : programs) {
+    if (!daemon(program).is_running()) names.emplace_back(program);
+  }
+  return names;
+}
+
+std::optional<int> Site::port() const {
+  if (!std::filesystem::exists(record_file())) return std::nullopt;
+  const Json record =
+      Json::parse(read_text_file(record_file()), nullptr, /*allow_exceptions=*/false);
+  if (number_at(record, "/format") > folder_format) {
+    throw Error(Fault::failure, fmt::format("local cluster {} was made by a later xpk", name),
+                "Use that one.");
+  }
+  const auto port = static_cast<int>(number_at(record, "/port"));
+  return port > 0 ? std::optional(port) : std::nullopt;
+}
+
+void Site::require_existence() const {
+  if (exists()) return;
+  Strings names;
+  for (const Site& site : sites_in(folder.parent_path())) names.push_back(site.name);
+  throw Error(Fault::failure, "there is no local cluster " + name,
+              std::string(trim(did_you_mean(nearest(name, names)) +
+                               " `xpk cluster create --local` makes one.")));
+}
+
+void Site::require_running() const {
+  require_existence();
+  if (const Strings names = stopped(); !names.empty()) {
+    throw Error(
+        Fault::failure, fmt::format("local cluster {} has stopped", name),
+        fmt::format(
+            "Not running: {}. Run its `xpk cluster create --local` again, which restarts it with "
+            "all its objects.",
+            join(names)));
+  }
+}
+
+Descriptor Site::lock() const {
+  // The file has to outlive the folder, so clusters share a few.
+  constexpr std::size_t lock_files = 64;
+  const Path state_folder = folder.parent_path().parent_path();
+  make_private_folder(state_folder);
+  make_private_folder(folder.parent_path());
+  return lock_file(state_folder /
+                   fmt::format("local-{}.lock", std::hash<std::string>()(name) % lock_files));
+}
+
+std::string record_of(const std::string& port) {
+  return fmt::format(R"({{"format": {}, "port": {}}})", folder_format, port) + "\n";
+}
+
+std::string server_url(const std::string& port) { return "https://127.0.0.1:" + port; }
+
+}  // namespace xpk::local
