@@ -62,7 +62,7 @@ class ArgumentReader {
       const std::string word = take();
       if (word == "--help" || word == "-h") return std::nullopt;
       if (word == "--") {
-        while (!rest_.empty()) operands.push_back(take());
+        read_rest(operands);
       } else if (looks_like_a_flag(word)) {
         read_flag(word);
       } else {
@@ -79,6 +79,16 @@ class ArgumentReader {
     std::string word = rest_.front();
     rest_ = rest_.subspan(1);
     return word;
+  }
+
+  const Flag* trailing() const {
+    const auto found = std::ranges::find_if(flags_.all(), &Flag::is_trailing);
+    return found == flags_.all().end() ? nullptr : &*found;
+  }
+
+  void read_rest(Strings& operands) {
+    const Flag* flag = trailing();
+    while (!rest_.empty()) flag == nullptr ? operands.push_back(take()) : set(*flag, take());
   }
 
   bool value_follows() const { return !rest_.empty() && !looks_like_a_flag(rest_.front()); }
@@ -125,7 +135,7 @@ class ArgumentReader {
 
   void read_operands(std::span<const std::string> operands) {
     for (const Flag& flag : flags_.all()) {
-      if (!flag.is_operand()) continue;
+      if (!flag.is_operand() || flag.is_trailing) continue;
       if (operands.empty() && std::holds_alternative<std::string*>(flag.target)) {
         malformed_.add(flag.name + " is missing", flag.help);
       }
@@ -135,7 +145,8 @@ class ArgumentReader {
     }
     if (!operands.empty()) {
       malformed_.add(fmt::format("unexpected argument '{}'", operands.front()),
-                     "A value with spaces in it needs quotes.");
+                     trailing() == nullptr ? "A value with spaces in it needs quotes."
+                                           : "Put -- before " + trailing()->name + ".");
     }
   }
 

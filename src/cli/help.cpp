@@ -79,17 +79,19 @@ std::string help_for_group(const process::Terminal& terminal, std::string_view g
 std::string help_for_command(const process::Terminal& terminal, const Command& command,
                              const Flags& flags) {
   std::string operands;
+  std::string trailing;
   Strings sections;
   for (const Flag& flag : flags.all()) {
     if (!has(sections, flag.section)) sections.push_back(flag.section);
-    if (!flag.is_operand()) continue;
+    if (flag.is_trailing) trailing = " [-- " + flag.name + "...]";
+    if (!flag.is_operand() || flag.is_trailing) continue;
     operands += std::holds_alternative<std::string*>(flag.target)
                     ? " " + flag.name
                     : fmt::format(" [{}{}]", flag.name, flag.is_list() ? "..." : "");
   }
   HelpPage page(terminal);
   page.paragraph(command.summary);
-  page.line(fmt::format("\nUsage: xpk {}{} [FLAGS]", command.name, operands));
+  page.line(fmt::format("\nUsage: xpk {}{} [FLAGS]{}", command.name, operands, trailing));
   page.heading("Examples");
   for (const std::string_view example : lines(command.examples)) {
     page.line(fmt::format("  {}", example));

@@ -12,14 +12,12 @@ struct WorkloadExec {
 
   void bind(Flags& flags) {
     workload.bind(flags);
-    flags.add("COMMAND", command, "A program and its arguments, after --. Else bash.");
+    flags.add("COMMAND", command, "A program and its arguments, after --. Else bash.").is_trailing =
+        true;
     cli::bind(flags, pod);
   }
 
   ExitCode run(Session& session) {
-    if (workload.flag && workload.operand) {  // Then all the operands are the command.
-      command.insert(command.begin(), *std::exchange(workload.operand, std::nullopt));
-    }
     if (command.empty()) command = {"bash"};
     if (!session.prints_text() && !session.is_dry_run()) {
       session.problems().add("--output has no meaning for exec, except in a dry run",

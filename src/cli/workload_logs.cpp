@@ -28,6 +28,23 @@ class LogsRun {
     session_.show(plan.then(plan::Plan({reader_.outline("<POD>", container, follows)})));
   }
 
+  void print(const std::optional<monitor::Status>& status, bool follows) {
+    try {
+      if (!status) {
+        read_without_a_jobset();
+      } else if (follows && !monitor::has_ended(status->summary().state)) {
+        follow(*status);
+      } else {
+        read(*status);
+      }
+    } catch (const Error&) {
+      if (!printer_.is_empty()) printer_.finish();  // Ctrl-C is a usual way to end --follow.
+      throw;
+    }
+    printer_.finish();
+  }
+
+ private:
   void read(const monitor::Status& status) {
     const std::vector<monitor::Pod> pods =
         monitor::read_pods(session_.executor(), subject_, status.jobset, reader_.choice());
@@ -58,22 +75,19 @@ class LogsRun {
 
   /// A workload leaves the cluster some hours after its end, and its log is all that remains.
   void read_without_a_jobset() {
-    Problems problems;
+    std::optional<Error> unreadable;
     try {
       if (subject_.link.gke && print_stored("") > 0) return;
     } catch (const plan::StepError& error) {
-      problems.add(error);
+      unreadable = error;
     }
-    Problems all;
-    all.add(workload::no_such_workload(session_.executor(), subject_.link, subject_.space,
-                                       subject_.name));
-    for (const Problem& problem : problems.all()) all.add(problem.message, problem.hint);
-    all.raise(Fault::failure);
+    Problems problems;
+    problems.add(workload::no_such_workload(session_.executor(), subject_.link, subject_.space,
+                                            subject_.name));
+    if (unreadable) problems.add(*unreadable);
+    problems.raise(Fault::failure);
   }
 
-  void finish() { printer_.finish(); }
-
- private:
   static bool has_yet_to_start(const monitor::Status& status, std::span<const monitor::Pod> pods) {
     using enum kube::WorkloadState;
     const kube::WorkloadState state = status.summary().state;
@@ -146,14 +160,7 @@ struct WorkloadLogs {
       logs.outline(follows);
       return ExitCode::success;
     }
-    if (!status) {
-      logs.read_without_a_jobset();
-    } else if (follows && !monitor::has_ended(status->summary().state)) {
-      logs.follow(*status);
-    } else {
-      logs.read(*status);
-    }
-    logs.finish();
+    logs.print(status, follows);
     return ExitCode::success;
   }
 };

@@ -34,6 +34,7 @@ class LogPrinter {
   LogPrinter(Session& session, const monitor::PodChoice& choice, process::Stream stream);
 
   monitor::LogSink sink();
+  bool is_empty() const { return is_empty_; }
   /// Ends the list.
   void finish();
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "xpk/base/yaml.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
 #include "xpk/monitor/describe.hpp"
 #include "xpk/workload/create.hpp"
 #include "xpk/workload/filter.hpp"
@@ -77,12 +79,23 @@ std::vector<Section> inspect_workload(plan::Executor& executor, const Subject& s
     if (!status) {
       throw workload::no_such_workload(executor, subject.link, subject.space, subject.name);
     }
-    sections = {
-        {.title = title, .text = safe(workload::table_of(std::vector{status->summary()}))},
-        {.title = title + ": its JobSet", .text = to_yaml(masked(status->jobset))},
-        {.title = title + ": Kueue's record",
-         .text = status->record.is_null() ? "" : to_yaml(masked(status->record))},
+    const auto object_section = [&](const char* what, const char* resource, const Json& object) {
+      const plan::Run get =
+          kube::kubectl(subject.link.context, {"get", resource, kube::name_of(object),
+                                               "--namespace=" + subject.space, "--output=yaml"});
+      return Section{
+          .title = title + what, .command = shell_join(get.argv), .text = to_yaml(masked(object))};
     };
+    sections = {
+        {.title = title,
+         .command = fmt::format("xpk workload list --namespace={} --workload={}", subject.space,
+                                subject.name),
+         .text = safe(workload::table_of(std::vector{status->summary()}))},
+        object_section(": its JobSet", kube::jobsets, status->jobset),
+    };
+    if (!status->record.is_null()) {
+      sections.push_back(object_section(": Kueue's record", kube::kueue_workloads, status->record));
+    }
     sections.push_back(
         {.title = title + ": why it is in its state",
          .command =

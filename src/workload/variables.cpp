@@ -118,16 +118,18 @@ Variables parse_env_file(Problems& problems, std::string_view text, std::string_
   for (std::string_view line : lines(text)) {
     const std::string source = fmt::format("{}, line {}", file_name, ++number);
     line = trim(line);
-    if (line.empty() || line.starts_with('#')) continue;
     if (problems.all().size() >= most_problems) break;
+    if (has(line, '\r')) {  // In a comment too, which would otherwise swallow the whole file.
+      problems.add(source + " holds a carriage return", "End the lines with LF or CRLF.");
+      continue;
+    }
+    if (line.empty() || line.starts_with('#')) continue;
     if (line.starts_with("export ") || line.starts_with("export\t")) line = trim(line.substr(7));
 
     const std::size_t equals = line.substr(0, comment_start(line)).find('=');
     const std::string name(trim(line.substr(0, std::min(equals, comment_start(line)))));
     bool lost_a_comment = false;
-    if (has(line, '\r')) {
-      problems.add(source + " holds a carriage return", "End the lines with LF or CRLF.");
-    } else if (equals == std::string_view::npos && !is_variable_name(name)) {
+    if (equals == std::string_view::npos && !is_variable_name(name)) {
       problems.add(source + " is not NAME=VALUE");  // It may hold a secret, so it is not shown.
     } else if (equals == std::string_view::npos) {
       if (!local.find(name)) {

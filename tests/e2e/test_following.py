@@ -73,6 +73,14 @@ def test_following_waits_for_pods_and_prints_each_line_once_through_drops_and_re
         assert "Workload train failed" in logs.err
 
 
+def test_an_interrupt_still_leaves_one_json_document(demo: Lab) -> None:
+    demo.print_in(Job.start(demo, "train").pods[0], "one", "two")
+    with background(demo, f"{LOGS} --follow --output json") as logs:
+        logs.says("two")
+        logs.interrupt()
+        assert (logs.code(), [line["text"] for line in json.loads(logs.out)]) == (130, ["one", "two"])
+
+
 def test_following_ends_when_its_reader_has(demo: Lab) -> None:
     pod = Job.start(demo, "train").pods[0]
     with demo.spawn(demo.binary, *f"{LOGS} --follow".split()) as process:
@@ -218,6 +226,7 @@ def test_exec_passes_the_arguments_the_input_the_terminal_and_the_exit_code(demo
     assert json.loads(request) == {"pod": job.pods[1], "container": "jax-tpu", "command": command, "tty": False}
     assert echo == "input"
     demo.xpk("workload exec --workload train --cluster demo -- exit 7", code=7)
+    assert "Put -- before COMMAND." in demo.xpk(f"{EXEC} pip install --quiet jax", code=2).err
 
     keyboard, terminal = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)

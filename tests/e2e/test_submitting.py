@@ -117,3 +117,8 @@ def test_an_env_file_gives_the_same_variables_however_it_was_saved(bare: Shell, 
     (bare.folder / "env").write_bytes(text)
     dry_run = f"{SUBMIT} --dry-run --output yaml"
     assert bare.xpk(f"{dry_run} --env-file env").out == bare.xpk(f"{dry_run} --env A=1 --env 'B=x y'").out
+
+
+def test_an_env_file_with_carriage_returns_alone_is_not_taken_for_one_comment(bare: Shell) -> None:
+    (bare.folder / "env").write_bytes(b"# Settings\rA=1\r")
+    assert "env, line 1 holds a carriage return" in bare.xpk(f"{SUBMIT} --dry-run --env-file env", code=2).err

@@ -27,6 +27,8 @@ struct Flag {
   Strings choices{};          ///< Matched in any letter case.
   bool is_negatable = false;  ///< Whether --no-NAME switches it off.
   bool takes_many = false;    ///< Whether several words may follow it.
+  /// An operand that is all that follows "--", so that no flag of another program is read as ours.
+  bool is_trailing = false;
 
   bool is_for_cloud = false;  ///< Whether it has no effect on a local cluster.
 
