@@ -1,5 +1,7 @@
 #include "xpk/monitor/control.hpp"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "xpk/kube/names.hpp"
@@ -47,12 +49,10 @@ plan::Step await_record(const Subject& subject, const Status& status) {
 }
 
 const Pod& running_pod(const Status& status, std::span<const Pod> pods, const PodChoice& choice) {
-  const auto found = std::find_if(pods.rbegin(), pods.rend(), [&](const Pod& pod) {
-    return std::ranges::any_of(pod.containers, [&](const Container& container) {
-      return container.name == choice.container && container.is_running;
-    });
-  });
-  if (found != pods.rend()) return *found;
+  for (const Pod& pod : std::views::reverse(pods)) {
+    const auto container = std::ranges::find(pod.containers, choice.container, &Container::name);
+    if (container != pod.containers.end() && container->is_running) return pod;
+  }
   const kube::Workload workload = status.summary();
   throw Error(Fault::failure,
               fmt::format("worker {} of slice {} of workload {} is not running",
