@@ -32,6 +32,8 @@ class LogsRun {
     try {
       if (!status) {
         read_without_a_jobset();
+      } else if (kube::is_rehearsal(status->jobset)) {
+        session_.console().note(subject_.name + " is a rehearsal. Nothing runs, so it has no log.");
       } else if (follows && !monitor::has_ended(status->summary().state)) {
         follow(*status);
       } else {

@@ -149,6 +149,9 @@ WaitResult wait_for(Session& session, const monitor::Subject& subject, monitor::
   if (workload.state == kube::WorkloadState::failed) {
     return result(ExitCode::unsuccessful, state, "failed: " + workload.message);
   }
+  if (workload.state == kube::WorkloadState::rehearsed) {
+    return result(ExitCode::success, state, "is a rehearsal, and never runs: " + workload.message);
+  }
   return result(ExitCode::success, state, "succeeded.");
 }
 

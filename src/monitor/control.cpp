@@ -8,8 +8,19 @@
 #include "xpk/kube/objects.hpp"
 
 namespace xpk::monitor {
+namespace {
+
+void refuse_a_rehearsal(const Status& status) {
+  if (!kube::is_rehearsal(status.jobset)) return;
+  throw Error(Fault::failure,
+              fmt::format("workload {} is a rehearsal", kube::name_of(status.jobset)),
+              "A local cluster places pods, but runs no container and has no queue to wait in.");
+}
+
+}  // namespace
 
 plan::Plan plan_switch(const Subject& subject, const Status& status, bool active) {
+  refuse_a_rehearsal(status);
   const std::string refusal =
       fmt::format("cannot {} workload {}", active ? "resume" : "suspend", subject.name);
   if (kube::condition_holds(status.jobset, "Completed") ||
@@ -49,6 +60,7 @@ plan::Step await_record(const Subject& subject, const Status& status) {
 }
 
 const Pod& running_pod(const Status& status, std::span<const Pod> pods, const PodChoice& choice) {
+  refuse_a_rehearsal(status);
   for (const Pod& pod : std::views::reverse(pods)) {
     const auto container = std::ranges::find(pod.containers, choice.container, &Container::name);
     if (container != pod.containers.end() && container->is_running) return pod;

@@ -155,6 +155,8 @@ Ending::Kind wait_with_streams(plan::Executor& executor, const Subject& subject,
 }  // namespace
 
 Ending watch(plan::Executor& executor, const Subject& subject, Status status, const Watch& how) {
+  if (kube::is_rehearsal(status.jobset))
+    return {.kind = Ending::Kind::reached, .status = std::move(status)};
   const Ending::Kind kind = wait_with_streams(executor, subject, status, how);
   if (kind == Ending::Kind::reached && how.logs != nullptr) {
     try {  // A short workload can end before its pods have been seen.

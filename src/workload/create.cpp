@@ -43,10 +43,16 @@ void check_queue(Problems& problems, const Spec& spec, const State& state,
 }
 
 /// A pod would hold its quota, and wait for ever for a key that does not exist.
-void check_secrets(Problems& problems, const Spec& spec, const State& state) {
+void check_secrets(Problems& problems, const Spec& spec, const State& state,
+                   const access::Link& link) {
   for (const auto& [name, secret, key] : spec.secret_variables) {
     const auto keys = state.secret_keys.find(secret);
     if (keys == state.secret_keys.end() || has(keys->second, key)) continue;
+    if (link.is_local) {
+      problems.note(
+          fmt::format("A real cluster needs the Secret {} with the key {}.", secret, key));
+      continue;
+    }
     problems.add(fmt::format("namespace {} has no Secret {} with the key {}, for {}", spec.space,
                              secret, key, name),
                  keys->second.empty()
@@ -104,7 +110,7 @@ Submission plan_create(const Spec& spec, const State& state, const access::Link&
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
   Problems problems;
   check_queue(problems, spec, state, link);
-  check_secrets(problems, spec, state);
+  check_secrets(problems, spec, state, link);
   problems.raise(Fault::failure);
   plan::Plan plan;
   for (const std::string& note : problems.notes()) plan.note(note);

@@ -257,3 +257,24 @@ def test_a_dry_run_prints_calls_that_name_the_context_and_the_namespace(bare: Sh
     assert {tuple(step["argv"][:2]) for step in steps if step["argv"]} == {("kubectl", "--context=kind")}
     assert "team-a" in str(steps)
     assert not any("default" in word for step in steps for word in step["argv"])
+
+
+def test_nothing_waits_for_a_rehearsal(bare: Shell, kubernetes_path: str) -> None:
+    bare.env |= {"PATH": kubernetes_path, "TMPDIR": str(bare.folder)}
+    local = "--local --cluster demo"
+    try:
+        bare.xpk(f"cluster create {local} --tpu-type v5p-16 --on-demand")
+        # Neither the base image nor the Secret exists.
+        created = bare.xpk(f"{CREATE} --local --workload train --follow --env-from-secret A=hub:api")
+        assert "builds and pushes no image" in created.err
+        assert "A real cluster needs the Secret hub" in created.err
+
+        assert bare.xpk(f"{WAIT} --local --output json").json["outcome"] == "rehearsed"
+        assert bare.xpk(f"workload describe train {local} --output json").json["cause"] == "rehearsed"
+        assert "it has no log" in bare.xpk(f"{LOGS} --local --follow").err
+        for verb in ("exec", "suspend", "resume"):
+            assert "is a rehearsal" in bare.xpk(f"workload {verb} train {local}", code=1).err
+        assert "0/8" in bare.xpk(f"info {local}").out
+        assert "placed 2 of 2 pods" in bare.xpk(f"inspector {local} --workload train --print-to-terminal").out
+    finally:
+        bare.xpk(f"cluster delete {local} --force", code=None)

@@ -23,7 +23,7 @@ struct Ending {
 };
 
 /// Waits until the workload has ended or is gone, through lost connections and suspensions. A later
-/// workload of the same name is not this one.
+/// workload of the same name is not this one. A rehearsal never runs, so it is not waited for.
 Ending watch(plan::Executor& executor, const Subject& subject, Status status, const Watch& how);
 
 /// The watch on the JobSet, for a dry run.
