@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "jobs")
 
 from harness import KUBERNETES, Lab, Shell, cannot_run, running_lab  # noqa: E402
+from jobs import make_cluster, remove_all  # noqa: E402
 
 
 def require(*programs: str) -> None:
@@ -52,3 +53,15 @@ def start_lab(binary: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterato
 def lab(start_lab: Callable[..., Lab]) -> Lab:
     """The lab that the tests of a module share. Its clusters share one control plane."""
     return start_lab()
+
+
+@pytest.fixture(scope="module")
+def demo_cluster(lab: Lab) -> None:
+    make_cluster(lab)
+
+
+@pytest.fixture
+def demo(lab: Lab, demo_cluster: None) -> Iterator[Lab]:
+    """The module's lab, with the cluster demo and no workloads."""
+    yield lab
+    remove_all(lab)

@@ -3,27 +3,14 @@
 import json
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
-import pytest
-
 from harness import Lab, eventually
-from jobs import CREATE, READY_IMAGE, Job, condition, make_cluster, remove_all, set_status
+from jobs import CREATE, READY_IMAGE, Job, condition, set_status
 
 OLD_KUEUE = "https://github.com/kubernetes-sigs/kueue/releases/download/v0.12.2/manifests.yaml"
 JOBSET = "https://github.com/kubernetes-sigs/jobset/releases/download/v0.8.0/manifests.yaml"
-
-
-@pytest.fixture(scope="module")
-def cluster(lab: Lab) -> None:
-    make_cluster(lab)
-
-
-@pytest.fixture
-def demo(lab: Lab, cluster: None) -> Iterator[Lab]:
-    yield lab
-    remove_all(lab)
 
 
 def describe(lab: Lab, name: str) -> dict:

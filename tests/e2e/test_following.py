@@ -14,23 +14,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness import Lab, Shell, eventually
-from jobs import CREATE, READY_IMAGE, Job, background, condition, make_cluster, remove_all, set_status
+from jobs import CREATE, READY_IMAGE, Job, background, condition, set_status
 from registry import relay
 
 LOGS = "workload logs train --cluster demo"
 WAIT = "workload wait train --cluster demo"
 EXEC = "workload exec train --cluster demo"
-
-
-@pytest.fixture(scope="module")
-def cluster(lab: Lab) -> None:
-    make_cluster(lab)
-
-
-@pytest.fixture
-def demo(lab: Lab, cluster: None) -> Iterator[Lab]:
-    yield lab
-    remove_all(lab)
 
 
 def test_logs_are_of_worker_0_unless_others_are_chosen(demo: Lab) -> None:

@@ -1,25 +1,13 @@
 """Namespaces, queues, Secrets, patches and races in `workload create`."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 
 import pytest
 
 from harness import Lab, Shell, eventually
-from jobs import CREATE, READY_IMAGE, Job, background, make_cluster, remove_all
+from jobs import CREATE, READY_IMAGE, Job, background
 
 SUBMIT = f"{CREATE} {READY_IMAGE} --workload train"
-
-
-@pytest.fixture(scope="module")
-def cluster(lab: Lab) -> None:
-    make_cluster(lab)
-
-
-@pytest.fixture
-def demo(lab: Lab, cluster: None) -> Iterator[Lab]:
-    yield lab
-    remove_all(lab)
 
 
 def pod_of(jobset: dict) -> dict:
