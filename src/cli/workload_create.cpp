@@ -147,17 +147,7 @@ struct WorkloadCreate {
     }
     if (session.only_shows()) {
       save(submission.jobset);
-      plan::Plan plan;
-      if (const auto look_up = workload::look_up_image(spec, link)) plan.add(*look_up);
-      plan.then(submission.checks);
-      if (builder) plan.then(builder->outline(link));
-      plan.then(submission.changes);
-      if (link.is_local) {
-        plan.then(outline_rehearsal(link.context, submission.jobset));
-      } else if (waits || follows) {
-        plan.then(monitor::outline_watch(subject));
-      }
-      session.show(plan);
+      session.show(outline(spec, subject, submission, builder));
       return ExitCode::success;
     }
 
@@ -176,6 +166,24 @@ struct WorkloadCreate {
     if (waits || follows) return see_through(session, subject, std::move(receipt), timeout);
     session.print(receipt.document, receipt.text);
     return ExitCode::success;
+  }
+
+  /// All the steps, for a dry run or a preview.
+  plan::Plan outline(const workload::Spec& spec, const monitor::Subject& subject,
+                     const workload::Submission& submission,
+                     const std::optional<ImageBuilder>& builder) const {
+    const access::Link& link = subject.link;
+    plan::Plan plan;
+    if (const auto look_up = workload::look_up_image(spec, link)) plan.add(*look_up);
+    plan.then(submission.checks);
+    if (builder) plan.then(builder->outline(link));
+    plan.then(submission.changes);
+    if (link.is_local) {
+      plan.then(outline_rehearsal(link.context, submission.jobset));
+    } else if (waits || follows) {
+      plan.then(monitor::outline_watch(subject));
+    }
+    return plan;
   }
 
   ExitCode see_through(Session& session, const monitor::Subject& subject, Receipt receipt,

@@ -66,6 +66,12 @@ plan::Run uploading(plan::Run run) {
   return run;
 }
 
+/// crane reads a list as a line of CSV.
+std::string as_list_item(const std::string& text) {
+  if (text.find_first_of(",\"\n") == std::string::npos) return text;
+  return fmt::format(R"("{}")", replace_all(text, R"(")", R"("")"));
+}
+
 /// The start of the hash in "...sha256:HASH".
 std::string short_hash(const std::string& digest) {
   return digest.substr(digest.rfind(':') + 1, 12);
@@ -154,7 +160,7 @@ plan::Plan plan_push(const Build& build, const Base& base, const Path& layer,
   }
   plan.add({.title = "Push the image " + name,
             .action = uploading(crane({"mutate", source, "--platform=" + build.platform,
-                                       "--append=" + layer.string(),
+                                       "--append=" + as_list_item(layer),
                                        fmt::format("--workdir={}", app_folder), "--repo=" + name})),
             .effect = plan::Effect::add,
             .after = before});

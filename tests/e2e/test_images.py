@@ -49,7 +49,7 @@ def test_the_directory_is_added_to_the_base_and_runs_by_digest(lab: Lab, registr
     (code / "run.log").write_text("left out")
     (code / "lib/kept.log").write_text("kept")
 
-    result = lab.xpk(f"{BUILD} --output json")
+    result = lab.xpk(f"{BUILD} --output json", env={"TMPDIR": str(code)})
 
     image = stored_image(lab)
     assert re.fullmatch("gcr.io/lab-project/john-doe-runner@sha256:[0-9a-f]{64}", image)
@@ -63,7 +63,7 @@ def test_the_directory_is_added_to_the_base_and_runs_by_digest(lab: Lab, registr
     assert lab.run("crane", "config", image).json["config"]["WorkingDir"] == "/app"
     assert f"xpk-{image.split(':')[1][:12]}" in lab.run("crane", "ls", image.split("@")[0]).out.split()
     assert result.calls_of("gcloud") == []
-    assert list(Path(lab.env["TMPDIR"]).glob("xpk-*")) == []
+    assert list(code.glob("xpk-*")) == []
 
 
 def test_an_unchanged_directory_uploads_nothing(lab: Lab, registry: Registry, code: Path) -> None:

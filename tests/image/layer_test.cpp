@@ -18,14 +18,14 @@ struct Pack : testing::Test {
   TemporaryFolder scratch;
   Path tar_file = scratch.path() / "layer.tar";
 
-  void add(const Path& name, std::string_view content = "", int permissions = 0644) {
+  void add(const Path& name, std::string_view content = "", int permissions = 0644) const {
     const Path path = source.path() / name;
     fs::create_directories(path.parent_path());
     write_file(path, content);
     fs::permissions(path, static_cast<fs::perms>(permissions));
   }
 
-  Packed pack_with(std::string_view rules = "") {
+  Packed pack_with(std::string_view rules = "") const {
     Problems problems;
     return pack(source.path(), IgnoreRules::parse(problems, rules, "rules"), tar_file);
   }

@@ -20,35 +20,33 @@ TEST(Describe, GivesTheCauseOfEachPendingMessageAndShowsTheOriginal) {
     const char* cause;
     Json can_fit;
   };
-  for (const auto& [message, cause, can_fit] : std::vector<Case>{
-           {lead + busy, "quota_in_use", true},
-           {lead + too_big, "over_quota", false},
-           {lead + "resource cpu unavailable in ClusterQueue", "resource_not_covered", false},
-           {lead + "flavor f doesn't match node affinity", "wrong_hardware", false},
-           {lead + "untolerated taint {a b NoSchedule} in flavor f", "wrong_hardware", false},
-           {lead + R"(topology "t" doesn't allow to fit any of 4 pod(s))", "topology_full", {}},
-           {lead + R"(topology "t" allows to fit only 2 out of 4 pod(s))", "topology_full", {}},
-           {lead + "no topology domains at level: block", "topology_full", {}},
-           {lead + R"(Flavor "f" does not support TopologyAwareScheduling)", "topology_mismatch",
-            false},
-           {lead + R"(Flavor "f" supports only TopologyAwareScheduling)", "topology_mismatch",
-            false},
-           {lead + R"(Flavor "f" does not contain the requested level)", "topology_mismatch",
-            false},
-           {lead + busy + ". Pending the preemption of 1 workload(s)", "preempting", true},
-           {"LocalQueue lq doesn't exist", "queue_missing", {}},
-           {"ClusterQueue cq doesn't exist", "queue_missing", {}},
-           {"LocalQueue lq is inactive", "queue_inactive", {}},
-           {"ClusterQueue cq is inactive", "queue_inactive", {}},
-           {"LocalQueue lq is stopped", "queue_inactive", {}},
-           {"ClusterQueue cq is stopped", "queue_inactive", {}},
-           // One flavor that will do is enough, but every pod set has to fit.
-           {lead + "flavor e doesn't match node affinity, " + too_big + ", " + busy, "quota_in_use",
-            true},
-           {lead + busy + "; " + lead + too_big, "over_quota", false},
-           {lead + too_big + "; " + lead + busy, "over_quota", false},
-           {"something new", "in_line", {}},
-       }) {
+  const std::vector<Case> cases = {
+      {lead + busy, "quota_in_use", true},
+      {lead + too_big, "over_quota", false},
+      {lead + "resource cpu unavailable in ClusterQueue", "resource_not_covered", false},
+      {lead + "flavor f doesn't match node affinity", "wrong_hardware", false},
+      {lead + "untolerated taint {a b NoSchedule} in flavor f", "wrong_hardware", false},
+      {lead + R"(topology "t" doesn't allow to fit any of 4 pod(s))", "topology_full", {}},
+      {lead + R"(topology "t" allows to fit only 2 out of 4 pod(s))", "topology_full", {}},
+      {lead + "no topology domains at level: block", "topology_full", {}},
+      {lead + R"(Flavor "f" does not support TopologyAwareScheduling)", "topology_mismatch", false},
+      {lead + R"(Flavor "f" supports only TopologyAwareScheduling)", "topology_mismatch", false},
+      {lead + R"(Flavor "f" does not contain the requested level)", "topology_mismatch", false},
+      {lead + busy + ". Pending the preemption of 1 workload(s)", "preempting", true},
+      {"LocalQueue lq doesn't exist", "queue_missing", {}},
+      {"ClusterQueue cq doesn't exist", "queue_missing", {}},
+      {"LocalQueue lq is inactive", "queue_inactive", {}},
+      {"ClusterQueue cq is inactive", "queue_inactive", {}},
+      {"LocalQueue lq is stopped", "queue_inactive", {}},
+      {"ClusterQueue cq is stopped", "queue_inactive", {}},
+      // One flavor that will do is enough, but every pod set has to fit.
+      {lead + "flavor e doesn't match node affinity, " + too_big + ", " + busy, "quota_in_use",
+       true},
+      {lead + busy + "; " + lead + too_big, "over_quota", false},
+      {lead + too_big + "; " + lead + busy, "over_quota", false},
+      {"something new", "in_line", {}},
+  };
+  for (const auto& [message, cause, can_fit] : cases) {
     const Description description = describe({.status = status_of(pending(message))});
     EXPECT_EQ(description.cause.code, cause) << message;
     EXPECT_EQ(as_json(description)["queue"]["can_fit"], can_fit) << message;
