@@ -100,8 +100,10 @@ class Converter {
   static Json convert_scalar(const YAML::Node& node) {
     const std::string& text = node.Scalar();
     if (node.Tag() == "?") {  // Not quoted.
-      Json typed = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-      if ((typed.is_number() || typed.is_boolean()) && typed.dump() == text) return typed;
+      if (const std::string word = lower(text); word == "true" || word == "false")
+        return word == "true";
+      Json number = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+      if (number.is_number() && number.dump() == text) return number;
     }
     return text;
   }
@@ -122,7 +124,9 @@ std::vector<Json> parse_documents(const std::string& text, std::string_view sour
   } catch (const YAML::Exception& error) {
     throw Error(Fault::failure,
                 fmt::format("{}, line {}: {}", source, error.mark.line + 1, error.msg),
-                is_one ? "The file must hold one YAML document." : "The file must hold YAML.");
+                fmt::format("The file must hold {}, with plain spaces (no tabs or no-break "
+                            "spaces), LF or CRLF line ends, and no ``` around it.",
+                            is_one ? "one YAML document" : "YAML"));
   }
 }
 

@@ -59,7 +59,7 @@ words:
 }
 
 TEST(Yaml, ReadsAScalarAsANumberOnlyIfJsonWould) {
-  EXPECT_EQ(parse_yaml("[7, true, 1.5, 007, 1.10, no, '7']", "test"),
+  EXPECT_EQ(parse_yaml("[7, True, 1.5, 007, 1.10, no, '7']", "test"),
             R"([7, true, 1.5, "007", "1.10", "no", "7"])"_json);
   EXPECT_TRUE(parse_yaml("# nothing\n", "test").is_null());
 }

@@ -15,9 +15,10 @@ std::string to_yaml(const Json& value);
 /// Documents separated by "---".
 std::string to_yaml_stream(std::span<const Json> documents);
 
-/// Reads one document, or null from an empty file. A plain scalar becomes a number or a boolean
-/// only if JSON spells it the same way, so "007" and "no" stay text. Throws Error, naming `source`,
-/// if the text is malformed or past the limits on size and depth.
+/// Reads one document, or null from an empty file. A plain scalar is a boolean only if it is true
+/// or false, in any letter case, and a number only if JSON spells it the same way, so "no" and
+/// "007" stay text. Throws Error, naming `source`, if the text is malformed or past the limits on
+/// size and depth.
 Json parse_yaml(const std::string& text, std::string_view source);
 /// The same for any number of documents.
 std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source);
