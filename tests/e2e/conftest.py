@@ -2,16 +2,20 @@
 
 import os
 import shutil
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "jobs")
+pytest.register_assert_rewrite("clusters", "harness", "jobs")
 
 from harness import KUBERNETES, Lab, Shell, cannot_run, running_lab  # noqa: E402
 from jobs import make_cluster, remove_all  # noqa: E402
+
+# A background job of a shell ignores SIGINT, and xpk would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def require(*programs: str) -> None:
