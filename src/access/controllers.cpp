@@ -2,17 +2,37 @@
 
 #include <fmt/format.h>
 
+#include "xpk/gcloud/place.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
 #include "xpk/kube/workloads.hpp"
 
 namespace xpk::access {
 namespace {
+
+constexpr auto name_label = "app.kubernetes.io/name";
 
 std::string in_kueue_group(std::string_view version) {
   return fmt::format("{}/{}", kube::kueue_group, version);
 }
 
 }  // namespace
+
+plan::Step get_controllers_by_label(const kube::Context& context) {
+  return kube::if_permitted(
+      kube::get_path(context, "the controllers",
+                     "/apis/apps/v1/deployments?labelSelector=" +
+                         gcloud::url_encode(fmt::format("{} in (jobset,kueue)", name_label))));
+}
+
+const Json& find_controller(std::span<const Json> objects, const kube::Deployment& stock) {
+  const Json& found = kube::find_object(objects, stock.identity());
+  const auto labelled = std::ranges::find_if(objects, [&](const Json& object) {
+    return entry_at(object, "/metadata/labels", name_label) == split(stock.name, '-').front() &&
+           !at(object, "/spec/template").is_null();
+  });
+  return found.is_null() && labelled != objects.end() ? *labelled : found;
+}
 
 std::string installed_version(const Json& deployment) {
   const std::string image = text_at(deployment, "/spec/template/spec/containers/0/image");

@@ -13,7 +13,7 @@ namespace {
 std::optional<Strings> read_holdings(Session& session, const gcloud::Cluster& cluster) {
   if (cluster.status == "STOPPING") return std::nullopt;
   try {
-    Strings holdings;
+    std::optional<Strings> holdings;
     session.connector().connect(cluster, [&](const access::Link& trial) {
       holdings = cluster::observe_holdings(session.executor(), trial.context);
     });

@@ -56,9 +56,14 @@ class ClusterSetup {
       cloud_ = cluster::Cloud::assumed(spec_, *target_.place);
       return;
     }
-    cloud_ = cluster::observe_cloud(executor(), spec_, *target_.place,
-                                    cluster::observe_cluster(executor(), spec_, *target_.place,
-                                                             /*waits=*/!session_.only_shows()),
+    cloud_.place = *target_.place;
+    cloud_.cluster =
+        cluster::observe_cluster(executor(), spec_, cloud_.place, /*waits=*/!session_.only_shows());
+    observe_rest_of_cloud();
+  }
+
+  void observe_rest_of_cloud() {
+    cloud_ = cluster::observe_cloud(executor(), spec_, cloud_,
                                     session_.environment().get("XPK_PUBLIC_IP_URL"));
   }
 
@@ -98,10 +103,7 @@ class ClusterSetup {
       executor().run(entry);
       observe_cluster_again();
     }
-    pools_ = cloud_.compare(spec_);
-    const auto read = [&](const access::Link& trial) {
-      inside_ = cluster::observe_inside(executor(), trial.context, spec_, pools_);
-    };
+    const auto read = [&](const access::Link& trial) { read_inside(trial.context); };
     if (!cloud_.cluster) {
       link_ = session_.connect(target_, read);
     } else if (cloud_.cluster_is_new) {
@@ -109,6 +111,14 @@ class ClusterSetup {
     } else {
       link_ = session_.connector().connect(*cloud_.cluster, read);
     }
+    if (!cloud_.learn_from(inside_, spec_)) return;
+    observe_rest_of_cloud();
+    read_inside(link_.context);
+  }
+
+  void read_inside(const kube::Context& context) {
+    pools_ = cloud_.compare(spec_);
+    inside_ = cluster::observe_inside(executor(), context, spec_, pools_);
   }
 
   cluster::Changes plan_changes() const {
@@ -140,35 +150,35 @@ class ClusterSetup {
   /// Makes the cluster usable with the pools that it has, then reports those that failed.
   ExitCode settle_for_less(const plan::Plan& plan, std::span<const plan::Outcome> outcomes) {
     try {
-      record_what_exists();
+      observe_cluster_again();
+      read_inside(link_.context);
+      cloud_.learn_from(inside_, spec_);
+      executor().run(cluster::plan_settlement(spec_, cloud_, inside_, link_.context));
     } catch (const Error& error) {
       if (error.fault() == Fault::interrupted) throw;
       session_.console().report(error);
       plan::raise_failures(plan, outcomes);
     }
-    const int slices = static_cast<int>(pools_.kept.size());
-    // A pool whose creation was refused as a duplicate may be in good order.
-    if (!cloud_.compare(spec_).empty()) {
-      try {
-        plan::raise_failures(plan, outcomes);
-      } catch (const Error& error) {
-        session_.console().note(fmt::format(
-            "Cluster {} can be used with {} of {}. Run the same command again for the rest.",
-            spec_.name, slices, count_of(spec_.slices, "slice")));
-        if (!spec_.ignores_pool_errors) throw;
-        session_.console().warn(error);
-      }
+    const cluster::PoolChanges rest = cloud_.compare(spec_);
+    const int slices = static_cast<int>(rest.kept.size());
+    bool were_creations = true;
+    bool were_duplicates = true;  // Another run, or an earlier try, had made those pools.
+    for (plan::StepId id = 0; id < outcomes.size(); ++id) {
+      if (outcomes[id].status != plan::Outcome::Status::failed) continue;
+      were_creations &= plan.steps()[id].effect == plan::Effect::add;
+      were_duplicates &= outcomes[id].failure.kind == plan::ErrorKind::already_exists;
+    }
+    try {
+      if (!were_duplicates || !rest.empty()) plan::raise_failures(plan, outcomes);
+    } catch (const Error& error) {
+      session_.console().note(fmt::format(
+          "Cluster {} can be used with {} of {}. Run the same command again for the rest.",
+          spec_.name, slices, count_of(spec_.slices, "slice")));
+      if (!spec_.ignores_pool_errors || !were_creations) throw;
+      session_.console().warn(error);
     }
     report_cluster(session_, spec_, link_, slices, /*has_changed=*/true);
     return ExitCode::success;
-  }
-
-  void record_what_exists() {
-    observe_cluster_again();
-    pools_ = {.kept = cloud_.compare(spec_).kept};
-    inside_ = cluster::observe_inside(executor(), link_.context, spec_, pools_);
-    cloud_.stock.reset();
-    executor().run(plan_changes().plan);
   }
 
   ExitCode show(const plan::Plan& plan) {
@@ -177,7 +187,7 @@ class ClusterSetup {
   }
 
   ExitCode decline() {
-    session_.console().say("Nothing was changed.");
+    session_.console().say("None of that was done.");
     return ExitCode::failure;
   }
 

@@ -22,13 +22,12 @@ Strings shell_words(Problems& problems, std::string_view flag, const std::string
   std::string line = replace_all(replace_all(text, "\r", ""), "\\\n", "");
   std::ranges::replace(line, '\n', ' ');
   wordexp_t words{};
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): xpk has one thread.
   const int code = ::wordexp(line.c_str(), &words, WRDE_NOCMD);
   if (code != 0) {
-    problems.add(fmt::format("{} cannot be split into words", flag),
-                 code == WRDE_CMDSUB    ? "xpk runs no command substitution. Let your shell do it."
-                 : code == WRDE_BADCHAR ? "Put quotes around any of | & ; < > ( ) { }."
-                                        : "A quote or a bracket is not closed.");
+    const char* hint = "A quote or a bracket is not closed.";
+    if (code == WRDE_CMDSUB) hint = "xpk runs no command substitution. Let your shell do it.";
+    if (code == WRDE_BADCHAR) hint = "Put quotes around any of | & ; < > ( ) { }.";
+    problems.add(fmt::format("{} cannot be split into words", flag), hint);
     return {};
   }
   Strings result(words.we_wordv, words.we_wordv + words.we_wordc);

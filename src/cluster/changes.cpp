@@ -16,10 +16,6 @@ namespace {
 
 using plan::StepIds;
 
-/// In the metadata ConfigMap from before Lustre is switched on until all nodes have it, so that a
-/// run that is cut short in between is finished by the next.
-constexpr auto lustre_mark = "nodes_await_lustre";
-
 class ChangePlanner {
  public:
   ChangePlanner(const Spec& spec, const Cloud& cloud, const Inside& inside,
@@ -33,30 +29,47 @@ class ChangePlanner {
 
   Changes plan() && {
     const Strings reservations = assign_reservations(spec_, cloud_.place, cloud_.stock, pools_);
-    note_troubled_pools();
+    note_doubts();
 
     // An update can take the control plane away for a while, so nothing runs beside one.
     const StepIds settings = add_settings(draft_.plan, spec_, cloud_, mark_lustre());
     StepIds software = add_controllers(draft_, spec_, nodes_in_the_end(), settings);
     StepIds cleared = settings;
     if (!pools_.removed.empty() || !pools_.resized.empty()) {
-      cleared = add_removals(add_records(draft_, spec_, supply_meanwhile(), software));
+      StepIds lowered = add_records(draft_, spec_, supply_meanwhile(), software);
+      if (pools_.is_moving) {
+        lowered = set_mark(moving_mark, spec_.capacity.value().reservations_as_typed,
+                           "Note that the pools move", lowered);
+      }
+      cleared = add_removals(lowered);
     }
     append(software, add_basics(draft_, settings));
     if (spec_.scope == Scope::whole) append(software, add_coredns(draft_, spec_, settings));
 
     StepIds hardware = add_pools(reservations, cleared);
-    append(hardware, add_renewals(cleared));
-    append(hardware, cleared);
+    StepIds renewed = set_mark(moving_mark, "", "Note that the old pools have gone", cleared);
+    renewed = add_renewals(renewed);
+    if (has(spec_.addons, lustre_addon) && spec_.renews_nodes) {
+      renewed = set_mark(lustre_mark, "", "Note that the nodes have Lustre", renewed);
+    }
+    append(hardware, renewed);
     hardware = draft_.plan.gather("Wait for the node pools", distinct(hardware));
-    append(software, add_autoprovisioning(draft_.plan, spec_, cloud_, pools_, hardware));
-
-    const StepIds recorded = add_records(draft_, spec_, supply_in_the_end(), distinct(software));
-    set_lustre_mark(false, add_flavor_removal(draft_, spec_, recorded));
+    add_ending(hardware, software);
     return {.plan = std::move(draft_.plan), .pool_steps = std::move(pool_steps_)};
   }
 
+  plan::Plan ending() && {
+    add_ending({}, {});
+    return std::move(draft_.plan);
+  }
+
  private:
+  void add_ending(const StepIds& hardware, StepIds software) {
+    append(software, add_autoprovisioning(draft_.plan, spec_, cloud_, pools_, hardware));
+    add_flavor_removal(draft_, spec_,
+                       add_records(draft_, spec_, supply_in_the_end(), distinct(software)));
+  }
+
   static StepIds distinct(const StepIds& steps) {
     const std::set<plan::StepId> unique(steps.begin(), steps.end());
     return {unique.begin(), unique.end()};
@@ -92,7 +105,20 @@ class ChangePlanner {
     return supply;
   }
 
-  void note_troubled_pools() {
+  void note_doubts() {
+    if (!pools_.on_other_reservations.empty()) {
+      draft_.plan.note(
+          fmt::format("These node pools stay on reservations that you did not name: {}.",
+                      some_of(pools_.on_other_reservations)));
+    }
+    const std::int64_t present =
+        std::ranges::count(draft_.inside.node_list, spec_.device.machine_type, &Node::machine_type);
+    if (!spec_.makes_pools() && !spec_.autoprovisioning && present != spec_.vms()) {
+      draft_.plan.note(
+          fmt::format("The queue is set for {} of {}, as you ask, but the cluster has {}. Check "
+                      "the type and --num-slices.",
+                      count_of(spec_.vms(), "node"), spec_.device.machine_type, present));
+    }
     for (const gcloud::NodePool& pool : pools_.kept) {
       if (pool.status != "RUNNING_WITH_ERROR") continue;
       draft_.plan.note(
@@ -163,18 +189,13 @@ class ChangePlanner {
     return pools;
   }
 
-  access::Records records() const {
-    return access::Records::among(draft_.inside.objects, spec_.name);
-  }
-
-  StepIds set_lustre_mark(bool is_set, StepIds after) {
-    if (!has(spec_.addons, lustre_addon) || records().metadata.contains(lustre_mark) == is_set)
-      return after;
-    Json config_map = records().objects(spec_.name).back();
-    config_map["data"][lustre_mark] = is_set ? Json("true") : Json();
-    return draft_.ensure(
-        is_set ? "Note that the nodes lack Lustre" : "Note that the nodes have Lustre",
-        std::vector<Json>(1, config_map), std::move(after));
+  /// An empty value takes the mark away.
+  StepIds set_mark(const char* key, const std::string& value, std::string title, StepIds after) {
+    if (draft_.inside.mark(spec_, key) == value) return after;
+    Json config_map =
+        access::Records::among(draft_.inside.objects, spec_.name).objects(spec_.name).back();
+    config_map["data"][key] = value.empty() ? Json() : Json(value);
+    return draft_.ensure(std::move(title), std::vector<Json>(1, config_map), std::move(after));
   }
 
   StepIds mark_lustre() {
@@ -183,15 +204,16 @@ class ChangePlanner {
         "Only new nodes get the Lustre driver. xpk renews those of its own pools, if you agree. "
         "For "
         "another pool, run `gcloud container clusters upgrade --node-pool`.");
-    return staying_pools().empty() || !spec_.renews_nodes ? StepIds() : set_lustre_mark(true, {});
+    if (staying_pools().empty() || !spec_.renews_nodes) return {};
+    return set_mark(lustre_mark, "true", "Note that the nodes lack Lustre", {});
   }
 
   /// Gives the pools that stay what only new nodes can have.
   StepIds add_renewals(const StepIds& after) {
-    if (!spec_.renews_nodes) return {};
+    if (!spec_.renews_nodes) return after;
     const bool lack_lustre =
-        has(spec_.addons, lustre_addon) && records().metadata.contains(lustre_mark);
-    StepIds steps;
+        has(spec_.addons, lustre_addon) && !draft_.inside.mark(spec_, lustre_mark).empty();
+    StepIds steps = after;
     for (const gcloud::NodePool& pool : staying_pools()) {
       StepIds last = after;
       const auto renew = [&](std::string_view feature, auto action) {
@@ -212,7 +234,7 @@ class ChangePlanner {
         renew("Lustre", gcloud::upgrade_node_pool(cluster_.ref, pool.name, pool.version));
       append(steps, last);
     }
-    return steps;
+    return distinct(steps);
   }
 
   const Spec& spec_;
@@ -229,6 +251,12 @@ class ChangePlanner {
 Changes plan_changes(const Spec& spec, const Cloud& cloud, const Inside& inside,
                      const PoolChanges& pools, const kube::Context& context) {
   return ChangePlanner(spec, cloud, inside, pools, context).plan();
+}
+
+plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Inside& inside,
+                           const kube::Context& context) {
+  const PoolChanges pools = {.kept = cloud.compare(spec).kept};
+  return ChangePlanner(spec, cloud, inside, pools, context).ending();
 }
 
 std::string loss_of_nodes(const gcloud::NodePool& pool, std::string_view fate,

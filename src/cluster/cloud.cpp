@@ -1,19 +1,15 @@
 #include "xpk/cluster/cloud.hpp"
 
 #include "xpk/gcloud/container.hpp"
+#include "xpk/kube/names.hpp"
 
 namespace xpk::cluster {
 namespace {
 
-bool has_pool_of_ours(const gcloud::Cluster& cluster, auto is_such) {
-  return std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
-    return pool_index(cluster.ref.name, pool.name) && is_such(pool);
-  });
-}
-
 bool is_busy(const gcloud::Cluster& cluster) {
-  return gcloud::is_in_transition(cluster.status) || has_pool_of_ours(cluster, [](auto& pool) {
-           return gcloud::is_in_transition(pool.status);
+  return gcloud::is_in_transition(cluster.status) ||
+         std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
+           return pool_index(cluster.ref.name, pool.name) && gcloud::is_in_transition(pool.status);
          });
 }
 
@@ -30,14 +26,33 @@ Cloud Cloud::assumed(const Spec& spec, const gcloud::Place& place) {
 }
 
 bool Cloud::needs_control_plane() const {
+  const auto is_default = [](const gcloud::NodePool& pool) {
+    return pool.name == kube::default_pool;
+  };
   return !cluster || cluster->status == "STOPPING" ||
-         (cluster->status == "ERROR" && !has_pool_of_ours(*cluster, [](auto&) { return true; }));
+         (cluster->status == "ERROR" && std::ranges::all_of(cluster->pools, is_default));
 }
 
 PoolChanges Cloud::compare(const Spec& spec) const {
   if (!cluster || (spec.makes_pools() && needs_control_plane()))
     return compare_pools(spec, place, {});
-  return compare_pools(spec, place, cluster->pools);
+  return compare_pools(spec, place, cluster->pools, was_moving);
+}
+
+bool Cloud::learn_from(const Inside& inside, const Spec& spec) {
+  if (!cluster || !spec.makes_pools()) return false;
+  const std::size_t removals = compare(spec).removed.size();
+  const std::string destination = inside.mark(spec, moving_mark);
+  was_moving =
+      spec.capacity && !destination.empty() && destination == spec.capacity->reservations_as_typed;
+  for (gcloud::NodePool& pool : cluster->pools) {
+    if (pool.status == "RUNNING_WITH_ERROR" && !pool.autoscales &&
+        !inside.tenants.contains(pool.name) &&
+        std::ranges::count(inside.node_list, pool.name, &Node::pool) < pool.nodes()) {
+      pool.status = "ERROR";
+    }
+  }
+  return compare(spec).removed.size() != removals;
 }
 
 std::optional<gcloud::Cluster> observe_cluster(plan::Executor& executor, const Spec& spec,
@@ -54,9 +69,9 @@ std::optional<gcloud::Cluster> observe_cluster(plan::Executor& executor, const S
   return cluster;
 }
 
-Cloud observe_cloud(plan::Executor& executor, const Spec& spec, const gcloud::Place& place,
-                    std::optional<gcloud::Cluster> cluster, const std::string& address_url) {
-  Cloud cloud{.place = place, .cluster = std::move(cluster)};
+Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
+                    const std::string& address_url) {
+  const gcloud::Place& place = cloud.place;
   const bool is_absent = spec.makes_pools() && cloud.needs_control_plane();
   const bool adds_pools = !cloud.compare(spec).added.empty();
 

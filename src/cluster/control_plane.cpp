@@ -146,9 +146,8 @@ plan::Plan plan_control_plane(const Spec& spec, const Cloud& cloud) {
   plan::StepIds after;
   if (const auto& failed = cloud.cluster; failed && failed->status == "ERROR") {
     const bool never_ran =
-        failed->node_count == 0 && std::ranges::all_of(failed->pools, [](auto& pool) {
-          return pool.name == kube::default_pool && pool.status != "RUNNING";
-        });
+        failed->node_count == 0 &&
+        std::ranges::count(failed->pools, "RUNNING", &gcloud::NodePool::status) == 0;
     after = {plan.add({
         .title = "Delete the failed cluster " + spec.name,
         .action = gcloud::delete_cluster(failed->ref),

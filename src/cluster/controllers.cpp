@@ -30,10 +30,14 @@ struct Controller {
 Controller jobset() { return {.title = "JobSet", .deployment = access::jobset_controller}; }
 Controller kueue() { return {.title = "Kueue", .deployment = access::kueue_controller}; }
 
-/// The tool that manages a Deployment, such as Helm. The stock manifests may say "kustomize".
-std::string foreign_manager(const Json& deployment) {
-  const std::string manager = entry_at(deployment, "/metadata/labels", kube::label::managed_by);
-  return manager == "kustomize" ? "" : manager;
+/// The tool that manages a controller, such as Helm, if xpk does not.
+std::string foreign_manager(const Inside& inside, const Controller& controller) {
+  const Json& live = access::find_controller(inside.objects, controller.deployment);
+  const Json& marked = live.is_null() ? inside.find(controller.webhook()) : live;
+  std::string manager = entry_at(marked, "/metadata/labels", kube::label::managed_by);
+  if (manager == "kustomize") manager.clear();  // The stock manifests may say so.
+  const bool is_elsewhere = live != inside.find(controller.deployment.identity());
+  return manager.empty() && is_elsewhere ? "another tool" : manager;
 }
 
 /// Cluster Toolkit taints the pool in which the controllers have to run.
@@ -51,7 +55,7 @@ class Upkeep {
       : draft_(draft),
         spec_(spec),
         controller_(std::move(controller)),
-        live_(draft.inside.find(controller_.deployment.identity())),
+        live_(access::find_controller(draft.inside.objects, controller_.deployment)),
         installed_(access::installed_version(live_)),
         last_(std::move(after)) {}
 
@@ -81,7 +85,7 @@ class Upkeep {
 
   /// Returns whether it installs the pinned release.
   bool keep_up(std::optional<Size> size) {
-    if (const std::string manager = foreign_manager(live_); !manager.empty()) {
+    if (const std::string manager = foreign_manager(draft_.inside, controller_); !manager.empty()) {
       if (is_older(installed_, controller_.version())) {
         draft_.plan.note(fmt::format("{} stays at {}, because {} manages it. xpk would install {}.",
                                      controller_.title, installed_, manager,
@@ -207,7 +211,7 @@ void check_manifests_folder(Problems& problems, const Path& folder) {
 
 bool must_reinstall_kueue(const Inside& inside) {
   const Json& live = inside.find(kueue().deployment.identity());
-  return foreign_manager(live).empty() &&
+  return foreign_manager(inside, kueue()).empty() &&
          is_older(access::installed_version(live), text_at(kueue().pin(), "/upgrades_from"));
 }
 

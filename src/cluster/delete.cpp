@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/cluster/occupancy.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -11,7 +12,9 @@
 
 namespace xpk::cluster {
 
-Strings observe_holdings(plan::Executor& executor, const kube::Context& context) {
+std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Context& context) {
+  const auto workloads = kube::list_workloads(executor, context, "");
+  if (!workloads) return std::nullopt;
   std::map<std::string, std::string> states;
   const auto full_name = [](const std::string& space, const std::string& name) {
     return space == kube::default_namespace ? name : space + "/" + name;
@@ -25,16 +28,19 @@ Strings observe_holdings(plan::Executor& executor, const kube::Context& context)
         states[full_name(text_at(jobset, "/metadata/namespace"), kube::name_of(jobset))] =
             kube::is_rehearsal(jobset) ? "rehearsed" : "";
       });
-  for (const kube::Workload& workload :
-       kube::list_workloads(executor, context, "").value_or(std::vector<kube::Workload>())) {
+  for (const kube::Workload& workload : *workloads) {
     states[full_name(workload.space, workload.name)] = kube::name_of(workload.state);
+  }
+
+  for (const Pod& pod : Occupancy::observe(executor, context).pods) {
+    if (!pod.tenant.empty() && !pod.is_of_jobset) states.emplace(pod.tenant, "running");
   }
 
   Strings running;
   Strings others;
   for (const auto& [name, state] : states) {
     (state == "running" ? running : others)
-        .push_back(state.empty() ? name : name + " (" + state + ")");
+        .push_back(state.empty() ? name : fmt::format("{} ({})", name, state));
   }
   append(running, others);
   return running;

@@ -5,6 +5,7 @@
 #include "xpk/access/controllers.hpp"
 #include "xpk/access/records.hpp"
 #include "xpk/base/data.hpp"
+#include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -16,11 +17,27 @@ namespace {
 using Grade = Finding::Grade;
 
 /// The command that installs what is missing and touches no node pool.
-std::string repair_command(const access::Link& link, const access::Records& records) {
+std::string repair_command(const access::Link& link, const access::Records& records,
+                           std::span<const kube::Queue> queues) {
   std::string hardware = "--device-type=TYPE --num-slices=N";
   for (const auto& [device, vms] : records.devices()) {
     hardware =
         fmt::format("--device-type={} --num-slices={}", device.name, vms / device.vms_per_slice);
+  }
+  if (access::Records::Data data = records.resources.value_or(access::Records::Data());
+      data.contains("maximum_chips")) {
+    hardware += fmt::format(
+        " --enable-autoprovisioning --autoprovisioning-min-chips={} "
+        "--autoprovisioning-max-chips={}",
+        data["minimum_chips"], data["maximum_chips"]);
+  }
+  if (const kube::Queue* const queue = kube::find_queue(queues, kube::cluster_queue)) {
+    for (const kube::Quota& quota : queue->quotas) {
+      if (&quota == queue->quotas.data() || quota.flavor != queue->quotas.front().flavor) continue;
+      if (quota.resource == "memory") hardware += " --memory-limit=" + quota.nominal;
+      if (quota.resource == "cpu")
+        hardware += fmt::format(" --cpu-limit={:.0f}", parse_quantity(quota.nominal).value_or(0));
+    }
   }
   if (link.is_local)
     return fmt::format("xpk cluster create --local --cluster={} {}", link.cluster, hardware);
@@ -35,14 +52,14 @@ Finding judge_controller(const std::string& title, const kube::Deployment& deplo
                          const std::string& repair) {
   if (link.is_local)
     return {.subject = title, .detail = "its objects are stored, and no controller runs"};
-  const Json& live = kube::find_object(objects, deployment.identity());
+  const Json& live = access::find_controller(objects, deployment);
   if (live.is_null()) return {title, Grade::failed, "is not installed", repair};
   std::string version = access::installed_version(live);
   if (version.empty()) version = "an unknown version";
   if (number_at(live, "/status/availableReplicas") == 0) {
     return {title, Grade::failed, version + " has no pod that is ready",
             shell_join(Strings{"kubectl", "--context=" + link.context.name, "describe", "pods",
-                               "--namespace=" + deployment.space})};
+                               "--namespace=" + text_at(live, "/metadata/namespace")})};
   }
   const std::string pinned = text_at(data::json("pins.yaml").at(lower(title)), "/version");
   if (is_older(version, pinned))
@@ -93,13 +110,16 @@ std::vector<plan::Step> health_reads(const access::Link& link) {
   append(objects, {access::jobset_controller.identity(), access::kueue_controller.identity()});
   return {kube::get_objects(link.context, "what the cluster has installed", objects),
           kube::get_cluster_queues(link.context),
-          kube::get_local_queues(link.context, kube::default_namespace)};
+          kube::get_local_queues(link.context, kube::default_namespace),
+          access::get_controllers_by_label(link.context)};
 }
 
 std::vector<Finding> judge_health(const access::Link& link,
                                   std::span<const plan::Outcome> replies) {
-  const std::vector<Json> objects = kube::objects_of(replies[0]);
-  const std::string repair = repair_command(link, access::Records::among(objects, link.cluster));
+  std::vector<Json> objects = kube::objects_of(replies[0]);
+  append(objects, kube::objects_of(replies[3]));
+  const std::string repair = repair_command(link, access::Records::among(objects, link.cluster),
+                                            kube::cluster_queues_in(replies[1]));
   return {judge_controller("JobSet", access::jobset_controller, link, objects, repair),
           judge_controller("Kueue", access::kueue_controller, link, objects, repair),
           judge_queues(replies[1], replies[2], repair), judge_records(link, objects, repair)};

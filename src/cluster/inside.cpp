@@ -5,7 +5,6 @@
 #include "xpk/cluster/basics.hpp"
 #include "xpk/cluster/controllers.hpp"
 #include "xpk/cluster/coredns.hpp"
-#include "xpk/cluster/occupancy.hpp"
 #include "xpk/cluster/queues.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -60,8 +59,13 @@ void observe_claims(plan::Executor& executor, const kube::Context& context, Insi
 
 Inside Inside::assumed(const Spec& spec) {
   if (spec.scope == Scope::local) return {.kueue = access::KueueApi::newest()};
-  return {.objects = gke_dns_objects(),
-          .nodes = spec.default_nodes + (spec.makes_pools() ? 0 : spec.vms())};
+  Inside inside{.objects = gke_dns_objects(), .nodes = spec.default_nodes};
+  if (!spec.makes_pools()) {
+    inside.nodes += spec.vms();
+    inside.node_list.assign(spec.vms(),
+                            {.name = "", .pool = "", .machine_type = spec.device.machine_type});
+  }
+  return inside;
 }
 
 const Json& Inside::find(const Json& wanted) const { return kube::find_object(objects, wanted); }
@@ -71,6 +75,10 @@ std::vector<Json> Inside::all(std::string_view kind) const {
   std::ranges::copy_if(objects, std::back_inserter(found),
                        [&](const Json& object) { return text_at(object, "/kind") == kind; });
   return found;
+}
+
+std::string Inside::mark(const Spec& spec, const char* key) const {
+  return access::Records::among(objects, spec.name).metadata[key];
 }
 
 Inside observe_inside(plan::Executor& executor, const kube::Context& context, const Spec& spec,
@@ -83,6 +91,7 @@ Inside observe_inside(plan::Executor& executor, const kube::Context& context, co
       kube::get_path(context, "the number of nodes", "/api/v1/nodes?limit=1"),
       kube::get_path(context, "a node of the default pool",
                      "/api/v1/nodes?limit=1&labelSelector=" + gcloud::url_encode(in_default_pool)),
+      access::get_controllers_by_label(context),
   });
   const Json first_node = kube::reply_of(replies[2]);
   Inside inside{
@@ -92,14 +101,18 @@ Inside observe_inside(plan::Executor& executor, const kube::Context& context, co
                number_at(first_node, "/metadata/remainingItemCount"),
       .default_node_room = at(kube::reply_of(replies[3]), "/items/0/status/allocatable"),
   };
+  append(inside.objects, kube::objects_of(replies[4]));
   if (!inside.kueue.version.empty()) {
     observe_queues(executor, context, inside);
     if (must_reinstall_kueue(inside) || !stale_flavors(spec, inside).empty()) {
       observe_claims(executor, context, inside);
     }
   }
-  if (!pools.at_risk(spec).empty())
-    inside.tenants = Occupancy::observe(executor, context).tenants_by_pool();
+  if (!pools.at_risk(spec).empty() || !spec.makes_pools()) {
+    Occupancy occupancy = Occupancy::observe(executor, context);
+    inside.tenants = occupancy.tenants_by_pool();
+    inside.node_list = std::move(occupancy.nodes);
+  }
   return inside;
 }
 

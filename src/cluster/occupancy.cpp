@@ -12,8 +12,9 @@ constexpr auto tpu_resource = "google.com/tpu";
 std::string tenant_of(const Json& pod) {
   const std::string space = text_at(pod, "/metadata/namespace");
   const Json& owner = at(pod, "/metadata/ownerReferences/0");
-  if (space == "kube-system" || text_at(owner, "/kind") == "DaemonSet" ||
-      text_at(owner, "/kind") == "Node") {
+  const bool is_system =
+      space.ends_with("-system") || space.starts_with("gke-") || space.starts_with("gmp-");
+  if (is_system || text_at(owner, "/kind") == "DaemonSet" || text_at(owner, "/kind") == "Node") {
     return "";
   }
   std::string name = entry_at(pod, "/metadata/labels", kube::label::jobset);
@@ -38,7 +39,8 @@ Pod Pod::parse(const Json& object) {
   };
   return {.node = text_at(object, "/spec/nodeName"),
           .tenant = tenant_of(object),
-          .uses_tpus = std::ranges::any_of(at(object, "/spec/containers"), has_chips)};
+          .uses_tpus = std::ranges::any_of(at(object, "/spec/containers"), has_chips),
+          .is_of_jobset = at(object, "/metadata/labels").contains(kube::label::jobset)};
 }
 
 std::vector<kube::Collection> Occupancy::collections() {

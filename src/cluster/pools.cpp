@@ -90,20 +90,47 @@ std::string flaw_of(const NodePool& pool, const NodePool& wanted, const Spec& sp
   return "";
 }
 
-/// Whether the user asks to move to other reservations. One who adds slices from a new reservation,
-/// or who still names one that is in use, does not.
-bool changes_reservation(const Spec& spec, const std::string& project,
-                         std::span<const NodePool> pools) {
-  if (!spec.capacity || spec.capacity->reservations.empty() || std::ssize(pools) < spec.slices) {
-    return false;
-  }
-  return std::ranges::none_of(pools, [&](const NodePool& pool) {
-    const auto used = access::ReservationPath::parse(pool.reservation);
-    return !used || std::ranges::any_of(spec.capacity->reservations, [&](const auto& entry) {
-      const access::ReservationPath named = entry.relative_to(project);
-      return named.covers(used->relative_to(project)) || used->relative_to(project).covers(named);
-    });
+bool is_on_other_reservation(const NodePool& pool, const Spec& spec, const std::string& project) {
+  const auto used = access::ReservationPath::parse(pool.reservation);
+  if (!used || !spec.capacity || spec.capacity->reservations.empty()) return false;
+  return std::ranges::none_of(spec.capacity->reservations, [&](const auto& entry) {
+    const access::ReservationPath named = entry.relative_to(project);
+    return named.covers(used->relative_to(project)) || used->relative_to(project).covers(named);
   });
+}
+
+/// Decides about the pools that have the right hardware, and adds those that are missing.
+void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Place& place,
+                  PoolChanges& changes) {
+  const auto others = std::ranges::stable_partition(fit, [&](const NodePool& pool) {
+    return !is_on_other_reservation(pool, spec, place.project);
+  });
+  // Someone who adds slices from a new reservation, or still names one in use, is not moving.
+  const bool starts_to_move = others.size() == fit.size() && std::ssize(fit) >= spec.slices;
+  changes.is_moving = !others.empty() && (changes.is_moving || starts_to_move);
+
+  const NodePool wanted = wanted_pool(spec, place.zone);
+  std::set<std::string> taken;
+  for (const NodePool& pool : fit) {
+    const bool is_elsewhere = is_on_other_reservation(pool, spec, place.project);
+    if (std::ssize(taken) == spec.slices) {
+      changes.removed.push_back(
+          {.pool = pool, .reason = "the cluster shrinks to " + count_of(spec.slices, "slice")});
+    } else if (is_elsewhere && changes.is_moving) {
+      changes.removed.push_back(
+          {.pool = pool, .reason = "it uses reservation " + pool.reservation});
+    } else {
+      const bool has_its_size = pool.autoscales || wanted.autoscales ||
+                                pool.nodes_per_zone == wanted.nodes_per_zone ||
+                                !has_same_shape(pool, wanted, spec.device);
+      (has_its_size ? changes.kept : changes.resized).push_back(pool);
+      if (is_elsewhere) changes.on_other_reservations.push_back(pool.name);
+      taken.insert(pool.name);
+    }
+  }
+  for (int index = 0; std::ssize(taken) < spec.slices; ++index) {
+    if (taken.insert(spec.pool_name(index)).second) changes.added.push_back(spec.pool_name(index));
+  }
 }
 
 void require_zone(const NodePool& pool, const NodePool& wanted, const std::string& cluster) {
@@ -169,7 +196,8 @@ Strings PoolChanges::at_risk(const Spec& spec) const {
   for (const Removal& removal : removed) names.push_back(removal.pool.name);
   for (const NodePool& pool : resized) names.push_back(pool.name);
   for (const NodePool& pool : kept) {
-    if ((spec.identity && !pool.has_identity) || has(spec.addons, lustre_addon)) {
+    if (pool.status == "RUNNING_WITH_ERROR" || (spec.identity && !pool.has_identity) ||
+        has(spec.addons, lustre_addon)) {
       names.push_back(pool.name);
     }
   }
@@ -177,8 +205,8 @@ Strings PoolChanges::at_risk(const Spec& spec) const {
 }
 
 PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
-                          std::span<const NodePool> pools) {
-  PoolChanges changes;
+                          std::span<const NodePool> pools, bool was_moving) {
+  PoolChanges changes{.is_moving = was_moving};
   std::map<int, NodePool> ours;
   for (const NodePool& pool : pools) {
     if (pool.status == "STOPPING") continue;
@@ -203,27 +231,7 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
       changes.removed.push_back({.pool = pool, .reason = std::move(flaw)});
     }
   }
-
-  const bool moves = changes_reservation(spec, place.project, fit);
-  std::set<std::string> taken;
-  for (const NodePool& pool : fit) {
-    if (std::ssize(taken) == spec.slices) {
-      changes.removed.push_back(
-          {.pool = pool, .reason = "the cluster shrinks to " + count_of(spec.slices, "slice")});
-    } else if (moves) {
-      changes.removed.push_back(
-          {.pool = pool, .reason = "it uses reservation " + pool.reservation});
-    } else {
-      const bool has_its_size = pool.autoscales || wanted.autoscales ||
-                                pool.nodes_per_zone == wanted.nodes_per_zone ||
-                                !has_same_shape(pool, wanted, spec.device);
-      (has_its_size ? changes.kept : changes.resized).push_back(pool);
-      taken.insert(pool.name);
-    }
-  }
-  for (int index = 0; std::ssize(taken) < spec.slices; ++index) {
-    if (taken.insert(spec.pool_name(index)).second) changes.added.push_back(spec.pool_name(index));
-  }
+  choose_among(std::move(fit), spec, place, changes);
   return changes;
 }
 

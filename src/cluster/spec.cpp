@@ -7,6 +7,7 @@
 #include "xpk/base/version.hpp"
 #include "xpk/cluster/arguments.hpp"
 #include "xpk/cluster/controllers.hpp"
+#include "xpk/cluster/pools.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -156,6 +157,34 @@ Strings check_pool_arguments(Problems& problems, const Options& options, const S
   return arguments;
 }
 
+/// Requests that work, but most likely not as the user expects.
+void note_surprises(Problems& problems, const Spec& spec) {
+  if (spec.autoprovisioning && spec.autoprovisioning->most < spec.device.chips()) {
+    problems.note(fmt::format("With at most {} chips, the queue admits no whole slice of {}.",
+                              spec.autoprovisioning->most, spec.device.name));
+  }
+  if (spec.autoprovisioning && spec.capacity && spec.capacity->reservations.size() > 1) {
+    problems.note(
+        "Auto-provisioned nodes use one reservation, so each workload has to pass --reservation.");
+  }
+  if (!spec.makes_pools() && (!spec.pool_arguments.empty() ||
+                              spec.maintenance_interval != Options().maintenance_interval)) {
+    problems.note("The flags for node pools have no effect: xpk makes none in this cluster.");
+  } else if (!spec.pool_arguments.empty()) {
+    Spec plain = spec;
+    plain.pool_arguments.clear();
+    const auto essence = [](const gcloud::NodePool& pool) {
+      return std::tuple(pool.machine_type, pool.nodes(), pool.topology, pool.spot, pool.flex_start,
+                        pool.reservation);
+    };
+    if (essence(wanted_pool(spec, "")) != essence(wanted_pool(plain, ""))) {
+      problems.note(
+          "The custom arguments change the hardware or the capacity of the pools. The queue and "
+          "the records still follow xpk's own flags.");
+    }
+  }
+}
+
 /// What has no meaning without a cloud. It has been checked all the same.
 void drop_cloud_settings(Spec& spec) {
   spec.capacity.reset();
@@ -214,6 +243,7 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
     spec.identity = false;
   }
   if (spec.scope == Scope::local) drop_cloud_settings(spec);
+  note_surprises(problems, spec);
   return spec;
 }
 

@@ -56,7 +56,7 @@ std::string node_version(const Spec& spec, const Cloud& cloud) {
   std::erase_if(versions, [&](const std::string& version) { return is_older(master, version); });
   std::string version = newest_match(versions, spec.gke_version);
   if (!version.empty()) return version;
-  if (spec.gke_version.empty()) return master;
+  if (spec.gke_version.empty() || !newest_match({master}, spec.gke_version).empty()) return master;
   throw Error(Fault::failure,
               fmt::format("new node pools of cluster {} cannot have version {}", spec.name,
                           spec.gke_version),

@@ -1,6 +1,7 @@
 #include "xpk/local/control_plane.hpp"
 
 #include <fstream>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -95,10 +96,10 @@ plan::Step start_step(const Site& site, const Launch& launch, const std::string&
 
 plan::StepIds add_stops(plan::Plan& plan, const Site& site) {
   plan::StepIds steps;
-  for (auto program = programs.rbegin(); program != programs.rend(); ++program) {
-    if (!site.daemon(*program).is_running()) continue;
-    steps = {plan.add({.title = fmt::format("Stop {}", *program),
-                       .action = plan::StopDaemon{site.daemon(*program)},
+  for (const char* program : programs | std::views::reverse) {
+    if (!site.daemon(program).is_running()) continue;
+    steps = {plan.add({.title = fmt::format("Stop {}", program),
+                       .action = plan::StopDaemon{site.daemon(program)},
                        .after = steps})};
   }
   return steps;

@@ -131,13 +131,12 @@ plan::Plan plan_kinds(const kube::Context& context, const std::vector<Json>& rea
   const plan::StepId applied = plan.add({.title = "Add the kinds of JobSet and Kueue",
                                          .action = std::move(apply),
                                          .effect = plan::Effect::add});
-  plan::Run probe = kube::kubectl(
-      context,
-      {"get", "customresourcedefinitions",
-       R"(--output=jsonpath={range .items[*]}[{.status.conditions[?(@.type=="Established")].status}]{end})"});
+  plan::Run probe =
+      kube::kubectl(context, {"get", "customresourcedefinitions",
+                              "--output=jsonpath={range .items[*]}<{.status.conditions}>{end}"});
   plan.add({.title = "Wait until they are served",
             .action = plan::Wait{.probe = std::move(probe),
-                                 .busy_words = {"[]", "[False]"},
+                                 .busy_words = {"<>", "<null>", "<nil>", R"("Installing")"},
                                  .deadline = std::chrono::minutes(1),
                                  .interval = std::chrono::seconds(0)},
             .after = {applied}});

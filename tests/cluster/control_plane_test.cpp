@@ -41,6 +41,7 @@ TEST(GkeVersion, NodesAreNeverNewerThanTheMaster) {
   EXPECT_EQ(under("1.35.9-gke.3"), "1.35.9-gke.3");
   EXPECT_EQ(under("1.35.9-gke.100"), "1.35.9-gke.20");
   EXPECT_EQ(under("1.35.10-gke.1", "1.34"), "1.34.1-gke.1");
+  EXPECT_EQ(under("1.33.0-gke.1", "1.33"), "1.33.0-gke.1");
   EXPECT_THAT(test::error_of([&] { under("1.35.9-gke.3", "1.35.10-gke.1"); }),
               HasSubstr("Its control plane has 1.35.9-gke.3"));
 }
@@ -66,9 +67,9 @@ TEST(NewCluster, ReplacesOneThatFailedAndAsksUnlessItNeverRan) {
   EXPECT_THAT(test::titles(plan_control_plane(spec, cloud)),
               ElementsAre("Delete the failed cluster demo", "Create cluster demo"));
   EXPECT_THAT(plan_control_plane(spec, cloud).losses(), IsEmpty());
-  cloud.cluster->pools.push_back({.name = "theirs"});
+  cloud.cluster->node_count = 6;
   EXPECT_THAT(plan_control_plane(spec, cloud).losses(), ElementsAre(HasSubstr("is in ERROR")));
-  cloud.cluster->pools.push_back({.name = "demo-np-0"});
+  cloud.cluster->pools.push_back({.name = "theirs"});
   EXPECT_FALSE(cloud.needs_control_plane());
 }
 

@@ -64,6 +64,16 @@ TEST_F(Controllers, ThatAnotherToolManagesAreLeftAlone) {
               Contains(HasSubstr("Kueue stays at v0.12.2, because Helm manages it")));
 }
 
+TEST_F(Controllers, UnderANameOfHelmsAreFoundAndLeftAlone) {
+  std::erase(world.inside.objects, Json(world.inside.find(jobset_controller.identity())));
+  ASSERT_THAT(titles(), Contains("Install JobSet v0.10.1"));
+  Json released =
+      controller({.space = "tools", .name = "jobset-controller"}, ":v0.12.0", "100m", "1Mi");
+  released["metadata"]["labels"]["app.kubernetes.io/name"] = "jobset";
+  world.put(released);
+  EXPECT_THAT(titles(), IsEmpty());
+}
+
 TEST_F(Controllers, AnOldKueueGoesUsersFirstAfterItsLossesAreStated) {
   world.put(controller(kueue_controller, ":v0.12.2"));
   world.inside.claims = {{.name = "train"}, {.name = "eval"}};

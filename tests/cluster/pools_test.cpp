@@ -58,7 +58,7 @@ TEST(PoolFlags, CustomNodeLabelsJoinOurs) {
 }
 
 TEST(ComparePools, WhatCreateMadeNeedsNoChange) {
-  std::mt19937 random(7);  // NOLINT(cert-msc51-cpp,cert-msc32-c): the seed makes it repeatable.
+  std::mt19937 random(7);
   const std::vector<hardware::Device> devices = hardware::all_devices();
   const std::vector<access::CapacityOptions> capacities = {
       {.on_demand = true}, {.spot = true}, {.flex = true}, {.reservation = "r"}};
@@ -124,6 +124,47 @@ TEST(ComparePools, KeepsItsPoolsWhenItGrowsFromAnotherReservation) {
   EXPECT_TRUE(
       changes_to(options_for("v5p-8", 1, {.reservation = "projects/acme/reservations/a"}), pools)
           .empty());
+}
+
+TEST(ComparePools, ShrinksTowardsTheNamedReservationSoThatARepeatChangesNothing) {
+  std::vector<gcloud::NodePool> pools =
+      pools_made_by(options_for("v5p-8", 1, {.reservation = "a"}), {0, 1});
+  pools[1].reservation = "b";
+  const Options options = options_for("v5p-8", 1, {.reservation = "b"});
+  EXPECT_THAT(removed_by(changes_to(options, pools)), ElementsAre(StartsWith("demo-np-0")));
+  EXPECT_TRUE(changes_to(options, changes_to(options, pools).kept).empty());
+}
+
+TEST(ComparePools, AMoveThatWasCutShortIsNotTakenForGrowth) {
+  World world = World::after(options_for("v5p-8", 2, {.reservation = "a"}));
+  const Options options = options_for("v5p-8", 2, {.reservation = "b"});
+  const plan::Plan plan = world.plan(options);
+  EXPECT_TRUE(test::follows(plan, "Delete node pool demo-np-0", "Note that the pools move"));
+  EXPECT_TRUE(
+      test::follows(plan, "Note that the old pools have gone", "Delete node pool demo-np-1"));
+
+  world.cluster().pools.pop_back();
+  EXPECT_THAT(world.plan(options).notes(),
+              Contains(HasSubstr("that you did not name: demo-np-0.")));
+  world.put(test::objects_of(plan, "Note that the pools move").front());
+  EXPECT_TRUE(world.cloud.learn_from(world.inside, spec_of(options)));
+  EXPECT_THAT(removed_by(world.cloud.compare(spec_of(options))),
+              ElementsAre("demo-np-0: it uses reservation a"));
+}
+
+TEST(ComparePools, APoolThatRunsWithAnErrorIsReplacedOnlyIfItIsShortOfNodesAndIdle) {
+  const Options options = options_for("v5p-16", 3);
+  World world = World::after(options);
+  for (gcloud::NodePool& pool : world.cluster().pools) pool.status = "RUNNING_WITH_ERROR";
+  for (const char* pool : {"demo-np-0", "demo-np-0", "demo-np-1", "demo-np-2"})
+    world.inside.node_list.push_back({.name = "", .pool = pool});
+  world.inside.tenants["demo-np-1"] = {"train"};
+  EXPECT_TRUE(world.cloud.learn_from(world.inside, spec_of(options)));
+  EXPECT_THAT(removed_by(world.cloud.compare(spec_of(options))),
+              ElementsAre("demo-np-2: it is in ERROR"));
+  EXPECT_THAT(
+      test::titles(plan_settlement(spec_of(options), world.cloud, world.inside, {.name = "test"})),
+      ElementsAre("Record 2 slices of v5p-16", "Set up the queue for 16 chips"));
 }
 
 TEST(ComparePools, AcceptsThePoolsOfUpstream012) {

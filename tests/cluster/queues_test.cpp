@@ -169,6 +169,17 @@ TEST(Slicing, CanBeRepeatedAndGrownButNotDroppedOrReshaped) {
   }
 }
 
+TEST(Adapt, SaysWhenTheNodesAreNotWhatItIsTold) {
+  Options options = options_for("v5p-16", 2);
+  options.scope = Scope::adapt;
+  World world = World::bare(options);
+  EXPECT_THAT(world.plan(options).notes(), IsEmpty());
+  world.inside.node_list.pop_back();
+  EXPECT_THAT(
+      world.plan(options).notes(),
+      ElementsAre(HasSubstr("4 nodes of ct5p-hightpu-4t, as you ask, but the cluster has 3")));
+}
+
 TEST(Adapt, RecordsEveryCubeThatItIsTold) {
   Options options = options_for("tpu7x-128", 1, {.reservation = "r"});
   options.scope = Scope::adapt;

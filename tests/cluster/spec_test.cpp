@@ -94,6 +94,18 @@ TEST(ClusterSpec, NotesEachFlagThatHasNoEffect) {
   EXPECT_THAT(problems.notes(), AllOf(testing::SizeIs(4), testing::Each(HasSubstr("no effect"))));
 }
 
+TEST(ClusterSpec, NotesWhatWorksButSurprises) {
+  Options options = options_for("v5p-16", 1, {.reservation = "a,b"});
+  options.autoprovisioning = true;
+  options.most_chips = "4";
+  options.pool_arguments = "--machine-type=ct6e-standard-4t";
+  Problems problems;
+  make_spec(problems, "demo", options, {});
+  EXPECT_THAT(problems.notes(),
+              ElementsAre(HasSubstr("no whole slice"), HasSubstr("one reservation"),
+                          HasSubstr("change the hardware")));
+}
+
 TEST(CustomArguments, AreSplitAsAShellWould) {
   Problems problems;
   EXPECT_THAT(check_arguments(problems, "--custom",

@@ -17,6 +17,11 @@ struct Changes {
 Changes plan_changes(const Spec& spec, const Cloud& cloud, const Inside& inside,
                      const PoolChanges& pools, const kube::Context& context);
 
+/// After some of the pool steps have failed: makes the cluster usable with the pools that are
+/// right.
+plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Inside& inside,
+                           const kube::Context& context);
+
 /// What the user loses with the nodes of a pool. `fate` completes "Node pool NAME (16 VMs) ...".
 std::string loss_of_nodes(const gcloud::NodePool& pool, std::string_view fate,
                           const Inside& inside);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "xpk/cluster/inside.hpp"
 #include "xpk/cluster/reservations.hpp"
 
 namespace xpk::cluster {
@@ -11,6 +12,7 @@ struct Cloud {
   gcloud::Place place;
   std::optional<gcloud::Cluster> cluster{};
   bool cluster_is_new = false;  ///< Whether this command made it.
+  bool was_moving = false;      ///< For `compare_pools`.
 
   std::optional<gcloud::ServerConfig> versions{};
   bool has_policy = false;
@@ -21,10 +23,15 @@ struct Cloud {
   /// What a dry run assumes: what is to be made is absent, and a cluster to be adapted is bare.
   static Cloud assumed(const Spec& spec, const gcloud::Place& place);
 
-  /// Whether the cluster is absent, or failed before it had any of xpk's pools.
+  /// Whether the cluster is absent, or has failed and has no pool but the default one.
   bool needs_control_plane() const;
   /// The changes to the pools of the cluster as it is or, if it must be made, as it will be.
   PoolChanges compare(const Spec& spec) const;
+
+  /// Takes in what only the inside shows: a move that was begun, and pools that GKE calls running
+  /// with an error but that are short of nodes and idle, which count as in ERROR. Returns whether
+  /// that changes anything.
+  bool learn_from(const Inside& inside, const Spec& spec);
 };
 
 /// Finds the cluster. With `waits`, first lets it and xpk's pools finish being made or deleted.
@@ -32,8 +39,9 @@ struct Cloud {
 std::optional<gcloud::Cluster> observe_cluster(plan::Executor& executor, const Spec& spec,
                                                const gcloud::Place& place, bool waits);
 
-/// Reads the rest, side by side. `address_url` is for `get_caller_address`.
-Cloud observe_cloud(plan::Executor& executor, const Spec& spec, const gcloud::Place& place,
-                    std::optional<gcloud::Cluster> cluster, const std::string& address_url);
+/// Reads, side by side, the rest of a cloud that has its place and cluster. `address_url` is for
+/// `get_caller_address`.
+Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
+                    const std::string& address_url);
 
 }  // namespace xpk::cluster

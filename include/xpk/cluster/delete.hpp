@@ -5,8 +5,9 @@
 
 namespace xpk::cluster {
 
-/// The JobSets and Kueue Workloads of all namespaces, each with its state.
-Strings observe_holdings(plan::Executor& executor, const kube::Context& context);
+/// The JobSets, Kueue Workloads and other running pods of all namespaces, each with its state.
+/// Nothing for a cluster without Kueue, which xpk did not set up and cannot vouch for.
+std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Context& context);
 
 /// What the user loses with a cluster. Empty if it is known to hold no workloads.
 std::string loss_of_cluster(const std::string& name, const std::optional<Strings>& holdings);

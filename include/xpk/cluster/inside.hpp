@@ -4,9 +4,15 @@
 #include <set>
 
 #include "xpk/access/controllers.hpp"
+#include "xpk/cluster/occupancy.hpp"
 #include "xpk/cluster/pools.hpp"
 
 namespace xpk::cluster {
+
+// Keys that are in the metadata ConfigMap for the length of some work, so that a run which is cut
+// short is finished by the next.
+inline constexpr auto lustre_mark = "nodes_await_lustre";
+inline constexpr auto moving_mark = "pools_move_to";
 
 /// A Kueue Workload that has not finished.
 struct Claim {
@@ -24,6 +30,8 @@ struct Inside {
 
   /// Who runs in each node pool. Read only if a pool is at risk.
   std::map<std::string, std::set<std::string>> tenants{};
+  /// Read then too, and for a cluster whose pools xpk does not make.
+  std::vector<Node> node_list{};
   /// Read only if Kueue or a flavor is to be replaced.
   std::vector<Claim> claims{};
 
@@ -33,6 +41,8 @@ struct Inside {
   /// The live object with the kind and name of `wanted`, or null.
   const Json& find(const Json& wanted) const;
   std::vector<Json> all(std::string_view kind) const;
+  /// Empty if it is not set.
+  std::string mark(const Spec& spec, const char* key) const;
 };
 
 Inside observe_inside(plan::Executor& executor, const kube::Context& context, const Spec& spec,

@@ -23,6 +23,7 @@ struct Pod {
   /// The workload, or else the owner, as the user knows it. Empty for the cluster's own services.
   std::string tenant;
   bool uses_tpus = false;
+  bool is_of_jobset = false;
 
   static Pod parse(const Json& object);
 };

@@ -28,14 +28,17 @@ struct PoolChanges {
   std::vector<gcloud::NodePool> resized{};  ///< Right but for the number of their nodes.
   std::vector<Removal> removed{};
   Strings added{};
+  Strings on_other_reservations{};  ///< Those that stay, though the spec does not name theirs.
+  bool is_moving = false;           ///< Whether pools go so as to move to other reservations.
 
   bool empty() const { return resized.empty() && removed.empty() && added.empty(); }
-  /// The pools that lose nodes, or whose nodes may be made anew.
+  /// The pools that lose nodes, may lack some, or may have them made anew.
   Strings at_risk(const Spec& spec) const;
 };
 
-/// Throws Error if xpk's pools are in another zone.
+/// `was_moving` says that an earlier run began a move to the spec's reservations. Throws Error if
+/// xpk's pools are in another zone.
 PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
-                          std::span<const gcloud::NodePool> pools);
+                          std::span<const gcloud::NodePool> pools, bool was_moving = false);
 
 }  // namespace xpk::cluster
