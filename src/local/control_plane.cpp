@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 
 /// Unix sockets in the private folder, where no other user can reach them. etcd wants a port in
 /// every URL and takes it as part of the file's name.
-constexpr auto etcd_url = "unix://etcd.sock:0";
-constexpr auto etcd_peer_url = "unix://etcd-peer.sock:0";
+constexpr auto etcd_socket = "etcd.sock:0";
+constexpr auto etcd_peer_socket = "etcd-peer.sock:0";
 
 Json own_kubeconfig(const Site& site, const std::string& port) {
   const std::string name = site.link().context.name;
@@ -44,17 +44,17 @@ Json scheduler_config() {
 Strings flags_of(const std::string& program, const Launch& launch) {
   if (program == "etcd") {
     return {"--data-dir=etcd",
-            fmt::format("--listen-client-urls={}", etcd_url),
-            fmt::format("--advertise-client-urls={}", etcd_url),
-            fmt::format("--listen-peer-urls={}", etcd_peer_url),
-            fmt::format("--initial-advertise-peer-urls={}", etcd_peer_url),
-            fmt::format("--initial-cluster=default={}", etcd_peer_url),
+            fmt::format("--listen-client-urls=unix://{}", etcd_socket),
+            fmt::format("--advertise-client-urls=unix://{}", etcd_socket),
+            fmt::format("--listen-peer-urls=unix://{}", etcd_peer_socket),
+            fmt::format("--initial-advertise-peer-urls=unix://{}", etcd_peer_socket),
+            fmt::format("--initial-cluster=default=unix://{}", etcd_peer_socket),
             "--heartbeat-interval=20",
             "--election-timeout=100"};
   }
   if (program == "kube-apiserver") {
     // It writes a self-signed certificate before it reads the key, which then also signs tokens.
-    return {fmt::format("--etcd-servers={}", etcd_url),
+    return {fmt::format("--etcd-servers=unix://{}", etcd_socket),
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             "--secure-port=" + launch.port,
@@ -161,9 +161,11 @@ plan::Plan plan_store(const Site& site, const Launch& launch) {
   plan::Plan plan;
   for (const std::string& note : launch.notes) plan.note(note);
   plan::StepIds last = add_stops(plan, site);
-  if (site.exists()) {  // A self-signed certificate lasts only a year.
-    last = {plan.add({.title = "Remove the old certificate",
-                      .action = plan::RemoveFolder{site.certificate().parent_path()},
+  // A self-signed certificate lasts only a year, and etcd does not take over a dead one's sockets.
+  for (const char* name : {"pki", etcd_socket, etcd_peer_socket}) {
+    if (!std::filesystem::exists(site.folder / name)) continue;
+    last = {plan.add({.title = fmt::format("Remove the old {}", name),
+                      .action = plan::RemoveFolder{site.folder / name},
                       .after = last})};
   }
   const std::vector<plan::WriteFile> files = {
