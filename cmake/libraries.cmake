@@ -24,3 +24,7 @@ find_library(XPK_LIBARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
 add_library(xpk_libarchive UNKNOWN IMPORTED)
 set_target_properties(xpk_libarchive PROPERTIES IMPORTED_LOCATION ${XPK_LIBARCHIVE_LIBRARY}
                       INTERFACE_INCLUDE_DIRECTORIES ${XPK_LIBARCHIVE_INCLUDE})
+
+find_path(XPK_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
+add_library(xpk_protozero INTERFACE IMPORTED)
+set_target_properties(xpk_protozero PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${XPK_PROTOZERO_INCLUDE})

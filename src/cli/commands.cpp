@@ -10,7 +10,10 @@ std::vector<Command> all_commands() {
       workload_suspend(),   workload_resume(), workload_delete(), info(),
       inspector(),          doctor(),
   };
+  append(commands, storage_commands());
+  append(commands, batch_commands());
   append(commands, device_commands());
+  append(commands, topology_commands());
   append(commands, config_commands());
   commands.push_back(version());
   return commands;

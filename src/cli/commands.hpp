@@ -24,7 +24,10 @@ Command workload_delete();
 Command info();
 Command inspector();
 
+std::vector<Command> storage_commands();
+std::vector<Command> batch_commands();
 std::vector<Command> device_commands();
+std::vector<Command> topology_commands();
 std::vector<Command> config_commands();
 Command doctor();
 Command version();
