@@ -22,6 +22,19 @@ namespace {
                                           std::generic_category().message(cause)));
 }
 
+std::string read_to_the_end(int descriptor, const Path& name) {
+  std::string bytes;
+  std::array<char, 65536> buffer{};
+  for (ssize_t count = 0; (count = ::read(descriptor, buffer.data(), buffer.size())) != 0;) {
+    if (count < 0) fail_to("read", name);
+    bytes.append(buffer.data(), count);
+    if (bytes.size() > limits::file_bytes) {
+      throw Error(Fault::failure, fmt::format("{} is over the limit of 16 MiB", name.string()));
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
@@ -44,26 +57,25 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-std::string read_text_file(const Path& path) {
+std::string read_file(const Path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_to("read", path);
-  std::string text;
-  std::array<char, 65536> buffer{};
-  for (ssize_t count = 0; (count = ::read(file.get(), buffer.data(), buffer.size())) != 0;) {
-    if (count < 0) fail_to("read", path);
-    text.append(buffer.data(), count);
-    if (text.size() > limits::file_bytes) {
-      throw Error(Fault::failure, fmt::format("{} is over the limit of 16 MiB", path.string()));
-    }
-  }
-  if (!is_text(text)) {
-    throw Error(Fault::failure, fmt::format("{} is not UTF-8 text", path.string()),
+  return read_to_the_end(file.get(), path);
+}
+
+std::string read_standard_input() { return read_to_the_end(STDIN_FILENO, "standard input"); }
+
+std::string as_text(std::string bytes, std::string_view source) {
+  if (!is_text(bytes)) {
+    throw Error(Fault::failure, fmt::format("{} is not UTF-8 text", source),
                 "Save it with the UTF-8 encoding.");
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return text;
+  if (bytes.starts_with(byte_order_mark)) bytes.erase(0, byte_order_mark.size());
+  return bytes;
 }
+
+std::string read_text_file(const Path& path) { return as_text(read_file(path), path.string()); }
 
 bool write_all(int descriptor, std::string_view content) {
   while (!content.empty()) {

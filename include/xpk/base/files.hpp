@@ -42,7 +42,12 @@ class TemporaryFolder {
   Path path_;
 };
 
-/// Reads UTF-8 text of at most `limits::file_bytes`, without its byte order mark.
+/// Reads at most `limits::file_bytes`.
+std::string read_file(const Path& path);
+std::string read_standard_input();
+
+/// UTF-8 text without its byte order mark. The Error for anything else names `source`.
+std::string as_text(std::string bytes, std::string_view source);
 std::string read_text_file(const Path& path);
 
 /// Replaces the file in one step, so that no reader and no crash sees half of it. A link is
