@@ -1,4 +1,5 @@
 accelerator: tpu7
+pathways_name: tpu7
 cores_per_chip: 2
 machine_types: {1: tpu7-standard-1t, 4: tpu7-standard-4t}
 workload_policy: true

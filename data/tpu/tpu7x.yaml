@@ -1,4 +1,5 @@
 accelerator: tpu7x
+pathways_name: tpu7x
 cores_per_chip: 2
 machine_types: {1: tpu7x-standard-1t, 4: tpu7x-standard-4t}
 workload_policy: true

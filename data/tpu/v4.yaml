@@ -1,4 +1,5 @@
 accelerator: tpu-v4-podslice
+pathways_name: tpuv4
 cores_per_chip: 2
 machine_types: {4: ct4p-hightpu-4t}
 topologies: [2x2x1, 2x2x2, 2x2x4, 2x4x4]

@@ -1,4 +1,5 @@
 accelerator: tpu-v5p-slice
+pathways_name: tpuv5
 cores_per_chip: 2
 machine_types: {4: ct5p-hightpu-4t}
 topologies: [2x2x1, 2x2x2, 2x2x4, 2x4x4]

@@ -1,4 +1,5 @@
 accelerator: tpu-v6e-slice
+pathways_name: tpuv6e
 cores_per_chip: 1
 machine_types: {1: ct6e-standard-1t, 4: ct6e-standard-4t}
 network_profile: true
