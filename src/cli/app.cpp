@@ -30,7 +30,7 @@ ExitCode run_command(const Command& command, std::span<const std::string> argume
                      Session& session) {
   Flags flags;
   const Action action = command.declare(flags);
-  bind(flags, session.common(), command.kind);
+  bind(flags, session.common(), command.kind, command.more_formats);
   const auto settings = read_arguments(flags, arguments, session.problems());
   if (!settings) {
     process::Terminal& terminal = session.console().terminal();
@@ -44,16 +44,31 @@ ExitCode run_command(const Command& command, std::span<const std::string> argume
   return action(session);
 }
 
+std::string take_at(Strings& words, std::size_t index) {
+  std::string word = std::move(words[index]);
+  words.erase(words.begin() + std::ptrdiff_t(index));
+  return word;
+}
+
 /// Takes a group's verb out of the arguments. The common flags may come before it.
 std::optional<std::string> take_verb(Strings& arguments) {
   CommonOptions unused;
   Flags common;
   bind(common, unused, Command::Kind::changes);
-  const auto verb = arguments.begin() + std::ptrdiff_t(count_leading_flags(common, arguments));
-  if (asks_for_help({verb, arguments.end()})) return std::nullopt;
-  std::string word = *verb;
-  arguments.erase(verb);
-  return word;
+  const std::size_t count = count_leading_flags(common, arguments);
+  if (asks_for_help(std::span(arguments).subspan(count))) return std::nullopt;
+  return take_at(arguments, count);
+}
+
+/// Of a command that is also a group, as `shell` is. Takes the verb out, if there is one.
+std::optional<std::string> take_optional_verb(const Command& command, Strings& arguments) {
+  CommonOptions unused;
+  Flags flags;
+  const Action owner_of_targets = command.declare(flags);
+  bind(flags, unused, command.kind);
+  const std::size_t count = count_leading_flags(flags, arguments);
+  if (count == arguments.size() || arguments[count].starts_with('-')) return std::nullopt;
+  return take_at(arguments, count);
 }
 
 ExitCode dispatch(Strings arguments, Session& session) {
@@ -68,13 +83,15 @@ ExitCode dispatch(Strings arguments, Session& session) {
     terminal.out(help_for_group(terminal, "", commands));
     return ExitCode::success;
   }
-  std::string name = arguments.front();
-  arguments.erase(arguments.begin());
+  std::string name = take_at(arguments, 0);
 
   std::vector<Command> group = commands;
   std::erase_if(group,
                 [&](const Command& command) { return !command.name.starts_with(name + " "); });
-  if (!group.empty()) {
+  const auto plain = std::ranges::find(commands, name, &Command::name);
+  if (!group.empty() && plain != commands.end()) {
+    if (const auto verb = take_optional_verb(*plain, arguments)) name += " " + *verb;
+  } else if (!group.empty()) {
     const std::optional<std::string> verb = take_verb(arguments);
     if (!verb) {
       terminal.out(help_for_group(terminal, name, group));

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/base/table.hpp"
+#include "xpk/batch/settings.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/image/reference.hpp"
 
@@ -23,7 +24,12 @@ constexpr auto config_keys = std::to_array<ConfigKey>({
     {.name = "zone", .check = gcloud::check_location},
     {.name = "image-repository", .check = image::check_repository},
     {.name = "custom-binaries-path"},
-    {.name = "cluster-state-gcs-bucket", .note = "xpk makes no cluster with Cluster Toolkit."},
+    {.name = "cluster-state-gcs-bucket"},
+    {.name = "batch-image", .check = image::check_image},
+    {.name = "batch-working-directory", .check = batch::check_directory},
+    {.name = "shell-image", .check = image::check_image},
+    {.name = "shell-working-directory", .check = batch::check_directory},
+    {.name = "shell-interactive-command", .check = batch::check_command},
     {.name = "send-telemetry", .note = "xpk sends no telemetry."},
     {.name = "client-id", .note = "xpk sends no telemetry."},
 });

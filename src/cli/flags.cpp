@@ -93,7 +93,19 @@ class ArgumentReader {
 
   bool value_follows() const { return !rest_.empty() && !looks_like_a_flag(rest_.front()); }
 
+  /// Reads a flag of one letter that has its value attached, as in -N2.
+  bool read_attached(const std::string& word) {
+    if (word.size() < 3 || word[2] == '=' ||
+        !matches_of(spellings_, split(word, '=').front()).empty())
+      return false;
+    const auto letter = std::ranges::find(spellings_, word.substr(0, 2), &Spelling::text);
+    if (letter == spellings_.end() || letter->flag->is_switch()) return false;
+    set(*letter->flag, word.substr(2));
+    return true;
+  }
+
   void read_flag(const std::string& word) {
+    if (read_attached(word)) return;
     const std::size_t equals = word.find('=');
     const bool has_value = equals != std::string::npos;
     const std::optional<Spelling> spelling = resolve(word.substr(0, equals));

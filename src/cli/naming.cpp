@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "xpk/base/checks.hpp"
+#include "xpk/kube/kubeconfig.hpp"
+#include "xpk/local/kind_cluster.hpp"
 #include "xpk/local/site.hpp"
 
 namespace xpk::cli {
@@ -42,7 +44,30 @@ std::string Naming::location() const {
   return zone.text;
 }
 
+/// The variable and the setting name a cluster on GKE, so they do not count here.
+access::Target Naming::kind_target(const TargetOptions& options) const {
+  if (options.is_local || !options.context.empty()) {
+    problems_.add(std::string(options.is_local ? "--local" : "--context") +
+                      " and --kind-cluster contradict each other",
+                  "Pass only one of them.");
+  }
+  std::string name(trim(options.cluster));
+  if (!name.empty()) {
+    check_name(problems_, "--cluster", name);
+  } else if (options.flag_only) {
+    problems_.add("--cluster is required", "To delete, xpk takes the cluster from the flag alone.");
+  } else {
+    // A current context of another sort could be a real cluster, so it is never taken.
+    const std::string current =
+        kube::Kubeconfig::read(kube::kubeconfig_files(environment_)).current;
+    name = current.starts_with(local::kind_prefix) ? current.substr(std::strlen(local::kind_prefix))
+                                                   : local::default_kind_cluster;
+  }
+  return {.cluster = name, .context = local::kind_prefix + name};
+}
+
 access::Target Naming::target(const TargetOptions& options) const {
+  if (options.is_kind) return kind_target(options);
   Value cluster = {"--cluster", std::string(trim(options.cluster))};
   const bool is_local_context = options.context.starts_with(access::local_prefix);
   if (options.is_local && !options.context.empty()) {

@@ -2,7 +2,7 @@
 
 namespace xpk::cli {
 
-void bind(Flags& flags, CommonOptions& options, Command::Kind kind) {
+void bind(Flags& flags, CommonOptions& options, Command::Kind kind, const Strings& more_formats) {
   flags.cloud_section("Cluster");
   flags.add("--project ID", options.project,
             "The Google Cloud project. Else XPK_PROJECT, the setting project-id or gcloud's.");
@@ -18,8 +18,11 @@ void bind(Flags& flags, CommonOptions& options, Command::Kind kind) {
   }
   flags.add("--quiet", options.quiet, "Agree to every question. The output stays the same.")
       .is_negatable = true;
-  flags.add("--output FORMAT", options.output, "How to print the result or the plan.").choices = {
-      "text", "json", "yaml"};
+  const bool is_taken = std::ranges::count(flags.all(), "--output", &Flag::name) > 0;
+  Flag& output = flags.add(is_taken ? "--output-format FORMAT" : "--output FORMAT", options.output,
+                           "How to print the result or the plan.");
+  output.choices = {"text", "json", "yaml"};
+  append(output.choices, more_formats);
   flags.add("--verbose", options.verbose, "Show each command as it starts.");
   flags.add("--sandbox-kubeconfig", options.sandbox_kubeconfig, "Leave your kubeconfig as it is.")
       .is_negatable = true;
@@ -46,6 +49,10 @@ void bind(Flags& flags, TargetOptions& options) {
   bind_cluster(flags, options);
   flags.add("--context NAME", options.context,
             "Use the cluster of this kubeconfig context, with no call to gcloud.");
+  flags
+      .add("--kind-cluster", options.is_kind,
+           "Use a cluster of `xpk kind`: that of --cluster, else the current one.")
+      .is_negatable = true;
 }
 
 void bind(Flags& flags, hardware::DeviceOptions& options) {

@@ -32,6 +32,8 @@ struct Command {
   Kind kind;
   /// Declares the command's own flags. The action runs once they are stored.
   Action (*declare)(Flags&);
+  /// What --output takes besides text, json and yaml. The command prints these itself.
+  Strings more_formats{};
 };
 
 /// `Command::declare` for a struct of options with `bind(Flags&)` and `run(Session&)`.

@@ -26,13 +26,16 @@ struct CommonOptions {
   bool agrees() const { return force || quiet; }
 };
 
-void bind(Flags& flags, CommonOptions& options, Command::Kind kind);
+/// If the command has an --output of its own, the common one is called --output-format.
+void bind(Flags& flags, CommonOptions& options, Command::Kind kind,
+          const Strings& more_formats = {});
 
 /// Which cluster a command is about.
 struct TargetOptions {
   std::string cluster{};
   std::string context{};
   bool is_local = false;
+  bool is_kind = false;
   /// A command that can destroy much does not take the cluster from a forgotten setting.
   bool flag_only = false;
 };
