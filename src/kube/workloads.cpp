@@ -47,7 +47,7 @@ std::string pending_checks(const Json& object) {
 }
 
 bool uses_accelerators(const Json& pod) {
-  for (const char* key : {label::tpu_accelerator, "cloud.google.com/gke-accelerator"}) {
+  for (const char* key : {label::tpu_accelerator, label::gpu_accelerator}) {
     if (at(pod, "/nodeSelector").contains(key)) return true;
   }
   return std::ranges::any_of(at(pod, "/containers"), [](const Json& container) {
@@ -126,14 +126,16 @@ Workload Workload::of_rehearsal(const Json& jobset) {
       .owner_uid = text_at(jobset, "/metadata/uid"),
       .space = text_at(jobset, "/metadata/namespace"),
       .created = text_at(jobset, "/metadata/creationTimestamp"),
-      .priority =
-          text_at(jobset, "/spec/replicatedJobs/0/template/spec/template/spec/priorityClassName"),
       .is_being_deleted = !at(jobset, "/metadata/deletionTimestamp").is_null(),
       .state = WorkloadState::rehearsed,
       .message = entry_at(jobset, "/metadata/annotations", rehearsal_annotation),
       .since = text_at(jobset, "/metadata/creationTimestamp"),
   };
   for (const Json& job : at(jobset, "/spec/replicatedJobs")) {
+    // The head of a Pathways workload has no priority, and its VM does not count.
+    const std::string priority = text_at(job, "/template/spec/template/spec/priorityClassName");
+    if (priority.empty()) continue;
+    workload.priority = priority;
     workload.vms_needed +=
         number_at(job, "/replicas") * number_at(job, "/template/spec/parallelism");
   }

@@ -7,6 +7,9 @@ inline constexpr auto default_namespace = "default";
 inline constexpr auto cluster_queue = "cluster-queue";
 inline constexpr auto local_queue = "multislice-queue";
 inline constexpr auto default_pool = "default-pool";
+/// Where the heads of Pathways workloads run.
+inline constexpr auto pathways_pool = "cpu-np";
+inline constexpr auto service_account = "xpk-sa";
 
 inline constexpr auto jobset_api = "jobset.x-k8s.io/v1alpha2";
 inline constexpr auto kueue_group = "kueue.x-k8s.io";
@@ -21,6 +24,10 @@ namespace label {
 inline constexpr auto node_pool = "cloud.google.com/gke-nodepool";
 inline constexpr auto tpu_accelerator = "cloud.google.com/gke-tpu-accelerator";
 inline constexpr auto tpu_topology = "cloud.google.com/gke-tpu-topology";
+inline constexpr auto gpu_accelerator = "cloud.google.com/gke-accelerator";
+inline constexpr auto machine_type = "node.kubernetes.io/instance-type";
+inline constexpr auto processor = "kubernetes.io/arch";
+inline constexpr auto host = "kubernetes.io/hostname";
 inline constexpr auto placement_policy = "cloud.google.com/placement-policy-name";
 inline constexpr auto queue = "kueue.x-k8s.io/queue-name";
 inline constexpr auto job_uid = "kueue.x-k8s.io/job-uid";
