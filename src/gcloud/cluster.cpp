@@ -31,6 +31,11 @@ Strings enabled_addons(const Json& reply) {
 void parse_network(const Json& reply, Cluster& cluster) {
   const Json& old = at(reply, "/privateClusterConfig");
   const Json& endpoints = at(reply, "/controlPlaneEndpointsConfig/ipEndpointsConfig");
+  if (const std::string network = text_at(reply, "/networkConfig/network"); !network.empty()) {
+    cluster.network = network;
+  } else if (reply.contains("network")) {
+    cluster.network = text_at(reply, "/network");
+  }
   cluster.is_private = flag_at(old, "/enablePrivateNodes") ||
                        flag_at(reply, "/networkConfig/defaultEnablePrivateNodes");
   cluster.has_private_endpoint =

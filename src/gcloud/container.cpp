@@ -108,6 +108,12 @@ Cluster require_cluster(plan::Executor& executor, const Place& place, const std:
   return std::move(*cluster);
 }
 
+plan::Step describe_cluster(const ClusterRef& cluster) {
+  return {.title = "Read cluster " + cluster.name,
+          .action = query({"container", "clusters", "describe", cluster.name}, cluster.project,
+                          located(cluster))};
+}
+
 plan::Step get_server_config(const std::string& project, const std::string& location) {
   return {.title = "Read the GKE versions of " + location,
           .action = query({"container", "get-server-config"}, project, {"--location=" + location})};

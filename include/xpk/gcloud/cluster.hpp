@@ -49,6 +49,7 @@ struct Cluster {
   int node_count = 0;
   std::vector<NodePool> pools{};
 
+  std::string network = "default";  ///< A name, or "projects/P/global/networks/NAME".
   bool is_private = false;
   bool has_private_endpoint = false;
   bool has_global_access = false;

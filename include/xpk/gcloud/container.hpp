@@ -21,6 +21,7 @@ Error no_such_cluster(const Place& place, const std::string& name, const plan::O
 /// Lists the clusters and finds one. Throws Error if it is not there.
 Cluster require_cluster(plan::Executor& executor, const Place& place, const std::string& name);
 
+plan::Step describe_cluster(const ClusterRef& cluster);
 plan::Step get_server_config(const std::string& project, const std::string& location);
 
 /// Writes the cluster's context to the kubeconfig.

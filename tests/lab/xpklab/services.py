@@ -1,7 +1,8 @@
-"""Stand-ins for the small APIs: Resource Manager, Service Usage, Monitoring dashboards and Filestore."""
+"""Stand-ins for the small APIs: Resource Manager, Service Usage, Monitoring dashboards, Filestore, buckets."""
 
 import uuid
 
+from .buckets import Buckets
 from .common import PROJECT_NUMBER, Json, timestamp
 from .errors import ApiError
 from .server import Request, Route
@@ -12,6 +13,7 @@ class Services:
         self.dashboards: list[Json] = []
         self.filestores: dict[str, Json] = {}
         self._operations: dict[str, Json] = {}
+        self._buckets = Buckets()
 
     def routes(self) -> list[Route]:
         dashboards = "/monitoring/v1/projects/[^/]+/dashboards"
@@ -37,6 +39,7 @@ class Services:
                 "/serviceusage/v1/(projects/[^/]+/services/([^/:]+))",
                 lambda _, name, service: {"name": name, "config": {"name": service}, "state": "ENABLED"},
             ),
+            *self._buckets.routes(),
             ("GET", dashboards, lambda _: {"dashboards": self.dashboards}),
             ("POST", dashboards, self._create_dashboard),
             ("GET", f"{file}({location})/instances", self._list_filestores),
