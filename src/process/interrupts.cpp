@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <initializer_list>
 
 namespace xpk::process {
 namespace {
@@ -11,9 +12,9 @@ namespace {
 volatile std::sig_atomic_t arrived = 0;
 int wake_up = -1;
 
-extern "C" void on_interrupt(int /*signal*/) {
+extern "C" void on_interrupt(int signal) {
   const int saved = errno;
-  arrived = 1;
+  arrived = signal;
   ::eventfd_write(wake_up, 1);
   errno = saved;
 }
@@ -33,6 +34,14 @@ void catch_interrupts() {
 }
 
 bool interrupt_arrived() { return arrived != 0; }
+
+int clear_interrupt() {
+  const int signal = arrived;
+  arrived = 0;
+  eventfd_t count = 0;
+  ::eventfd_read(wake_up, &count);
+  return signal;
+}
 
 int interrupt_descriptor() { return wake_up; }
 

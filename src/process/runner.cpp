@@ -36,6 +36,7 @@ class SystemRunner final : public Runner {
 
   Time now() const override { return std::chrono::steady_clock::now(); }
   bool interrupted() const override { return interrupt_arrived(); }
+  int take_interrupt() override { return clear_interrupt(); }
 
  private:
   std::optional<Finished> next_to_end(Time until, bool interruptible) {

@@ -1,6 +1,7 @@
 #include "support/fake_runner.hpp"
 
 #include <climits>
+#include <csignal>
 #include <stdexcept>
 
 #include <gtest/gtest.h>
@@ -95,6 +96,12 @@ std::optional<process::Finished> FakeRunner::wait(process::Time until) {
   }
   now_ = children_.begin()->first;
   return children_.extract(children_.begin()).mapped();
+}
+
+int FakeRunner::take_interrupt() {
+  if (!interrupted()) return 0;
+  interrupt_ = process::Time::max();
+  return SIGINT;
 }
 
 }  // namespace xpk::test

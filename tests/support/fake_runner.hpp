@@ -64,6 +64,7 @@ class FakeRunner final : public process::Runner {
   void stop_all() override { children_.clear(); }
   process::Time now() const override { return now_; }
   bool interrupted() const override { return now_ >= interrupt_; }
+  int take_interrupt() override;
 
  private:
   std::deque<Reply> replies_;

@@ -34,6 +34,8 @@ class Executor {
 
   process::Time now() const { return runner_.now(); }
   void pause(std::chrono::milliseconds duration);
+  /// Lets a command clean up after an interrupt, until the next one. Gives the signal, or 0.
+  int take_interrupt() { return runner_.take_interrupt(); }
 
   Streams streams() { return {runner_, progress_, log_}; }
   /// Gives the terminal to the step's program, and returns its exit code as a shell would.

@@ -6,6 +6,8 @@ namespace xpk::process {
 void catch_interrupts();
 
 bool interrupt_arrived();
+/// Clears the flag, and gives the signal that had set it, or 0.
+int clear_interrupt();
 
 /// Readable once an interrupt has arrived, so that poll() cannot miss one. -1 if none is caught.
 int interrupt_descriptor();

@@ -59,6 +59,8 @@ class Runner {
 
   virtual Time now() const = 0;
   virtual bool interrupted() const = 0;
+  /// Forgets an interrupt, and gives its signal, or 0.
+  virtual int take_interrupt() = 0;
 };
 
 /// Runs real programs, found on the PATH of `environment` and given that environment. From here on
