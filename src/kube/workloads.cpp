@@ -122,7 +122,7 @@ Workload Workload::parse(const Json& object) {
 Workload Workload::of_rehearsal(const Json& jobset) {
   Workload workload{
       .name = name_of(jobset),
-      .owner_kind = "JobSet",
+      .owner_kind = is_job(jobset) ? "Job" : "JobSet",
       .owner_uid = text_at(jobset, "/metadata/uid"),
       .space = text_at(jobset, "/metadata/namespace"),
       .created = text_at(jobset, "/metadata/creationTimestamp"),
@@ -131,6 +131,10 @@ Workload Workload::of_rehearsal(const Json& jobset) {
       .message = entry_at(jobset, "/metadata/annotations", rehearsal_annotation),
       .since = text_at(jobset, "/metadata/creationTimestamp"),
   };
+  if (is_job(jobset)) {
+    workload.priority = text_at(jobset, "/spec/template/spec/priorityClassName");
+    workload.vms_needed = number_at(jobset, "/spec/parallelism");
+  }
   for (const Json& job : at(jobset, "/spec/replicatedJobs")) {
     // The head of a Pathways workload has no priority, and its VM does not count.
     const std::string priority = text_at(job, "/template/spec/template/spec/priorityClassName");
@@ -144,6 +148,18 @@ Workload Workload::of_rehearsal(const Json& jobset) {
 
 bool is_rehearsal(const Json& jobset) {
   return at(jobset, "/metadata/annotations").contains(rehearsal_annotation);
+}
+
+bool is_job(const Json& object) { return at(object, "/spec").contains("template"); }
+
+std::string jobs_path(const std::string& space) {
+  return fmt::format("/apis/batch/v1/namespaces/{}/jobs", space);
+}
+
+Collection batch_job_collection(const std::string& space) {
+  return {.what = "the batch jobs",
+          .path = jobs_path(space),
+          .query = fmt::format("labelSelector={}", label::profile)};
 }
 
 Collection workload_collection(std::string_view version, const std::string& space) {

@@ -17,7 +17,7 @@ inline constexpr auto kueue_group = "kueue.x-k8s.io";
 inline constexpr auto jobsets = "jobsets.jobset.x-k8s.io";
 inline constexpr auto kueue_workloads = "workloads.kueue.x-k8s.io";
 
-/// Marks a JobSet of a local cluster, and says how its rehearsal went.
+/// Marks a JobSet or a batch job of a local cluster, and says how its rehearsal went.
 inline constexpr auto rehearsal_annotation = "xpk.google.com/rehearsal";
 
 namespace label {
@@ -33,6 +33,8 @@ inline constexpr auto queue = "kueue.x-k8s.io/queue-name";
 inline constexpr auto job_uid = "kueue.x-k8s.io/job-uid";
 inline constexpr auto jobset = "jobset.sigs.k8s.io/jobset-name";
 inline constexpr auto workload = "xpk.google.com/workload";
+/// Marks a batch job or a shell.
+inline constexpr auto profile = "kjobctl.x-k8s.io/profile";
 inline constexpr auto managed_by = "app.kubernetes.io/managed-by";
 }  // namespace label
 

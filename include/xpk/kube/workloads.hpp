@@ -41,11 +41,17 @@ struct Workload {
   /// The state follows from the types and truth values of the conditions, never from their order
   /// or their times.
   static Workload parse(const Json& object);
-  /// What stands for a JobSet of a local cluster, where no Kueue writes Workloads.
+  /// What stands for a JobSet or a Job of a local cluster, where no Kueue writes Workloads.
   static Workload of_rehearsal(const Json& jobset);
 };
 
 bool is_rehearsal(const Json& jobset);
+
+/// Whether it is a plain Job and not a JobSet. The items of a list of Jobs do not name their kind.
+bool is_job(const Json& object);
+std::string jobs_path(const std::string& space);
+/// The Jobs of `xpk batch` and `xpk run`.
+Collection batch_job_collection(const std::string& space);
 
 /// The versions of Kueue's API that xpk knows, the preferred one first.
 inline constexpr auto kueue_versions = std::to_array<std::string_view>({"v1beta2", "v1beta1"});
