@@ -73,12 +73,14 @@ Strings flags_of(const std::string& program, const Launch& launch) {
   }
   if (program == "kube-scheduler") return {"--config=scheduler.yaml", "--secure-port=0"};
   // Without the node-lifecycle controller, nodes that send no heartbeat stay Ready.
-  return {"--kubeconfig=kubeconfig",
-          "--leader-elect=false",
-          "--secure-port=0",
-          "--kube-api-qps=1000",
-          "--kube-api-burst=2000",
-          "--controllers=garbagecollector,job,namespace,podgc,serviceaccount"};
+  return {
+      "--kubeconfig=kubeconfig",
+      "--leader-elect=false",
+      "--secure-port=0",
+      "--kube-api-qps=1000",
+      "--kube-api-burst=2000",
+      "--controllers=garbagecollector,job,namespace,persistentvolume-binder,podgc,pv-protection,"
+      "pvc-protection,serviceaccount"};
 }
 
 plan::Step start_step(const Site& site, const Launch& launch, const std::string& program,
