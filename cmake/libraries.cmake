@@ -28,3 +28,10 @@ set_target_properties(xpk_libarchive PROPERTIES IMPORTED_LOCATION ${XPK_LIBARCHI
 find_path(XPK_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 add_library(xpk_protozero INTERFACE IMPORTED)
 set_target_properties(xpk_protozero PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${XPK_PROTOZERO_INCLUDE})
+
+# For one SHA-256.
+find_path(XPK_NETTLE_INCLUDE nettle/sha2.h REQUIRED)
+find_library(XPK_NETTLE_LIBRARY NAMES libnettle.a nettle REQUIRED)
+add_library(xpk_nettle UNKNOWN IMPORTED)
+set_target_properties(xpk_nettle PROPERTIES IMPORTED_LOCATION ${XPK_NETTLE_LIBRARY}
+                      INTERFACE_INCLUDE_DIRECTORIES ${XPK_NETTLE_INCLUDE})

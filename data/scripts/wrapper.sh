@@ -1,14 +1,16 @@
 #!/bin/bash
-# Process 1 of a workload's main container: bash -c THIS xpk COMMAND DUMP_URL SIGNAL_FOLDER
+# Process 1 of a workload's main container: bash -c THIS xpk COMMAND DUMP_URL SIGNAL_FOLDER [END_FILE]
 #
 # DUMP_URL, if not empty, is where XLA's dump is copied afterwards.
 # SIGNAL_FOLDER, if not empty, is shared with the stack-trace sidecar.
+# END_FILE is written at the end, if its folder is there, for sidecars that watch it.
 #
 # Command substitutions have inner spaces so that Kubernetes cannot take them for its own variables.
 # Variables start with xpk_, because setting one that the container has would change it for COMMAND.
 
 finish() {
   if [[ $xpk_signal_folder ]]; then : >"$xpk_signal_folder/stacktrace_signal"; fi
+  if [[ $xpk_end_file ]]; then echo "$1" 2>/dev/null >"$xpk_end_file"; fi
   echo "XPK End: $( date )"
   echo "EXIT_CODE=$1"
   exit "$1"
@@ -19,7 +21,7 @@ forward() {
   if [[ $xpk_group ]]; then kill -s "$xpk_signal" -- "-$xpk_group" 2>/dev/null; fi
 }
 
-xpk_group='' xpk_signal='' xpk_dump_url=$2 xpk_signal_folder=$3
+xpk_group='' xpk_signal='' xpk_dump_url=$2 xpk_signal_folder=$3 xpk_end_file=$4
 trap 'forward TERM' TERM
 trap 'forward INT' INT
 echo "XPK Start: $( date )"

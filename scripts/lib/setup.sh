@@ -49,7 +49,7 @@ install_from_conda() {
 configure_build() {
   install_packages g++ cmake ninja-build \
     libarchive-dev libcli11-dev libfmt-dev libprotozero-dev libspdlog-dev libyaml-cpp-dev \
-    nlohmann-json3-dev zlib1g-dev
+    nettle-dev nlohmann-json3-dev zlib1g-dev
   say "Building in $build"
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
 }

@@ -93,6 +93,24 @@ void Records::set_capacity(const std::optional<Capacity>& capacity) {
   if (!capacity->reservations.empty()) metadata["reservation_id"] = capacity->reservations_as_typed;
 }
 
+std::optional<gcloud::Tensorboard> Records::tensorboard() const {
+  const gcloud::Tensorboard board{.region = value_in(metadata, "tensorboard_region"),
+                                  .name = value_in(metadata, "tensorboard_name"),
+                                  .id = value_in(metadata, "tensorboard_id")};
+  if (board.region.empty() || board.name.empty() || board.id.empty()) return std::nullopt;
+  return board;
+}
+
+void Records::set_tensorboard(const gcloud::Tensorboard& board) {
+  metadata["tensorboard_region"] = board.region;
+  metadata["tensorboard_name"] = board.name;
+  metadata["tensorboard_id"] = board.id;
+}
+
+bool Records::names_toolkit() const { return value_in(metadata, "provisioner") == "gcluster"; }
+
+void Records::name_toolkit() { metadata["provisioner"] = "gcluster"; }
+
 std::string Records::writer() const { return value_in(metadata, "xpk_version"); }
 
 void Records::set_writer(std::string_view version) { metadata["xpk_version"] = version; }

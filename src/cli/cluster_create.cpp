@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cluster_setup.hpp"
+#include "cluster_toolkit.hpp"
 #include "commands.hpp"
 #include "local_cluster.hpp"
 
@@ -16,7 +17,9 @@ void bind_hardware(Flags& flags, cluster::Options& options) {
             "Let workloads join tpu7x cubes into larger slices.");
   flags.add("--num-cubes N", options.num_cubes,
             "With --super-slicing, another name for --num-slices.");
-  flags.add("--num-nodes N", options.num_nodes, "Only for GPUs.");
+  flags.add("--num-nodes N", options.num_nodes,
+            options.scope == cluster::Scope::adapt ? "For GPUs, how many VMs. Else xpk counts them."
+                                                   : "For GPUs, how many VMs. [default: 2]");
 }
 
 void bind_capacity(Flags& flags, cluster::Options& options) {
@@ -97,6 +100,42 @@ void bind_gke(Flags& flags, cluster::Options& options) {
             "Let every region reach the private address.");
 }
 
+void bind_tensorboard(Flags& flags, cluster::FeatureOptions& options) {
+  flags.cloud_section("Vertex TensorBoard");
+  flags.add("--create-vertex-tensorboard", options.tensorboard,
+            "Give the cluster an instance, or use the one that has its name.");
+  flags.add("--tensorboard-name NAME", options.board.name, "Its name. Else CLUSTER-tb-instance.");
+  flags.add("--tensorboard-region REGION", options.board.region, "Its region.");
+}
+
+void bind_features(Flags& flags, cluster::FeatureOptions& options) {
+  if (options.ray) {
+    flags.cloud_section("Ray");
+    flags.add("--ray-version TAG", options.ray_version, "A tag of rayproject/ray. Required.");
+  }
+  flags.section("Pathways");
+  if (!options.pathways) {
+    flags.add("--enable-pathways", options.pathways,
+              "Add the CPU pool that Pathways workloads need.");
+  }
+  flags.add("--pathways-gce-machine-type TYPE", options.pathways_machine_type,
+            "The machines of the CPU pool, with at least 49 vCPUs and 233 GiB.");
+
+  flags.cloud_section("Multi-tier checkpointing");
+  flags.add("--enable-mtc", options.checkpointing,
+            "Keep checkpoints in the nodes' memory, and back them up.");
+  flags.add("--mtc-ramdisk-size SIZE", options.checkpoints.ramdisk_size,
+            "How much memory, such as 32Gi.");
+  flags.add("--mtc-gcs-bucket NAME", options.checkpoints.bucket, "The bucket for the backups.");
+  flags.add("--mtc-toleration-key KEY", options.checkpoints.toleration_key,
+            "The taint of the nodes. Else that of their accelerator.");
+
+  bind_tensorboard(flags, options);
+  flags.cloud_section("ML diagnostics");
+  flags.add("--managed-mldiagnostics", options.diagnostics,
+            "Switch them on, and give the nodes' service account the roles that they need.");
+}
+
 ExitCode set_up_in_the_cloud(Session& session, cluster::Spec spec, const access::Target& named) {
   const access::Target target = session.begin(named);
   const bool needs_zone =
@@ -107,6 +146,9 @@ ExitCode set_up_in_the_cloud(Session& session, cluster::Spec spec, const access:
         fmt::format("{} is a region, and the nodes need a zone", target.place->region),
         fmt::format("Pass one that has the hardware, such as --zone={}-a.", target.place->region));
   }
+  std::optional<TemporaryFolder> downloads;
+  if (spec.features.diagnostics && !session.is_dry_run())
+    spec.features.downloads = downloads.emplace().path();
   return set_up_cluster(session, std::move(spec), target);
 }
 
@@ -125,10 +167,14 @@ struct ClusterCreate {
     bind_queue(flags, options);
     flags.add("--adapt-from-ct", is_from_toolkit,
               "Make no cluster and no pools: prepare one that Cluster Toolkit made.");
+    bind_features(flags, options.features);
+    cli::bind(flags, options.provisioner);
     cli::bind(flags, local);
   }
 
   ExitCode run(Session& session) {
+    options.project_number = session.common().project_number;
+    options.provisioner = with_settings(session, options.provisioner);
     if (is_from_toolkit) options.scope = cluster::Scope::toolkit;
     if (target.is_local) options.scope = cluster::Scope::local;
     const access::Target named = session.name(target);
@@ -143,6 +189,14 @@ struct ClusterCreate {
   }
 };
 
+struct PathwaysClusterCreate : ClusterCreate {
+  PathwaysClusterCreate() { options.features.pathways = true; }
+};
+
+struct RayClusterCreate : ClusterCreate {
+  RayClusterCreate() { options.features.ray = true; }
+};
+
 struct ClusterAdapt {
   TargetOptions target;
   cluster::Options options{.scope = cluster::Scope::adapt};
@@ -153,6 +207,7 @@ struct ClusterAdapt {
     bind_capacity(flags, options);
     bind_storage(flags, options);
     bind_queue(flags, options);
+    bind_tensorboard(flags, options.features);
   }
 
   ExitCode run(Session& session) const {
@@ -168,10 +223,12 @@ struct ClusterAdapt {
         problems.add("--cluster is required",
                      "It names the records that workload commands look for.");
       }
-      if (spec.identity || !spec.addons.empty() || spec.autoprovisioning) {
-        problems.add("--context cannot switch on identity, a driver or auto-provisioning",
-                     "Those are settings of GKE. Leave them out, or name the cluster by --project "
-                     "and --zone.");
+      if (spec.identity || !spec.addons.empty() || spec.autoprovisioning ||
+          spec.features.tensorboard) {
+        problems.add(
+            "--context cannot switch on identity, a driver, auto-provisioning or TensorBoard",
+            "Those need Google Cloud. Leave them out, or name the cluster by --project "
+            "and --zone.");
       }
     }
     return set_up_in_the_cloud(session, std::move(spec), named);
@@ -187,9 +244,29 @@ Command cluster_create() {
       .examples =
           "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
           "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 4 --spot --preview\n"
+          "xpk cluster create --cluster gpus --device-type h200-141gb-8 --num-nodes 4 "
+          "--reservation NAME\n"
           "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local",
       .kind = Command::Kind::changes,
       .declare = declare<ClusterCreate>};
+}
+
+Command cluster_create_pathways() {
+  return {.name = "cluster create-pathways",
+          .summary = "Create a cluster with the CPU pool that Pathways workloads need.",
+          .examples =
+              "xpk cluster create-pathways --cluster demo --tpu-type v5p-128 --num-slices 2 --spot",
+          .kind = Command::Kind::changes,
+          .declare = declare<PathwaysClusterCreate>};
+}
+
+Command cluster_create_ray() {
+  return {.name = "cluster create-ray",
+          .summary = "Create a cluster with Ray running on all its TPU VMs.",
+          .examples =
+              "xpk cluster create-ray --cluster demo --tpu-type v6e-16 --spot --ray-version 2.46.0",
+          .kind = Command::Kind::changes,
+          .declare = declare<RayClusterCreate>};
 }
 
 Command cluster_adapt() {

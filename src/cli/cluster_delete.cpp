@@ -1,58 +1,140 @@
 #include <fmt/format.h>
 
+#include "cluster_toolkit.hpp"
 #include "commands.hpp"
 #include "local_cluster.hpp"
-#include "xpk/cli/session.hpp"
 #include "xpk/cluster/delete.hpp"
 #include "xpk/gcloud/container.hpp"
 
 namespace xpk::cli {
 namespace {
 
-/// Nothing if the cluster cannot be read. A broken cluster is one that must still be deletable.
-std::optional<Strings> read_holdings(Session& session, const gcloud::Cluster& cluster) {
-  if (cluster.status == "STOPPING") return std::nullopt;
-  try {
-    std::optional<Strings> holdings;
-    session.connector().connect(cluster, [&](const access::Link& trial) {
-      holdings = cluster::observe_holdings(session.executor(), trial.context);
-    });
-    return holdings;
-  } catch (const Error& error) {
-    if (error.fault() == Fault::interrupted) throw;
-    session.console().warn(error);
-    return std::nullopt;
+/// Reads what there is of a cluster on GKE, and plans its end.
+class ClusterRemoval {
+ public:
+  ClusterRemoval(Session& session, const access::Target& target, cluster::Provisioning provisioning)
+      : session_(session),
+        target_(target),
+        place_(target.place.value()),
+        provisioning_(std::move(provisioning)),
+        deployment_(cluster::Deployment::of(place_, target.cluster)) {}
+
+  plan::Plan plan() && {
+    if (session_.is_dry_run()) return outline();
+    plan::Step list_networks = cluster::Vpc::list(place_);
+    std::get<plan::Run>(list_networks.action).tolerated = {plan::ErrorKind::denied};
+    const std::vector<plan::Outcome> listings =
+        session_.executor().read({gcloud::list_clusters(place_), list_networks});
+    cluster_ = gcloud::find_cluster(place_, target_.cluster, listings[0]);
+    if (cluster_) look_inside();
+    if (const auto state = find_toolkit_state()) {
+      return cluster::plan_destruction(
+          *state, place_.project,
+          cluster_ ? cluster::loss_of_cluster(target_.cluster, holdings_) : "");
+    }
+    const plan::Plan networks = plan_networks(listings[1]);
+    if (!cluster_ && networks.empty())
+      throw gcloud::no_such_cluster(place_, target_.cluster, listings[0]);
+    plan::Plan plan = cluster_ ? cluster::plan_delete(*cluster_, holdings_) : plan::Plan();
+    if (is_from_toolkit_ || (cluster_ && !cluster_->toolkit_deployment.empty())) {
+      plan.note("Cluster Toolkit made the cluster. Its networks and Terraform's state stay.");
+    }
+    return plan.then(networks);
   }
-}
+
+ private:
+  plan::Plan outline() const {
+    if (provisioning_.provisioner == cluster::Provisioner::gcluster) {
+      return cluster::plan_destruction({.deployment = deployment_, .has_terraform_folder = true},
+                                       place_.project,
+                                       cluster::loss_of_cluster(target_.cluster, std::nullopt));
+    }
+    plan::Plan plan({cluster::Vpc::list(place_)});
+    plan.note(
+        "Any networks that xpk made for GPUs are deleted after the cluster. --preview names them.");
+    return plan.then(
+        cluster::plan_delete({.ref = access::Link::assumed(target_).gke.value()}, std::nullopt));
+  }
+
+  /// A broken cluster is one that must still be deletable, so a failure is only a warning.
+  void look_inside() {
+    is_from_toolkit_ = cluster::is_from_toolkit(*cluster_, deployment_);
+    const bool needs_holdings = !session_.common().agrees() || session_.only_shows();
+    const bool needs_records = cluster::may_be_from_toolkit(*cluster_);
+    if (cluster_->status == "STOPPING" || (!needs_holdings && !needs_records)) return;
+    plan::Executor& executor = session_.executor();
+    try {
+      session_.connector().connect(*cluster_, [&](const access::Link& trial) {
+        if (needs_records) is_from_toolkit_ = cluster::records_name_toolkit(executor, trial);
+        if (needs_holdings) holdings_ = cluster::observe_holdings(executor, trial.context);
+      });
+    } catch (const Error& error) {
+      if (error.fault() == Fault::interrupted) throw;
+      session_.console().warn(error);
+    }
+  }
+
+  /// Nothing unless the Toolkit is to destroy the cluster, or the networks that it left.
+  std::optional<cluster::ToolkitState> find_toolkit_state() {
+    if (provisioning_.provisioner == cluster::Provisioner::gcloud) return std::nullopt;
+    if (cluster_ && !is_from_toolkit_) {
+      if (provisioning_.provisioner == cluster::Provisioner::gcluster) {
+        session_.console().note(
+            "xpk did not make this cluster with Cluster Toolkit, so gcloud deletes it.");
+      }
+      return std::nullopt;
+    }
+    auto state = cluster::ToolkitState::observe(session_.executor(), place_, target_.cluster,
+                                                provisioning_.bucket);
+    if (state.is_complete()) return state;
+    if (!cluster_) return std::nullopt;
+    throw state.lost("--provisioner=gcloud deletes the cluster alone, and leaves its networks.");
+  }
+
+  plan::Plan plan_networks(const plan::Outcome& listing) {
+    if (listing.answered()) {
+      return cluster::plan_network_removal(
+          place_, target_.cluster,
+          cluster::Vpc::observe(session_.executor(), place_, target_.cluster, listing));
+    }
+    plan::Plan plan;
+    plan.note("You may not list the project's networks, so any that xpk made for GPUs stay.");
+    return plan;
+  }
+
+  Session& session_;
+  const access::Target& target_;
+  gcloud::Place place_;
+  cluster::Provisioning provisioning_;
+  cluster::Deployment deployment_;
+  std::optional<gcloud::Cluster> cluster_;
+  std::optional<Strings> holdings_;  ///< Nothing if they are not known.
+  bool is_from_toolkit_ = false;
+};
 
 struct ClusterDelete {
   TargetOptions target_options{.flag_only = true};
+  cluster::ProvisionerOptions provisioner;
 
-  void bind(Flags& flags) { bind_cluster(flags, target_options); }
+  void bind(Flags& flags) {
+    bind_cluster(flags, target_options);
+    cli::bind(flags, provisioner);
+  }
 
   ExitCode run(Session& session) const {
+    const cluster::Provisioning provisioning =
+        cluster::check_provisioning(session.problems(), with_settings(session, provisioner));
     const access::Target target = session.begin(target_options);
     const Session::Verdict verdict =
-        target.is_local ? delete_local_cluster(session, target.cluster)
-                        : session.carry_out(plan_for_gke(session, target), "Delete it?");
+        target.is_local
+            ? delete_local_cluster(session, target.cluster)
+            : session.carry_out(ClusterRemoval(session, target, provisioning).plan(), "Delete it?");
     if (verdict == Session::Verdict::shown) return ExitCode::success;
     const bool is_deleted = verdict == Session::Verdict::done;
     session.print({{"name", target.cluster}, {"deleted", is_deleted}},
                   is_deleted ? fmt::format("Deleted cluster {}.\n", target.cluster)
                              : "Nothing was deleted.\n");
     return ExitCode::success;
-  }
-
-  static plan::Plan plan_for_gke(Session& session, const access::Target& target) {
-    const gcloud::Place place = target.place.value();
-    if (session.is_dry_run()) {
-      return cluster::plan_delete({.ref = access::Link::assumed(target).gke.value()}, std::nullopt);
-    }
-    const gcloud::Cluster cluster =
-        gcloud::require_cluster(session.executor(), place, target.cluster);
-    const bool has_agreed = session.common().agrees() && !session.only_shows();
-    return cluster::plan_delete(cluster,
-                                has_agreed ? std::nullopt : read_holdings(session, cluster));
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cluster_toolkit.hpp"
 #include "xpk/cluster/changes.hpp"
 #include "xpk/cluster/control_plane.hpp"
 #include "xpk/gcloud/container.hpp"
@@ -10,7 +11,7 @@ namespace xpk::cli {
 namespace {
 
 /// The stages of `cluster create` and `cluster adapt`: observe the cloud, make the control plane if
-/// there is none, observe the inside, ask, and change the rest.
+/// there is none or let Cluster Toolkit do its part, observe the inside, ask, and change the rest.
 class ClusterSetup {
  public:
   ClusterSetup(Session& session, cluster::Spec spec, const access::Target& target)
@@ -21,34 +22,85 @@ class ClusterSetup {
 
   ExitCode run() && {
     observe_cloud();
-    if (spec_.makes_pools() && cloud_.needs_control_plane()) {
-      const plan::Plan control_plane = cluster::plan_control_plane(spec_, cloud_);
+    const bool uses_toolkit = spec_.provisioning.provisioner == cluster::Provisioner::gcluster;
+    const bool is_new = spec_.makes_pools() && cloud_.needs_control_plane();
+    plan::Plan first;
+    if (uses_toolkit) {
+      first = plan_toolkit_stage(session_, spec_, cloud_);
+    } else if (is_new) {
+      first = cluster::plan_control_plane(spec_, cloud_);
+    }
+    if (is_new) {
       cloud_.cluster = cluster::expected_cluster(spec_, cloud_);
       cloud_.cluster_is_new = true;
-      // Planning the rest now refuses a request that cannot be met before anything is made.
-      const plan::Plan rest = assume_inside().plan;
-      if (session_.only_shows())
-        return show(plan::Plan(control_plane).then(credentials()).then(rest));
-      if (!session_.confirm(control_plane, "Go on?")) return decline();
-      create_control_plane(control_plane);
-    } else if (session_.is_dry_run()) {
-      return show(credentials().then(assume_inside().plan));
     }
+    if (uses_toolkit) spec_.scope = cluster::Scope::toolkit;
+    if (is_new || session_.is_dry_run()) {
+      // Planning the rest now refuses a request that cannot be met before anything is made.
+      const plan::Plan rest = outline(assume_inside());
+      if (session_.only_shows()) return show(first.then(credentials()).then(rest));
+    }
+    if (!first.empty() && !session_.only_shows()) {
+      if (!session_.confirm(first, "Go on?")) return decline();
+      provision(first);
+    }
+    return furnish(std::move(first));
+  }
+
+ private:
+  plan::Executor& executor() { return session_.executor(); }
+
+  /// All that follows `first`, which made or changed the control plane.
+  ExitCode furnish(plan::Plan first) {
     observe_inside();
+    if (spec_.counts_nodes) count_nodes();
     cluster::Changes changes = plan_changes();
-    if (session_.only_shows()) return show(changes.plan);
+    if (session_.only_shows()) return show(first.then(outline(changes)));
     if (!agree_on(changes)) return decline();
 
     const std::vector<plan::Outcome> outcomes = executor().attempt(changes.plan);
     if (only_pools_failed(changes, outcomes)) return settle_for_less(changes.plan, outcomes);
     plan::raise_failures(changes.plan, outcomes);
-    report_cluster(session_, spec_, link_, spec_.slices,
-                   cloud_.cluster_is_new || !changes.plan.empty());
+    const bool has_followed_up = follow_up();
+    report_cluster(session_, spec_, link_, spec_.vms(),
+                   !first.empty() || !changes.plan.empty() || has_followed_up);
     return ExitCode::success;
   }
 
- private:
-  plan::Executor& executor() { return session_.executor(); }
+  plan::Plan outline(cluster::Changes changes) const {
+    return changes.plan.then(cluster::plan_follow_up(spec_, cloud_, changes.inside, link_.context));
+  }
+
+  /// Returns whether there was anything to do.
+  bool follow_up() {
+    if (!cluster::has_follow_up(spec_)) return false;
+    if (const auto& board = spec_.features.tensorboard; board && cloud_.tensorboard_id.empty()) {
+      cloud_.tensorboard_id = gcloud::find_tensorboard(
+          executor().read(gcloud::list_tensorboards(cloud_.place.project, board->region)),
+          board->name);
+      if (cloud_.tensorboard_id.empty()) {
+        throw Error(Fault::failure,
+                    fmt::format("Vertex AI does not list TensorBoard {} yet", board->name),
+                    "Run the same command again once it does.");
+      }
+    }
+    read_inside(link_.context);
+    const plan::Plan plan = cluster::plan_follow_up(spec_, cloud_, inside_, link_.context);
+    executor().run(plan);
+    return !plan.empty();
+  }
+
+  void count_nodes() {
+    const std::string& type = spec_.device.machine_type;
+    const auto nodes = std::ranges::count(inside_.node_list, type, &cluster::Node::machine_type);
+    if (nodes > 0) {
+      spec_.device.vms_per_slice = static_cast<int>(nodes);
+    } else if (spec_.scope == cluster::Scope::adapt) {
+      throw Error(Fault::failure,
+                  fmt::format("cluster {} has no {} nodes to count", spec_.name, type),
+                  "Check the type. If they come on demand, pass the most as --num-nodes.");
+    }
+  }
 
   void observe_cloud() {
     if (!target_.place) return;
@@ -59,6 +111,8 @@ class ClusterSetup {
     cloud_.place = *target_.place;
     cloud_.cluster =
         cluster::observe_cluster(executor(), spec_, cloud_.place, /*waits=*/!session_.only_shows());
+    if (needs_toolkit(spec_, cloud_))
+      spec_.provisioning.provisioner = cluster::Provisioner::gcluster;
     observe_rest_of_cloud();
   }
 
@@ -75,13 +129,13 @@ class ClusterSetup {
     }
   }
 
-  void create_control_plane(const plan::Plan& plan) {
+  void provision(const plan::Plan& plan) {
     const plan::Outcome created = executor().run(plan).back();
     const Json reply = Json::parse(created.out, nullptr, /*allow_exceptions=*/false);
     if (const Json& made = at(reply, "/0"); made.is_object()) {
       cloud_.cluster = gcloud::Cluster::parse(cloud_.place.project, made);
     } else {
-      observe_cluster_again();  // Another run was making it.
+      observe_cluster_again();  // The Toolkit made it, or another run was making it.
     }
   }
 
@@ -127,6 +181,7 @@ class ClusterSetup {
 
   /// If renewing nodes is all that there is to ask, a "no" leaves just that out.
   bool agree_on(cluster::Changes& changes) {
+    if (changes.plan.losses().empty()) return session_.confirm(changes.plan, "Go on?");
     spec_.renews_nodes = false;
     cluster::Changes gentler = plan_changes();
     const bool has_gentler_way = gentler.plan.losses().empty();
@@ -160,7 +215,7 @@ class ClusterSetup {
       plan::raise_failures(plan, outcomes);
     }
     const cluster::PoolChanges rest = cloud_.compare(spec_);
-    const int slices = static_cast<int>(rest.kept.size());
+    const std::int64_t vms = rest.usable_vms(spec_);
     bool were_creations = true;
     bool were_duplicates = true;  // Another run, or an earlier try, had made those pools.
     for (plan::StepId id = 0; id < outcomes.size(); ++id) {
@@ -171,13 +226,13 @@ class ClusterSetup {
     try {
       if (!were_duplicates || !rest.empty()) plan::raise_failures(plan, outcomes);
     } catch (const Error& error) {
-      session_.console().note(fmt::format(
-          "Cluster {} can be used with {} of {}. Run the same command again for the rest.",
-          spec_.name, slices, count_of(spec_.slices, "slice")));
+      session_.console().note(
+          fmt::format("Cluster {} can be used with {}. Run the same command again for the rest.",
+                      spec_.name, spec_.device.amount(vms)));
       if (!spec_.ignores_pool_errors || !were_creations) throw;
       session_.console().warn(error);
     }
-    report_cluster(session_, spec_, link_, slices, /*has_changed=*/true);
+    report_cluster(session_, spec_, link_, vms, /*has_changed=*/true);
     return ExitCode::success;
   }
 
@@ -207,21 +262,25 @@ ExitCode set_up_cluster(Session& session, cluster::Spec spec, const access::Targ
 }
 
 void report_cluster(Session& session, const cluster::Spec& spec, const access::Link& link,
-                    int slices, bool has_changed) {
-  const std::int64_t chips = std::int64_t{slices} * spec.device.chips();
+                    std::int64_t vms, bool has_changed) {
+  const std::int64_t chips = vms * spec.device.chips_per_vm;
   Json result = {{"name", spec.name},
                  {"context", link.context.name},
                  {"device_type", spec.device.device_type},
-                 {"slices", slices},
+                 {"slices", (vms + spec.device.vms_per_slice - 1) / spec.device.vms_per_slice},
+                 {"vms", vms},
                  {"chips", chips},
                  {"changed", has_changed}};
   if (link.gke) result.update({{"project", link.gke->project}, {"location", link.gke->location}});
-  session.print(
-      result,
-      fmt::format("Cluster {} {}: {} of {}, {}.\n", spec.name,
-                  has_changed ? "is ready" : "needs no change", count_of(slices, "slice"),
-                  spec.device.name,
-                  count_of(chips, spec.device.kind == hardware::Kind::cpu ? "vCPU" : "chip")));
+  session.print(result,
+                fmt::format("Cluster {} {}: {}, {}.\n", spec.name,
+                            has_changed ? "is ready" : "needs no change", spec.device.amount(vms),
+                            count_of(chips, spec.device.chip_noun())));
+  if (!spec.features.ray_version.empty()) {
+    session.console().note(
+        "Ray's workers take all the TPUs. For its dashboard and jobs, run "
+        "`kubectl port-forward --namespace=ray service/raycluster-head-svc 8265`.");
+  }
   if (spec.is_super_slicing() && spec.scope != cluster::Scope::local) {
     session.console().note(
         "No workload is admitted until the slice controller runs, and xpk does not install it. "

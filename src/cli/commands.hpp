@@ -6,6 +6,8 @@
 namespace xpk::cli {
 
 Command cluster_create();
+Command cluster_create_pathways();
+Command cluster_create_ray();
 Command cluster_adapt();
 Command cluster_list();
 Command cluster_describe();
@@ -13,6 +15,7 @@ Command cluster_cacheimage();
 Command cluster_delete();
 
 Command workload_create();
+Command workload_create_pathways();
 Command workload_list();
 Command workload_describe();
 Command workload_logs();

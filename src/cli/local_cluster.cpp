@@ -113,7 +113,7 @@ class LocalSetup {
       session_.console().say("The nodes and the queue stay as they were.");
       return ExitCode::failure;
     }
-    report_cluster(session_, spec_, site_.link(), spec_.slices, has_started || !plan.empty());
+    report_cluster(session_, spec_, site_.link(), spec_.vms(), has_started || !plan.empty());
     return ExitCode::success;
   }
 

@@ -29,7 +29,7 @@ void bind(Flags& flags, CommonOptions& options, Command::Kind kind, const String
   flags.add("--skip-validation", options.skip_validation, "Do not check that an image exists.")
       .is_negatable = true;
   flags.add("--project-number NUMBER", options.project_number,
-            "Accepted for older scripts. xpk has no need of it.");
+            "Saves looking it up, where xpk grants a role.");
 }
 
 void bind_cluster(Flags& flags, TargetOptions& options) {

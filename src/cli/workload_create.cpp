@@ -8,6 +8,7 @@
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/workload/create.hpp"
+#include "xpk/workload/pathways.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -61,26 +62,81 @@ void bind_debugging(Flags& flags, workload::DebugOptions& options) {
             "Add a container that prints the stack traces written to /tmp/debugging.");
 }
 
+void bind_integrations(Flags& flags, workload::Options& options) {
+  flags.section("Checkpoints in memory");
+  flags.add("--ramdisk-directory DIR", options.ramdisk.directory,
+            "Mount the node's checkpoint volume here.");
+  flags.add("--mtc-enabled", options.ramdisk.is_multi_tier,
+            "Take it from multi-tier checkpointing, which `cluster create --enable-mtc` sets up.");
+
+  flags.cloud_section("Vertex TensorBoard");
+  flags.add("--use-vertex-tensorboard", options.uses_tensorboard,
+            "Make an experiment in the cluster's TensorBoard, and tell the command of it.");
+  flags.add("--experiment-name NAME", options.experiment, "Its name. Else CLUSTER-WORKLOAD.");
+}
+
+void bind_pathways(Flags& flags, workload::PathwaysOptions& options) {
+  flags.section("Pathways");
+  flags.add("--colocated-python-sidecar-image IMAGE", options.sidecar_image,
+            "Run this beside each worker, for colocated Python.");
+  if (!options.is_wanted) {
+    flags.add("--use-pathways", options.is_wanted, "Do as `workload create-pathways` does.");
+    return;
+  }
+  flags.add("--headless", options.headless,
+            "Run no command. A client of yours connects to port 29000 of the head.");
+  flags.add("--elastic-slices N", options.elastic_slices,
+            "How many slices may be away while the workload goes on.");
+  flags.add("--max-slice-restarts N", options.max_slice_restarts,
+            "With --elastic-slices, how often a slice may restart.");
+  flags.add("--pathways-gcs-location URL", options.scratch_url, "Where Pathways keeps its files.");
+  flags.add("--server-image IMAGE", options.server_image,
+            "The image of the workers and the resource manager. Else Google's latest.");
+  flags.add("--proxy-server-image IMAGE", options.proxy_image, "The same, for the proxy.");
+  flags.add("--custom-pathways-server-args WORDS", options.server_arguments,
+            "More arguments for the resource manager, split at spaces.");
+  flags.add("--custom-pathways-proxy-server-args WORDS", options.proxy_arguments,
+            "The same, for the proxy.");
+  flags.add("--custom-pathways-worker-args WORDS", options.worker_arguments,
+            "The same, for the workers.");
+}
+
 /// What the user is told of a submitted workload.
 struct Receipt {
   Json document;
   std::string text;
 };
 
-Receipt receipt_for(const workload::Spec& spec, const access::Link& link) {
+Receipt receipt_for(const workload::Spec& spec, const access::Link& link,
+                    const std::string& experiment_url) {
   Json result = {{"name", spec.name},       {"cluster", link.cluster},
                  {"namespace", spec.space}, {"device_type", spec.device.device_type},
-                 {"slices", spec.slices},   {"pods", spec.vms()},
+                 {"slices", spec.slices},   {"pods", spec.vms() + (spec.pathways ? 1 : 0)},
                  {"image", spec.image}};
-  std::string text = fmt::format("Submitted workload {} to cluster {}: {} of {}.\n", spec.name,
-                                 link.cluster, count_of(spec.slices, "slice"), spec.device.name);
+  std::string text = fmt::format("Submitted workload {} to cluster {}: {}.\n", spec.name,
+                                 link.cluster, spec.device.amount(spec.vms()));
   if (link.gke) {
     const std::string details = workload::details_url(*link.gke, spec.space, spec.name);
-    const std::string logs = workload::logs_url(*link.gke, spec.space, spec.name);
+    const std::string logs =
+        workload::logs_url(*link.gke, spec.space, spec.name,
+                           spec.pathways ? workload::head_job : workload::replicated_job);
     result.update({{"details_url", details}, {"logs_url", logs}});
     // Many guides tell their readers to look for the first of these lines.
     text += fmt::format("[XPK] Follow your workload here: {}\n", details);
-    text += fmt::format("[XPK] The log of its first worker: {}\n", logs);
+    text +=
+        fmt::format("[XPK] The log of its {}: {}\n", spec.pathways ? "head" : "first worker", logs);
+  }
+  if (!experiment_url.empty()) {
+    result["tensorboard_url"] = experiment_url;
+    text += fmt::format("[XPK] Its TensorBoard experiment: {}\n", experiment_url);
+  }
+  if (!spec.runs_a_command()) {
+    text += fmt::format(
+        "Once it runs, forward the proxy's port, and start your client with JAX_PLATFORMS=proxy "
+        "and\n"
+        "JAX_BACKEND_TARGET=grpc://127.0.0.1:29000:\n"
+        "  kubectl port-forward --namespace={} job/{}-{}-0 29000\n",
+        spec.space, spec.name, workload::head_job);
   }
   return {.document = std::move(result), .text = std::move(text)};
 }
@@ -97,16 +153,20 @@ struct WorkloadCreate {
     flags.section("Workload");
     flags.add("--workload NAME", options.name,
               "Its name. One of that name is replaced, if you agree.");
-    flags.add("--command TEXT", options.command, "What bash runs on every VM.");
+    flags.add(
+        "--command TEXT", options.command,
+        options.pathways.is_wanted ? "What bash runs in the head." : "What bash runs on every VM.");
     flags.add("--patch FILE", options.patch_files,
               "Change the JobSet with a JSON Patch or a merge patch, in YAML or JSON.");
     cli::bind(flags, target);
     bind_namespace(flags, options.space);
     cli::bind(flags, options.device);
     flags.add("--num-slices N", options.num_slices, "How many slices it takes.");
-    flags.add("--num-nodes N", options.num_nodes, "Only for GPUs.");
+    flags.add("--num-nodes N", options.num_nodes, "For GPUs, how many VMs it takes. [default: 1]");
+    bind_pathways(flags, options.pathways);
     bind_container(flags, options);
     bind_scheduling(flags, options);
+    bind_integrations(flags, options);
     bind_debugging(flags, options.debug);
     flags.add("--output-manifest-file FILE", manifest_file,
               "Save the JobSet in this file, in a dry run too.");
@@ -126,13 +186,17 @@ struct WorkloadCreate {
       session.problems().note("Nothing runs in a rehearsal, so xpk waits only for the scheduler.");
     std::optional<ImageBuilder> builder;
     if (spec.build) builder.emplace(session, *spec.build, options.build, target);
+    if (spec.experiment && !target.context.empty()) {
+      session.problems().add("--context names no project for --use-vertex-tensorboard",
+                             "Name the cluster by --project and --zone.");
+    }
     const std::chrono::seconds timeout = waiting.check(session);
     if (waiting.timeout && !waits && !follows) {
       session.problems().note("--timeout has no effect without --wait or --follow.");
     }
     const access::Target cluster = session.begin(named);
 
-    workload::State state = workload::State::assumed(spec);
+    workload::State state = workload::State::assumed(spec, cluster.cluster);
     const access::Link link = session.is_dry_run()
                                   ? access::Link::assumed(cluster)
                                   : session.connect(cluster, [&](const access::Link& trial) {
@@ -161,7 +225,7 @@ struct WorkloadCreate {
     }
     save(submission.jobset);
     workload::submit(session.executor(), submission);
-    Receipt receipt = receipt_for(spec, link);
+    Receipt receipt = receipt_for(spec, link, submission.experiment_url);
     if (link.is_local) return rehearse(session, link, spec, std::move(receipt.document));
     if (waits || follows) return see_through(session, subject, std::move(receipt), timeout);
     session.print(receipt.document, receipt.text);
@@ -209,7 +273,23 @@ struct WorkloadCreate {
   }
 };
 
+struct PathwaysWorkloadCreate : WorkloadCreate {
+  PathwaysWorkloadCreate() { options.pathways.is_wanted = true; }
+};
+
 }  // namespace
+
+Command workload_create_pathways() {
+  return {.name = "workload create-pathways",
+          .summary = "Queue a job in which one program drives all its slices, through Pathways.",
+          .examples =
+              "xpk workload create-pathways --cluster demo --workload train --tpu-type v5p-128 \\\n"
+              "    --num-slices 2 --docker-image IMAGE --command 'python3 train.py'\n"
+              "xpk workload create-pathways --cluster demo --workload lab --tpu-type v5p-128 "
+              "--headless",
+          .kind = Command::Kind::changes,
+          .declare = declare<PathwaysWorkloadCreate>};
+}
 
 Command workload_create() {
   return {.name = "workload create",

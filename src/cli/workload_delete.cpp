@@ -75,8 +75,14 @@ struct WorkloadDelete {
       jobset = workload::jobset_of(
           session.executor().read(workload::get_jobset(trial.context, space, name)), trial.cluster);
     });
-    if (jobset.is_null()) throw workload::no_such_workload(session.executor(), link, space, name);
-    const std::vector<Stored> jobsets = {workload::summarise(jobset)};
+    // A PathwaysJob whose controller is gone has no JobSet.
+    if (jobset.is_null() &&
+        !has(workload::read_pathways_jobs(session.executor(), link.context, space), name)) {
+      throw workload::no_such_workload(session.executor(), link, space, name);
+    }
+    const std::vector<Stored> jobsets = {
+        jobset.is_null() ? Stored{.name = name, .uid = "none", .has_pathways_job = true}
+                         : workload::summarise(jobset)};
     const plan::Plan plan = plan_deletion(link, space, jobsets);
     if (session.only_shows()) {
       session.show(plan);
@@ -95,7 +101,11 @@ struct WorkloadDelete {
         if (match.owner_kind == "JobSet") continue;
         session.console().note(match.name + " is left alone: it is not a JobSet.");
       }
-      return workload::jobsets_of(matches);
+      std::vector<Stored> found = workload::jobsets_of(matches);
+      if (found.empty()) return found;
+      const Strings owners = workload::read_pathways_jobs(session.executor(), link.context, space);
+      for (Stored& jobset : found) jobset.has_pathways_job = has(owners, jobset.name);
+      return found;
     };
     std::vector<Stored> jobsets;
     const access::Link link =

@@ -49,8 +49,7 @@ CacheSpec make_cache_spec(Problems& problems, const CacheOptions& options) {
   }
   return {.key = options.key,
           .image = options.image.value_or(""),
-          .node_label = device.kind == hardware::Kind::gpu ? "cloud.google.com/gke-accelerator"
-                                                           : kube::label::tpu_accelerator};
+          .node_label = device.accelerator_label()};
 }
 
 plan::Step get_cache(const CacheSpec& spec, const kube::Context& context) {

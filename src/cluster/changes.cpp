@@ -3,10 +3,15 @@
 #include <fmt/format.h>
 
 #include "xpk/cluster/basics.hpp"
+#include "xpk/cluster/checkpointing.hpp"
 #include "xpk/cluster/control_plane.hpp"
 #include "xpk/cluster/controllers.hpp"
 #include "xpk/cluster/coredns.hpp"
+#include "xpk/cluster/diagnostics.hpp"
+#include "xpk/cluster/gpus.hpp"
+#include "xpk/cluster/pathways.hpp"
 #include "xpk/cluster/queues.hpp"
+#include "xpk/cluster/ray.hpp"
 #include "xpk/cluster/versions.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/objects.hpp"
@@ -34,19 +39,28 @@ class ChangePlanner {
     // An update can take the control plane away for a while, so nothing runs beside one.
     const StepIds settings = add_settings(draft_.plan, spec_, cloud_, mark_lustre());
     StepIds software = add_controllers(draft_, spec_, nodes_in_the_end(), settings);
-    StepIds cleared = settings;
+    const StepIds controllers = software;
+    StepIds cleared = add_ray_removal(draft_, spec_, settings);
     if (!pools_.removed.empty() || !pools_.resized.empty()) {
       StepIds lowered = add_records(draft_, spec_, supply_meanwhile(), software);
       if (pools_.is_moving) {
         lowered = set_mark(moving_mark, spec_.capacity.value().reservations_as_typed,
                            "Note that the pools move", lowered);
       }
-      cleared = add_removals(lowered);
+      append(lowered, cleared);
+      cleared = add_removals(distinct(lowered));
     }
     append(software, add_basics(draft_, settings));
     if (spec_.scope == Scope::whole) append(software, add_coredns(draft_, spec_, settings));
 
     StepIds hardware = add_pools(reservations, cleared);
+    append(software,
+           add_network_pairs(draft_, spec_, cloud_, pools_, distinct(networks_, cleared)));
+    append(software, add_installers(draft_, spec_, pools_, settings));
+    const StepIds heads = add_pathways_pool(draft_.plan, spec_, cloud_, cleared);
+    append(pool_steps_, heads);
+    append(software, heads);
+    add_features(settings, controllers);
     StepIds renewed = set_mark(moving_mark, "", "Note that the old pools have gone", cleared);
     renewed = add_renewals(renewed);
     if (has(spec_.addons, lustre_addon) && spec_.renews_nodes) {
@@ -55,10 +69,13 @@ class ChangePlanner {
     append(hardware, renewed);
     hardware = draft_.plan.gather("Wait for the node pools", distinct(hardware));
     add_ending(hardware, software);
-    return {.plan = std::move(draft_.plan), .pool_steps = std::move(pool_steps_)};
+    return {.plan = std::move(draft_.plan),
+            .pool_steps = std::move(pool_steps_),
+            .inside = std::move(draft_.inside)};
   }
 
   plan::Plan ending() && {
+    is_settling_ = true;
     add_ending({}, {});
     return std::move(draft_.plan);
   }
@@ -70,8 +87,19 @@ class ChangePlanner {
                        add_records(draft_, spec_, supply_in_the_end(), distinct(software)));
   }
 
-  static StepIds distinct(const StepIds& steps) {
-    const std::set<plan::StepId> unique(steps.begin(), steps.end());
+  /// The cluster is of use without these, so its records do not wait for them.
+  void add_features(const StepIds& settings, const StepIds& controllers) {
+    add_checkpointing(draft_, spec_, cloud_, settings);
+    add_diagnostics(draft_, spec_, cloud_, controllers);
+    if (spec_.features.tensorboard && cloud_.tensorboard_id.empty()) {
+      draft_.plan.add(
+          gcloud::create_tensorboard(cloud_.place.project, *spec_.features.tensorboard));
+    }
+  }
+
+  static StepIds distinct(const StepIds& steps, const StepIds& more = {}) {
+    std::set<plan::StepId> unique(steps.begin(), steps.end());
+    unique.insert(more.begin(), more.end());
     return {unique.begin(), unique.end()};
   }
 
@@ -84,22 +112,35 @@ class ChangePlanner {
     return nodes;
   }
 
+  bool has_pathways_pool() const {
+    if (cloud_.cluster) return find_pathways_pool(cloud_) != nullptr;
+    // Without gcloud, the flavor has to stand for the pool.
+    return !draft_.inside.find(kube::object("", "ResourceFlavor", pathways_flavor)).is_null();
+  }
+
+  bool is_topology_aware() const {
+    if (pools_.added.empty() && places_by_topology(spec_, draft_.inside)) return true;
+    const access::Records records = access::Records::among(draft_.inside.objects, spec_.name);
+    return has_topology_labels(spec_, cloud_, pools_,
+                               spec_.capacity ? spec_.capacity : records.capacity());
+  }
+
   Supply supply_in_the_end() const {
-    const std::size_t pools = pools_.kept.size() + pools_.resized.size() + pools_.added.size();
-    // Without gcloud, Pathways' flavor has to stand for its pool.
-    const bool has_pathways_pool =
-        cloud_.cluster
-            ? std::ranges::count(cluster_.pools, "cpu-np", &gcloud::NodePool::name) > 0
-            : !draft_.inside.find(kube::object("", "ResourceFlavor", "cpu-user")).is_null();
-    return {.slices = spec_.makes_pools() ? static_cast<int>(pools) : spec_.slices,
+    const std::int64_t pools = std::ssize(pools_.staying()) + std::ssize(pools_.added);
+    std::int64_t vms = is_settling_ ? pools_.usable_vms(spec_) : pools * spec_.device.vms_per_slice;
+    if (!spec_.makes_pools()) vms = spec_.vms();
+    return {.vms = vms,
             .autoprovisioning = spec_.autoprovisioning,
-            .has_pathways_pool = has_pathways_pool,
+            .has_pathways_pool =
+                has_pathways_pool() || (!is_settling_ && lacks_pathways_pool(spec_, cloud_)),
+            .has_topology_labels = is_topology_aware(),
             .machine = cloud_.machine};
   }
 
   Supply supply_meanwhile() const {
     Supply supply = supply_in_the_end();
-    supply.slices = static_cast<int>(pools_.kept.size());
+    supply.vms = pools_.usable_vms(spec_);
+    supply.has_pathways_pool = has_pathways_pool();
     if (!cluster_.autoprovisioning.contains(spec_.device.accelerator))
       supply.autoprovisioning.reset();
     return supply;
@@ -113,11 +154,13 @@ class ChangePlanner {
     }
     const std::int64_t present =
         std::ranges::count(draft_.inside.node_list, spec_.device.machine_type, &Node::machine_type);
-    if (!spec_.makes_pools() && !spec_.autoprovisioning && present != spec_.vms()) {
+    if (!spec_.makes_pools() && spec_.provisioning.provisioner != Provisioner::gcluster &&
+        !spec_.autoprovisioning && !spec_.is_flex() && present != spec_.vms()) {
       draft_.plan.note(
           fmt::format("The queue is set for {} of {}, as you ask, but the cluster has {}. Check "
-                      "the type and --num-slices.",
-                      count_of(spec_.vms(), "node"), spec_.device.machine_type, present));
+                      "the type and {}.",
+                      count_of(spec_.vms(), "node"), spec_.device.machine_type, present,
+                      split(spec_.device.size_flag(0), '=').front()));
     }
     for (const gcloud::NodePool& pool : pools_.kept) {
       if (pool.status != "RUNNING_WITH_ERROR") continue;
@@ -170,23 +213,22 @@ class ChangePlanner {
       after.push_back(draft_.plan.add(gcloud::create_workload_policy(
           cloud_.place, policy, device.topology.text(), spec_.is_super_slicing())));
     }
-    const std::string version = node_version(spec_, cloud_);
+    networks_ = add_networks(draft_.plan, cloud_.place, spec_.name, pool_networks(spec_, cloud_),
+                             cloud_.vpc, /*has_nat=*/false);
+    append(after, networks_);
+    const std::string version =
+        device.kind == hardware::Kind::tpu ? node_version(spec_, cloud_) : "";
     StepIds steps;
     for (const std::string& name : pools_.added) {
-      const Strings flags =
-          pool_flags(spec_, cloud_.place.zone, reservations.at(steps.size()), version);
+      const std::string& reservation = reservations.at(steps.size());
+      const Strings flags = pool_flags(spec_, cloud_.place.zone, reservation, version,
+                                       site_flags(spec_, cloud_, reservation));
       steps.push_back(add_pool_step({.title = "Create node pool " + name,
                                      .action = gcloud::create_node_pool(cluster_.ref, name, flags),
                                      .effect = plan::Effect::add,
                                      .after = after}));
     }
     return steps;
-  }
-
-  std::vector<gcloud::NodePool> staying_pools() const {
-    std::vector<gcloud::NodePool> pools = pools_.kept;
-    append(pools, pools_.resized);
-    return pools;
   }
 
   /// An empty value takes the mark away.
@@ -204,7 +246,7 @@ class ChangePlanner {
         "Only new nodes get the Lustre driver. xpk renews those of its own pools, if you agree. "
         "For "
         "another pool, run `gcloud container clusters upgrade --node-pool`.");
-    if (staying_pools().empty() || !spec_.renews_nodes) return {};
+    if (pools_.staying().empty() || !spec_.renews_nodes) return {};
     return set_mark(lustre_mark, "true", "Note that the nodes lack Lustre", {});
   }
 
@@ -214,7 +256,7 @@ class ChangePlanner {
     const bool lack_lustre =
         has(spec_.addons, lustre_addon) && !draft_.inside.mark(spec_, lustre_mark).empty();
     StepIds steps = after;
-    for (const gcloud::NodePool& pool : staying_pools()) {
+    for (const gcloud::NodePool& pool : pools_.staying()) {
       StepIds last = after;
       const auto renew = [&](std::string_view feature, auto action) {
         last = {draft_.plan.add({
@@ -244,6 +286,8 @@ class ChangePlanner {
   gcloud::NodePool wanted_;
   Draft draft_;
   StepIds pool_steps_;
+  StepIds networks_;
+  bool is_settling_ = false;  ///< Whether no pool is to change any more.
 };
 
 }  // namespace
@@ -253,9 +297,28 @@ Changes plan_changes(const Spec& spec, const Cloud& cloud, const Inside& inside,
   return ChangePlanner(spec, cloud, inside, pools, context).plan();
 }
 
+bool has_follow_up(const Spec& spec) {
+  return !spec.features.ray_version.empty() || spec.features.tensorboard;
+}
+
+plan::Plan plan_follow_up(const Spec& spec, const Cloud& cloud, const Inside& inside,
+                          const kube::Context& context) {
+  Draft draft{.context = context, .inside = inside};
+  add_ray(draft, spec, {});
+  if (std::optional<gcloud::Tensorboard> board = spec.features.tensorboard) {
+    board->id = cloud.tensorboard_id.empty() ? "<TENSORBOARD_ID>" : cloud.tensorboard_id;
+    access::Records records = access::Records::among(inside.objects, spec.name);
+    records.set_tensorboard(*board);
+    draft.ensure("Record TensorBoard " + board->name,
+                 std::vector<Json>(1, records.objects(spec.name).back()), {});
+  }
+  return std::move(draft.plan);
+}
+
 plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Inside& inside,
                            const kube::Context& context) {
-  const PoolChanges pools = {.kept = cloud.compare(spec).kept};
+  const PoolChanges rest = cloud.compare(spec);
+  const PoolChanges pools = {.kept = rest.kept, .resized = rest.resized};
   return ChangePlanner(spec, cloud, inside, pools, context).ending();
 }
 

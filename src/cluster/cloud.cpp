@@ -1,5 +1,11 @@
 #include "xpk/cluster/cloud.hpp"
 
+#include <fmt/format.h>
+
+#include "xpk/cluster/diagnostics.hpp"
+#include "xpk/cluster/gpus.hpp"
+#include "xpk/cluster/pathways.hpp"
+#include "xpk/gcloud/buckets.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
 
@@ -9,8 +15,66 @@ namespace {
 bool is_busy(const gcloud::Cluster& cluster) {
   return gcloud::is_in_transition(cluster.status) ||
          std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
-           return pool_index(cluster.ref.name, pool.name) && gcloud::is_in_transition(pool.status);
+           return (pool_index(cluster.ref.name, pool.name) || pool.name == kube::pathways_pool) &&
+                  gcloud::is_in_transition(pool.status);
          });
+}
+
+/// Reads that run side by side, each with what takes its reply.
+class Reads {
+ public:
+  using Taker = std::function<void(const plan::Outcome&)>;
+
+  void add(plan::Step step, Taker take) {
+    steps_.push_back(std::move(step));
+    takers_.push_back(std::move(take));
+  }
+
+  void run(plan::Executor& executor) && {
+    const std::vector<plan::Outcome> replies = executor.read(std::move(steps_));
+    for (std::size_t index = 0; index < replies.size(); ++index) takers_[index](replies[index]);
+  }
+
+ private:
+  std::vector<plan::Step> steps_;
+  std::vector<Taker> takers_;
+};
+
+void read_for_features(Reads& reads, const Spec& spec, Cloud& cloud) {
+  const Features& features = spec.features;
+  const gcloud::Place& place = cloud.place;
+  if (lacks_pathways_pool(spec, cloud)) {
+    const std::string& type = features.pathways_machine_type;
+    reads.add(gcloud::describe_machine_type(place, type), [&](const plan::Outcome& reply) {
+      if (!reply.answered()) {
+        throw Error(Fault::failure, fmt::format("zone {} has no {} machines", place.zone, type),
+                    "Pass another --pathways-gce-machine-type. `gcloud compute machine-types list` "
+                    "shows them.");
+      }
+      require_room_for_a_head(type, gcloud::MachineSize::parse(gcloud::reply_of(reply)));
+    });
+  }
+  if (!spec.project_number.empty()) {
+    cloud.project_number = spec.project_number;
+  } else if (features.checkpointing || features.diagnostics) {
+    reads.add(gcloud::get_project_number(place.project), [&](const plan::Outcome& reply) {
+      cloud.project_number = gcloud::project_number_of(reply);
+    });
+  }
+  if (features.checkpointing) {
+    reads.add(gcloud::get_bucket_policy(place.project, features.checkpointing->bucket),
+              [&](const auto& reply) { cloud.checkpoint_bucket_policy = gcloud::reply_of(reply); });
+  }
+  if (features.diagnostics) {
+    reads.add(get_project_policy(place.project),
+              [&](const auto& reply) { cloud.project_policy = gcloud::reply_of(reply); });
+  }
+  if (const auto& board = features.tensorboard) {
+    reads.add(gcloud::list_tensorboards(place.project, board->region),
+              [&cloud, name = board->name](const plan::Outcome& reply) {
+                cloud.tensorboard_id = gcloud::find_tensorboard(reply, name);
+              });
+  }
 }
 
 }  // namespace
@@ -22,7 +86,15 @@ Cloud Cloud::assumed(const Spec& spec, const gcloud::Place& place) {
                      .is_private = spec.privacy.is_private};
   }
   if (needs_caller_address(spec.privacy, cloud.cluster)) cloud.caller_address = "<YOUR_IP>";
+  if (!spec.project_number.empty()) cloud.project_number = spec.project_number;
   return cloud;
+}
+
+gcloud::Reservation Cloud::reservation(const access::ReservationPath& path) const {
+  if (!stock) return {};
+  const access::ReservationPath root = {.project = path.project, .name = path.name};
+  const auto found = stock->reservations.find(root.relative_to(place.project));
+  return found == stock->reservations.end() ? gcloud::Reservation() : found->second;
 }
 
 bool Cloud::needs_control_plane() const {
@@ -73,41 +145,46 @@ Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
                     const std::string& address_url) {
   const gcloud::Place& place = cloud.place;
   const bool is_absent = spec.makes_pools() && cloud.needs_control_plane();
-  const bool adds_pools = !cloud.compare(spec).added.empty();
+  const PoolChanges pools = cloud.compare(spec);
+  const bool adds_pools = !pools.added.empty();
 
-  std::vector<plan::Step> reads;
-  std::vector<std::function<void(const plan::Outcome&)>> takers;
-  const auto read = [&](plan::Step step, auto take) {
-    reads.push_back(std::move(step));
-    takers.emplace_back(take);
-  };
-  if (is_absent || (adds_pools && spec.device.kind == hardware::Kind::tpu)) {
-    read(gcloud::get_server_config(place.project, place.region), [&](const plan::Outcome& reply) {
-      cloud.versions = gcloud::ServerConfig::parse(gcloud::reply_of(reply));
+  Reads reads;
+  read_for_features(reads, spec, cloud);
+  if (spec.scope == Scope::whole && spec.provisioning.provisioner != Provisioner::gcluster &&
+      (is_absent || adds_pools) && !spec.gpus.pairs(spec.name).empty()) {
+    reads.add(Vpc::list(place), [&](const plan::Outcome& reply) {
+      cloud.vpc = Vpc::observe(executor, place, spec.name, reply);
     });
   }
+  if (is_absent || lacks_pathways_pool(spec, cloud) ||
+      (adds_pools && spec.device.kind == hardware::Kind::tpu)) {
+    reads.add(gcloud::get_server_config(place.project, place.region),
+              [&](const plan::Outcome& reply) {
+                cloud.versions = gcloud::ServerConfig::parse(gcloud::reply_of(reply));
+              });
+  }
   if (adds_pools && spec.device.needs_workload_policy) {
-    read(gcloud::describe_policy(place, spec.device.policy_name(spec.is_super_slicing())),
-         [&](const plan::Outcome& reply) { cloud.has_policy = reply.answered(); });
+    reads.add(gcloud::describe_policy(place, spec.device.policy_name(spec.is_super_slicing())),
+              [&](const plan::Outcome& reply) { cloud.has_policy = reply.answered(); });
   }
   if (spec.scope != Scope::adapt &&
       needs_caller_address(spec.privacy, is_absent ? std::nullopt : cloud.cluster)) {
-    read(get_caller_address(address_url),
-         [&](const plan::Outcome& reply) { cloud.caller_address = caller_address_in(reply); });
+    reads.add(get_caller_address(address_url),
+              [&](const plan::Outcome& reply) { cloud.caller_address = caller_address_in(reply); });
   }
   if ((spec.cpu_limit || !spec.memory_limit.empty()) && !place.zone.empty()) {
     plan::Step step = gcloud::describe_machine_type(place, spec.device.machine_type);
     // It serves only to cap the limits. Without it, the user's values stand.
     append(std::get<plan::Run>(step.action).tolerated,
            {plan::ErrorKind::denied, plan::ErrorKind::other});
-    read(std::move(step), [&](const plan::Outcome& reply) {
+    reads.add(std::move(step), [&](const plan::Outcome& reply) {
       if (reply.answered()) cloud.machine = gcloud::MachineSize::parse(gcloud::reply_of(reply));
     });
   }
-  const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
-  for (std::size_t index = 0; index < replies.size(); ++index) takers[index](replies[index]);
+  std::move(reads).run(executor);
 
-  if (spec.checks_reservations && (adds_pools || spec.slicing != access::Slicing::none)) {
+  if (spec.checks_reservations &&
+      (adds_pools || !pools.resized.empty() || spec.slicing != access::Slicing::none)) {
     cloud.stock = observe_stock(executor, spec, place);
   }
   return cloud;

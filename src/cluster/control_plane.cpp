@@ -4,7 +4,10 @@
 
 #include "xpk/base/version.hpp"
 #include "xpk/cluster/arguments.hpp"
+#include "xpk/cluster/diagnostics.hpp"
+#include "xpk/cluster/gpus.hpp"
 #include "xpk/cluster/versions.hpp"
+#include "xpk/gcloud/buckets.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
 
@@ -14,7 +17,7 @@ namespace {
 using plan::Effect;
 
 std::string workload_pool_flag(const std::string& project) {
-  return fmt::format("--workload-pool={}.svc.id.goog", project);
+  return "--workload-pool=" + gcloud::workload_pool(project);
 }
 
 Strings network_flags(const Strings& networks) {
@@ -46,14 +49,19 @@ Strings creation_flags(const Spec& spec, const Cloud& cloud) {
       "--total-min-nodes=1",
       "--total-max-nodes=1000",
       "--autoscaling-profile=optimize-utilization",
-      "--location-policy=BALANCED",
-      "--scopes=storage-full,gke-default",
       "--labels=gke_product_type=xpk",
       "--enable-ip-alias",
       "--enable-dataplane-v2",
       "--enable-multi-networking",
   };
+  if (spec.device.kind != hardware::Kind::gpu) {
+    append(flags, {"--location-policy=BALANCED", "--scopes=storage-full,gke-default"});
+  }
+  for (const hardware::Network& network : primary_networks(spec, cloud)) {
+    append(flags, primary_network_flags(network));
+  }
   append(flags, privacy_flags(spec.privacy, cloud.caller_address));
+  if (gke_runs_diagnostics(spec, master_version(spec, cloud))) flags.emplace_back(diagnostics_flag);
   if (!spec.gke_version.empty()) flags.emplace_back("--no-enable-autoupgrade");
   if (spec.identity) flags.push_back(workload_pool_flag(cloud.place.project));
   if (spec.legacy_lustre_port) flags.emplace_back("--enable-legacy-lustre-port");
@@ -159,7 +167,10 @@ plan::Plan plan_control_plane(const Spec& spec, const Cloud& cloud) {
                                         failed->status_message),
     })};
   }
-  if (spec.privacy.is_private) {
+  const std::vector<hardware::Network> networks = primary_networks(spec, cloud);
+  append(after,
+         add_networks(plan, cloud.place, spec.name, networks, cloud.vpc, spec.privacy.is_private));
+  if (spec.privacy.is_private && networks.empty()) {
     plan.note("The nodes of a private cluster need Cloud NAT to pull images from outside Google.");
   }
   plan.add({.title = "Create cluster " + spec.name,
@@ -175,7 +186,8 @@ gcloud::Cluster expected_cluster(const Spec& spec, const Cloud& cloud) {
       .ref = {.project = cloud.place.project, .location = cloud.place.region, .name = spec.name},
       .master_version = master_version(spec, cloud),
       .channel = channel_of(spec),
-      .has_dns_endpoint = !spec.privacy.private_endpoint,
+      .has_dns_endpoint =
+          !spec.privacy.private_endpoint && spec.provisioning.provisioner != Provisioner::gcluster,
       .node_count = spec.default_nodes,
       .is_private = spec.privacy.is_private,
       .has_private_endpoint = spec.privacy.private_endpoint,
@@ -187,6 +199,7 @@ gcloud::Cluster expected_cluster(const Spec& spec, const Cloud& cloud) {
       .has_legacy_lustre_port = spec.legacy_lustre_port,
       .has_slice_controller = spec.is_super_slicing(),
       .optimizes_utilization = true,
+      .has_diagnostics = gke_runs_diagnostics(spec, master_version(spec, cloud)),
   };
 }
 
@@ -213,7 +226,8 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
   if (!cloud.cluster) return after;
   const gcloud::Cluster& cluster = *cloud.cluster;
   Updates updates{.plan = plan, .cluster = cluster.ref, .last = std::move(after)};
-  if (!cloud.cluster_is_new) note_what_stays(plan, spec, cluster);
+  if (!cloud.cluster_is_new && spec.provisioning.provisioner != Provisioner::gcluster)
+    note_what_stays(plan, spec, cluster);
   if (cluster.status == "ERROR" || cluster.status == "DEGRADED") {
     plan.note(fmt::format("GKE reports cluster {} as {}: {}", spec.name, cluster.status,
                           cluster.status_message));
@@ -229,6 +243,9 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
     } else if (!has(cluster.addons, addon)) {
       updates.add("Switch on " + addon, {"--update-addons=" + addon + "=ENABLED"});
     }
+  }
+  if (gke_runs_diagnostics(spec, cluster.master_version) && !cluster.has_diagnostics) {
+    updates.add("Switch on the managed ML diagnostics", {diagnostics_flag});
   }
   if (spec.is_super_slicing()) {
     constexpr auto least = "1.35.0-gke.274500";
@@ -269,10 +286,8 @@ plan::StepIds add_autoprovisioning(plan::Plan& plan, const Spec& spec, const Clo
   }
 
   Strings names = pools.added;
-  for (const auto* group : {&pools.kept, &pools.resized}) {
-    for (const gcloud::NodePool& pool : *group) {
-      if (!pool.is_autoprovisioned) names.push_back(pool.name);
-    }
+  for (const gcloud::NodePool& pool : pools.staying()) {
+    if (!pool.is_autoprovisioned) names.push_back(pool.name);
   }
   plan::StepIds steps = updates.last;
   for (const std::string& name : names) {

@@ -18,7 +18,7 @@ struct Controller {
   std::string key() const { return lower(title); }
   Json pin() const { return data::json("pins.yaml").at(key()); }
   std::string version() const { return pin().at("version"); }
-  std::string file_name() const { return fmt::format("{}-{}.yaml", key(), version()); }
+  std::string file_stem() const { return fmt::format("{}-{}", key(), version()); }
 
   /// The last object of its manifest.
   Json webhook() const {
@@ -141,9 +141,8 @@ class Upkeep {
   }
 
   void install() {
-    const std::string location = spec_.manifests_folder.empty()
-                                     ? text_at(controller_.pin(), "/url")
-                                     : (spec_.manifests_folder / controller_.file_name()).string();
+    const std::string location =
+        manifest_location(spec_, controller_.file_stem(), text_at(controller_.pin(), "/url"));
     const bool upgrades = is_older(installed_, controller_.version());
     add(upgrades ? fmt::format("Upgrade {} from {} to {}", controller_.title, installed_,
                                controller_.version())
@@ -179,8 +178,7 @@ class Upkeep {
 
   bool is_from_toolkit() const {
     return spec_.scope == Scope::toolkit ||
-           access::Records::among(draft_.inside.objects, spec_.name).metadata["provisioner"] ==
-               "gcluster";
+           access::Records::among(draft_.inside.objects, spec_.name).names_toolkit();
   }
 
   Draft& draft_;
@@ -199,14 +197,27 @@ std::vector<Json> controller_objects() {
           kueue().webhook()};
 }
 
-void check_manifests_folder(Problems& problems, const Path& folder) {
-  for (const Controller& controller : {jobset(), kueue()}) {
+void check_manifests_folder(Problems& problems, const Spec& spec) {
+  const auto require = [&](const std::string& stem, const Json& pin) {
     std::error_code unreadable;
-    if (std::filesystem::is_regular_file(folder / controller.file_name(), unreadable)) continue;
+    if (std::filesystem::is_regular_file(manifest_location(spec, stem, ""), unreadable)) return;
     problems.add(
-        fmt::format("--manifests-dir {} has no file {}", folder.string(), controller.file_name()),
-        fmt::format("Save {} under that name.", text_at(controller.pin(), "/url")));
+        fmt::format("--manifests-dir {} has no file {}.yaml", spec.manifests_folder.string(), stem),
+        fmt::format("Save {} under that name.", text_at(pin, "/url")));
+  };
+  const Json pins = data::json("pins.yaml");
+  for (const Controller& controller : {jobset(), kueue()})
+    require(controller.file_stem(), controller.pin());
+  for (const std::string& key : spec.gpus.installers)
+    require(key, pins.at("gpu_installers").at(key));
+  if (spec.features.diagnostics) {
+    const Json& pin = at(pins, "/diagnostics/cert_manager");
+    require("cert-manager-" + text_at(pin, "/version"), pin);
   }
+}
+
+std::string manifest_location(const Spec& spec, const std::string& stem, const std::string& url) {
+  return spec.manifests_folder.empty() ? url : (spec.manifests_folder / (stem + ".yaml")).string();
 }
 
 bool must_reinstall_kueue(const Inside& inside) {

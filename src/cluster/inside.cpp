@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include "xpk/cluster/basics.hpp"
+#include "xpk/cluster/checkpointing.hpp"
 #include "xpk/cluster/controllers.hpp"
 #include "xpk/cluster/coredns.hpp"
+#include "xpk/cluster/diagnostics.hpp"
+#include "xpk/cluster/gpus.hpp"
 #include "xpk/cluster/queues.hpp"
+#include "xpk/cluster/ray.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/workloads.hpp"
@@ -16,9 +20,41 @@ namespace {
 std::vector<Json> objects_of_interest(const Spec& spec) {
   std::vector<Json> objects = access::Records::identities(spec.name);
   append(objects, basic_objects());
-  if (spec.scope != Scope::local) append(objects, controller_objects());
+  if (spec.scope == Scope::local) return objects;
+  append(objects, controller_objects());
+  append(objects, installer_objects(spec));
+  append(objects, diagnostics_objects(spec));
   if (spec.scope == Scope::whole) append(objects, dns_objects());
   return objects;
+}
+
+plan::Step get_first_node(const kube::Context& context, const char* label,
+                          const std::string& value) {
+  const std::string selector = gcloud::url_encode(fmt::format("{}={}", label, value));
+  return kube::get_path(context, "a node of " + value,
+                        "/api/v1/nodes?limit=1&labelSelector=" + selector);
+}
+
+Json room_in(const plan::Outcome& reply) {
+  return at(kube::reply_of(reply), "/items/0/status/allocatable");
+}
+
+/// Objects of kinds that a cluster may not serve, and so cannot be read with the others.
+void observe_features(plan::Executor& executor, const kube::Context& context, const Spec& spec,
+                      Inside& inside) {
+  std::vector<plan::Step> reads;
+  for (const Strings& paths :
+       {network_pair_paths(spec), checkpointing_paths(spec), ray_paths(spec)}) {
+    for (const std::string& path : paths) {
+      reads.push_back(kube::get_path(context, std::string(split(path, '/').back()), path));
+    }
+  }
+  for (const plan::Outcome& reply : executor.read(std::move(reads))) {
+    append(inside.objects, kube::objects_of(reply));
+  }
+  if (spec.features.ray_version.empty()) return;
+  inside.hardware_node_room = room_in(
+      executor.read(get_first_node(context, kube::label::machine_type, spec.device.machine_type)));
 }
 
 void observe_queues(plan::Executor& executor, const kube::Context& context, Inside& inside) {
@@ -83,14 +119,11 @@ std::string Inside::mark(const Spec& spec, const char* key) const {
 
 Inside observe_inside(plan::Executor& executor, const kube::Context& context, const Spec& spec,
                       const PoolChanges& pools) {
-  const std::string in_default_pool =
-      fmt::format("{}={}", kube::label::node_pool, kube::default_pool);
   const std::vector<plan::Outcome> replies = executor.read({
       kube::get_objects(context, "what the cluster has installed", objects_of_interest(spec)),
       access::get_kueue_api(context),
       kube::get_path(context, "the number of nodes", "/api/v1/nodes?limit=1"),
-      kube::get_path(context, "a node of the default pool",
-                     "/api/v1/nodes?limit=1&labelSelector=" + gcloud::url_encode(in_default_pool)),
+      get_first_node(context, kube::label::node_pool, kube::default_pool),
       access::get_controllers_by_label(context),
   });
   const Json first_node = kube::reply_of(replies[2]);
@@ -99,9 +132,10 @@ Inside observe_inside(plan::Executor& executor, const kube::Context& context, co
       .kueue = access::KueueApi::parse(replies[1]),
       .nodes = std::ssize(at(first_node, "/items")) +
                number_at(first_node, "/metadata/remainingItemCount"),
-      .default_node_room = at(kube::reply_of(replies[3]), "/items/0/status/allocatable"),
+      .default_node_room = room_in(replies[3]),
   };
   append(inside.objects, kube::objects_of(replies[4]));
+  observe_features(executor, context, spec, inside);
   if (!inside.kueue.version.empty()) {
     observe_queues(executor, context, inside);
     if (must_reinstall_kueue(inside) || !stale_flavors(spec, inside).empty()) {

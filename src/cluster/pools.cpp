@@ -21,13 +21,16 @@ Strings capacity_flags(const Spec& spec, const std::string& reservation) {
   const int vms = spec.device.vms_per_slice;
   const Capacity::Kind kind = spec.capacity.value_or(Capacity()).kind;
   if (kind == Capacity::Kind::flex_start) {
-    return {"--num-nodes=0",
-            "--flex-start",
-            "--enable-autoscaling",
-            fmt::format("--max-nodes={}", spec.device.kind == hardware::Kind::tpu ? vms : 1000),
-            "--location-policy=ANY",
-            "--reservation-affinity=none",
-            "--no-enable-autorepair"};
+    Strings flags = {
+        "--num-nodes=0",
+        "--flex-start",
+        "--enable-autoscaling",
+        fmt::format("--max-nodes={}", spec.device.kind == hardware::Kind::tpu ? vms : 1000),
+        "--location-policy=ANY",
+        "--reservation-affinity=none",
+        "--no-enable-autorepair"};
+    if (spec.device.kind == hardware::Kind::gpu) flags.emplace_back("--enable-queued-provisioning");
+    return flags;
   }
   Strings flags = {fmt::format("--num-nodes={}", vms)};
   if (kind == Capacity::Kind::spot) flags.emplace_back("--spot");
@@ -41,12 +44,18 @@ Strings tpu_flags(const Spec& spec, const std::string& version) {
   const hardware::Device& device = spec.device;
   Strings flags;
   if (!version.empty()) flags.push_back("--node-version=" + version);
-  if (device.needs_workload_policy) {
-    flags.push_back("--placement-policy=" + device.policy_name(spec.is_super_slicing()));
-  } else if (device.is_multi_host()) {
+  if (!device.is_multi_host()) return flags;
+  if (!device.needs_workload_policy) {
     append(flags, {"--placement-type=COMPACT", "--tpu-topology=" + device.topology.text()});
   }
-  if (device.is_multi_host()) flags.emplace_back("--max-pods-per-node=15");
+  flags.emplace_back("--max-pods-per-node=15");
+  return flags;
+}
+
+Strings gpu_flags(const Spec& spec) {
+  Strings flags = {fmt::format("--accelerator=type={},count={},gpu-driver-version=latest",
+                               spec.device.accelerator, spec.device.chips_per_vm)};
+  append(flags, spec.gpus.pool_flags);
   return flags;
 }
 
@@ -57,6 +66,7 @@ std::string capacity_of(const NodePool& pool) {
 }
 
 bool has_same_shape(const NodePool& pool, const NodePool& wanted, const hardware::Device& device) {
+  if (device.kind == hardware::Kind::gpu) return true;  // Such a pool has a size, and no shape.
   if (!wanted.policy.empty() && pool.policy == wanted.policy) return true;
   const auto joins_cubes = [](const NodePool& any) {
     return contains(any.policy, "-ss-placement");
@@ -151,15 +161,21 @@ std::optional<int> pool_index(const std::string& cluster, const std::string& poo
 }
 
 Strings pool_flags(const Spec& spec, const std::string& zone, const std::string& reservation,
-                   const std::string& version) {
+                   const std::string& version, const Strings& site) {
+  const bool has_gpus = spec.device.kind == hardware::Kind::gpu;
   Strings flags = {
       "--node-locations=" + zone,
       "--machine-type=" + spec.device.machine_type,
       "--enable-gvnic",
-      "--scopes=storage-full,gke-default,https://www.googleapis.com/auth/cloud-platform",
+      has_gpus ? "--scopes=https://www.googleapis.com/auth/cloud-platform" : pool_scopes,
   };
   append(flags, capacity_flags(spec, reservation));
   if (spec.device.kind == hardware::Kind::tpu) append(flags, tpu_flags(spec, version));
+  if (has_gpus) append(flags, gpu_flags(spec));
+  if (spec.device.needs_workload_policy) {
+    flags.push_back("--placement-policy=" + spec.device.policy_name(spec.is_super_slicing()));
+  }
+  append(flags, site);
   if (spec.device.has_network_profile) {
     append(flags, {"--accelerator-network-profile=auto",
                    "--node-labels=cloud.google.com/gke-networking-dra-driver=true"});
@@ -189,6 +205,20 @@ NodePool wanted_pool(const Spec& spec, const std::string& zone) {
   const std::string zones = text("--node-locations");
   for (const std::string_view item : split(zones, ',')) pool.zones.emplace_back(item);
   return pool;
+}
+
+std::vector<NodePool> PoolChanges::staying() const {
+  std::vector<NodePool> pools = kept;
+  append(pools, resized);
+  return pools;
+}
+
+std::int64_t PoolChanges::usable_vms(const Spec& spec) const {
+  const int wanted = spec.device.vms_per_slice;
+  std::int64_t vms = std::ssize(kept) * wanted;
+  if (spec.device.kind != hardware::Kind::gpu) return vms;
+  for (const NodePool& pool : resized) vms += std::min(pool.nodes(), wanted);
+  return vms;
 }
 
 Strings PoolChanges::at_risk(const Spec& spec) const {

@@ -4,6 +4,7 @@
 
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
+#include "xpk/cluster/pathways.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 
 using access::Slicing;
 
-constexpr auto pathways_flavor = "cpu-user";
+constexpr auto gpu_topology = "gke-default";
+constexpr auto provisioning_check = "dws-prov";
 constexpr auto slice_check = "ss-kueue-operator";
 
 std::string flavor_name(const Spec& spec) {
@@ -40,23 +42,22 @@ class Queues {
 
   std::int64_t chips() const {
     if (supply_.autoprovisioning) return supply_.autoprovisioning->most;
-    return std::int64_t{supply_.slices} * spec_.device.chips();
+    return supply_.vms * spec_.device.chips_per_vm;
   }
 
   /// Each comes after those that it names.
   std::vector<Json> objects() {
     require_same_slicing();
+    require_same_placement();
     std::vector<Json> objects;
-    if (spec_.slicing != Slicing::none) objects.push_back(topology());
-    if (spec_.is_super_slicing()) {
-      objects.push_back(
-          object("AdmissionCheck", slice_check, {{"controllerName", "accelerator.gke.io/slice"}}));
-    }
+    if (!topology_name().empty()) objects.push_back(topology());
+    objects.push_back(provisioning_config());
+    if (const Json check = admission_check(); !check.is_null()) objects.push_back(check);
     if (supply_.has_pathways_pool) {
       objects.push_back(object("ResourceFlavor", pathways_flavor,
-                               {{"nodeLabels", {{kube::label::node_pool, "cpu-np"}}}}));
+                               {{"nodeLabels", {{kube::label::node_pool, kube::pathways_pool}}}}));
     }
-    append(objects, {flavor(), provisioning_config(), cluster_queue(), local_queue()});
+    append(objects, {flavor(), cluster_queue(), local_queue()});
     return objects;
   }
 
@@ -68,9 +69,39 @@ class Queues {
     return result;
   }
 
+  std::string topology_name() const {
+    return supply_.has_topology_labels ? gpu_topology : access::topology_name(spec_.slicing);
+  }
+
+  /// What must agree before a workload starts. Null if nothing must.
+  Json admission_check() const {
+    if (spec_.is_super_slicing()) {
+      return object("AdmissionCheck", slice_check,
+                    {{"controllerName", "accelerator.gke.io/slice"}});
+    }
+    const auto capacity =
+        spec_.capacity ? spec_.capacity
+                       : access::Records::among(draft_.inside.objects, spec_.name).capacity();
+    if (spec_.device.kind != hardware::Kind::gpu || !capacity ||
+        capacity->kind != access::Capacity::Kind::flex_start) {
+      return {};
+    }
+    const Json config = provisioning_config();
+    return object("AdmissionCheck", provisioning_check,
+                  {{"controllerName", "kueue.x-k8s.io/provisioning-request"},
+                   {"parameters",
+                    {{"apiGroup", kube::kueue_group},
+                     {"kind", config.at("kind")},
+                     {"name", kube::name_of(config)}}}});
+  }
+
   Json topology() const {
     Strings labels;
-    if (spec_.is_super_slicing()) {
+    if (supply_.has_topology_labels) {
+      for (const char* level : {"block", "subblock", "host"}) {
+        labels.push_back(fmt::format("cloud.google.com/gce-topology-{}", level));
+      }
+    } else if (spec_.is_super_slicing()) {
       labels = {
           "cloud.google.com/gce-topology-block",
           fmt::format("cloud.google.com/gke-tpu-partition-{}-id", spec_.device.topology.text())};
@@ -78,21 +109,22 @@ class Queues {
       std::ranges::transform(spec_.device.sub_slices, std::back_inserter(labels),
                              access::sub_slice_label);
     }
-    labels.emplace_back("kubernetes.io/hostname");
+    labels.emplace_back(kube::label::host);
     Json levels;
     for (const std::string& label : labels) levels.push_back({{"nodeLabel", label}});
-    return object("Topology", access::topology_name(spec_.slicing), {{"levels", levels}});
+    return object("Topology", topology_name(), {{"levels", levels}});
   }
 
   Json flavor() const {
     Json spec = Json::object();
-    if (spec_.device.kind == hardware::Kind::tpu) {
-      spec["nodeLabels"][kube::label::tpu_accelerator] = spec_.device.accelerator;
-      if (!spec_.autoprovisioning && !spec_.is_super_slicing()) {
-        spec["nodeLabels"][kube::label::tpu_topology] = spec_.device.topology.text();
-      }
+    const hardware::Device& device = spec_.device;
+    if (device.kind != hardware::Kind::cpu)
+      spec["nodeLabels"][device.accelerator_label()] = device.accelerator;
+    if (device.kind == hardware::Kind::tpu && !spec_.autoprovisioning &&
+        !spec_.is_super_slicing()) {
+      spec["nodeLabels"][kube::label::tpu_topology] = device.topology.text();
     }
-    if (spec_.slicing != Slicing::none) spec["topologyName"] = access::topology_name(spec_.slicing);
+    if (!topology_name().empty()) spec["topologyName"] = topology_name();
     return draft_.replacing(object("ResourceFlavor", flavor_name(spec_), spec), "/spec/nodeLabels");
   }
 
@@ -112,10 +144,17 @@ class Queues {
     const Quotas main = quotas();
     spec["resourceGroups"].push_back(resource_group(flavor_name(spec_), main));
     if (supply_.has_pathways_pool) spec["resourceGroups"].push_back(pathways_group(main));
-    if (spec_.is_super_slicing() && api_.version.ends_with("v1beta1")) {
-      spec["admissionChecks"].push_back(slice_check);
-    } else if (spec_.is_super_slicing()) {
-      spec["admissionChecksStrategy"]["admissionChecks"][0]["name"] = slice_check;
+    const bool is_old = api_.version.ends_with("v1beta1");
+    const char* key = is_old ? "admissionChecks" : "admissionChecksStrategy";
+    if (const std::string check = kube::name_of(admission_check()); check.empty()) {
+      // With that check, nothing would be admitted to nodes that are there already.
+      const Json& live =
+          at(draft_.inside.find(object("ClusterQueue", kube::cluster_queue)), "/spec");
+      if (live.contains(key) && contains(live[key].dump(), provisioning_check)) spec[key] = nullptr;
+    } else if (is_old) {
+      spec[key].push_back(check);
+    } else {
+      spec[key]["admissionChecks"][0]["name"] = check;
     }
     return object("ClusterQueue", kube::cluster_queue, spec);
   }
@@ -183,8 +222,8 @@ class Queues {
       if (resource != "cpu" && resource != "memory") continue;
       throw Error(
           Fault::failure,
-          fmt::format("the queue's {} belongs to cpu-np, the Pathways pool of cluster {}", resource,
-                      spec_.name),
+          fmt::format("the queue's {} belongs to {}, the Pathways pool of cluster {}", resource,
+                      kube::pathways_pool, spec_.name),
           "Kueue lets a queue list a resource only once. Use a TPU type without --cpu-limit "
           "and --memory-limit, or delete that pool.");
     }
@@ -192,6 +231,20 @@ class Queues {
       if (text_at(group, "/flavors/0/name") == pathways_flavor) return group;
     }
     return resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}});
+  }
+
+  void require_same_placement() const {
+    if (supply_.has_topology_labels || !places_by_topology(spec_, draft_.inside)) return;
+    throw Error(
+        Fault::failure,
+        fmt::format(
+            "the queue of cluster {} places workloads by labels that the new nodes would lack",
+            spec_.name),
+        fmt::format("Kueue does not let that change. Keep the kind of capacity. Or wait until "
+                    "nothing runs, "
+                    "and start the queue afresh: with kubectl, delete clusterqueue {} and "
+                    "resourceflavor {}.",
+                    kube::cluster_queue, flavor_name(spec_)));
   }
 
   /// Kueue freezes a Topology, and a flavor that names one.
@@ -231,9 +284,10 @@ std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply
   if (const auto& chips = supply.autoprovisioning) {
     records.set_autoprovisioned(spec.device.accelerator, chips->least, chips->most);
   } else {
-    records.set_devices(spec.device, std::int64_t{supply.slices} * spec.device.vms_per_slice);
+    records.set_devices(spec.device, supply.vms);
   }
   records.set_capacity(spec.capacity);
+  if (spec.provisioning.provisioner == Provisioner::gcluster) records.name_toolkit();
   records.set_writer(xpk_version());
   std::vector<Json> objects = records.objects(spec.name);
   for (Json& object : objects) object = draft.replacing(object, "/data");
@@ -241,6 +295,11 @@ std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply
 }
 
 }  // namespace
+
+bool places_by_topology(const Spec& spec, const Inside& inside) {
+  const Json& flavor = inside.find(kube::object("", "ResourceFlavor", flavor_name(spec)));
+  return text_at(flavor, "/spec/topologyName") == gpu_topology;
+}
 
 Strings stale_flavors(const Spec& spec, const Inside& inside) {
   Strings stale;
@@ -265,14 +324,12 @@ Strings stale_flavors(const Spec& spec, const Inside& inside) {
 plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                           plan::StepIds after) {
   Queues queues(draft, spec, supply);
-  const std::string hardware =
-      supply.autoprovisioning
-          ? "auto-provisioning of " + spec.device.accelerator
-          : fmt::format("{} of {}", count_of(supply.slices, "slice"), spec.device.device_type);
+  const std::string hardware = supply.autoprovisioning
+                                   ? "auto-provisioning of " + spec.device.accelerator
+                                   : spec.device.amount(supply.vms);
   after = draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after));
-  const std::string_view unit = spec.device.kind == hardware::Kind::cpu ? "vCPU" : "chip";
-  return draft.ensure("Set up the queue for " + count_of(queues.chips(), unit), queues.objects(),
-                      std::move(after));
+  return draft.ensure("Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),
+                      queues.objects(), std::move(after));
 }
 
 plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after) {

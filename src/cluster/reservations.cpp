@@ -33,8 +33,7 @@ bool is_in_use(const ReservationPath& entry, const PoolChanges& pools, const gcl
     const auto used = ReservationPath::parse(pool.reservation);
     return used && entry.covers(used->relative_to(place.project));
   };
-  return std::ranges::any_of(pools.kept, draws_on_it) ||
-         std::ranges::any_of(pools.resized, draws_on_it);
+  return std::ranges::any_of(pools.staying(), draws_on_it);
 }
 
 /// Reads about each of `paths` side by side, and hands `take` the replies for those that exist.
@@ -81,7 +80,9 @@ class Ledger {
   Ledger(const Spec& spec, const gcloud::Place& place, const Stock& stock)
       : spec_(spec), place_(place), stock_(stock), wanted_(wanted_pool(spec, place.zone)) {
     for (const auto& [path, part] : stock.parts) free_[path] = part.free_vms;
-    const std::string family(split(wanted_.machine_type, '-').front());
+    const std::string family(spec.device.kind == hardware::Kind::gpu
+                                 ? spec.device.accelerator
+                                 : split(wanted_.machine_type, '-').front());
     for (const auto& [path, reservation] : stock.reservations) {
       if (reservation.machine_type == wanted_.machine_type) free_[path] = reservation.free_vms;
       if (const auto chips = reservation.free_chips.find(family);
@@ -98,6 +99,7 @@ class Ledger {
     }
     const Paths entries = entries_of(spec_, place_);
     for (const ReservationPath& entry : entries) check(entry, is_in_use(entry, pools, place_));
+    for (const gcloud::NodePool& pool : pools.resized) check_growth(pool);
     problems_.raise(Fault::failure);
     if (pools.added.empty()) return {};
 
@@ -107,9 +109,9 @@ class Ledger {
       if (!is_in_use(entry, pools, place_) &&
           std::ranges::none_of(parts, [&](const auto& part) { return room_in(part) >= slice(); })) {
         problems_.add(
-            fmt::format("reservation {} has no room for a slice of {}", entry.text(),
-                        spec_.device.name),
-            fmt::format("A slice needs {}{}, and {} are free.", count_of(slice(), "VM"),
+            fmt::format("reservation {} has no room for {}", entry.text(),
+                        spec_.device.amount(slice())),
+            fmt::format("That takes {}{}, and {} are free.", count_of(slice(), "VM"),
                         parts == Paths{entry} ? "" : " in one healthy sub-block", room_in(entry)));
       }
     }
@@ -147,6 +149,19 @@ class Ledger {
     } else if (!entry.sub_block.empty() && part->second.health != "HEALTHY" && !is_drawn_on) {
       refuse("is " + part->second.health, "A new node pool needs a HEALTHY sub-block.");
     }
+  }
+
+  void check_growth(const gcloud::NodePool& pool) {
+    const auto used = ReservationPath::parse(pool.reservation);
+    if (!used) return;
+    const ReservationPath path = used->relative_to(place_.project);
+    const std::int64_t more = wanted_.nodes() - pool.nodes();
+    if (more > room_in(path)) {
+      problems_.add(fmt::format("reservation {} has no room for {} more in node pool {}",
+                                path.text(), count_of(more, "VM"), pool.name),
+                    fmt::format("Only {} are free.", room_in(path)));
+    }
+    add(path, -more);
   }
 
   /// Where pools of an entry can be aimed. A cube has to lie in one sub-block.

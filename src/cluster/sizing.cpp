@@ -51,8 +51,9 @@ Size jobset_size(const Spec& spec, std::int64_t nodes) {
     return {.requests = large, .limits = large};
   }
   const std::int64_t memory = std::max<std::int64_t>(4096, (nodes * 6 + 4) / 5);
-  return {.requests = {.cpus = 1, .memory_mib = 128},
-          .limits = {.memory_mib = static_cast<double>(memory)}};
+  return {
+      .requests = {.cpus = 1, .memory_mib = spec.features.checkpointing ? gibibyte_in_mib : 128},
+      .limits = {.memory_mib = static_cast<double>(memory)}};
 }
 
 Size kueue_size(const Spec& spec, std::int64_t nodes) {

@@ -8,6 +8,7 @@
 #include "xpk/cluster/arguments.hpp"
 #include "xpk/cluster/controllers.hpp"
 #include "xpk/cluster/pools.hpp"
+#include "xpk/cluster/toolkit.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -33,12 +34,11 @@ void check_size(Problems& problems, const Spec& spec) {
   const bool is_local = spec.scope == Scope::local;
   const int most = is_local ? limits::local_nodes : limits::nodes;
   if (spec.vms() + spec.default_nodes > most) {
-    const int fitting = std::max(most - spec.default_nodes, 0) / spec.device.vms_per_slice;
-    problems.add(fmt::format("{} of {} and the default pool are {} nodes, over {} limit of {}",
-                             count_of(spec.slices, "slice"), spec.device.name,
-                             spec.vms() + spec.default_nodes,
+    problems.add(fmt::format("{} and the default pool are {} nodes, over {} limit of {}",
+                             spec.device.amount(spec.vms()), spec.vms() + spec.default_nodes,
                              is_local ? "a local cluster's" : "GKE's", most),
-                 fmt::format("Pass --num-slices={} or fewer.", fitting));
+                 fmt::format("Pass {} or fewer.",
+                             spec.device.size_flag(std::max(most - spec.default_nodes, 0))));
   }
   if (!spec.makes_pools() || spec.slices == 0 || spec.name.size() > limits::name_length) return;
   if (const std::string last = spec.pool_name(spec.slices - 1); last.size() > limits::name_length) {
@@ -127,6 +127,12 @@ void check_drivers(Problems& problems, const Options& options, Spec& spec) {
   for (std::size_t index = 0; index < drivers.size(); ++index) {
     if (options.drivers_wanted.at(index)) spec.addons.emplace_back(drivers.at(index).addon);
   }
+  Strings implied = spec.features.addons();
+  // These families get what their blueprints have, whatever makes them.
+  if (spec.scope == Scope::whole && !spec.gpus.blueprint.empty()) implied.emplace_back(fuse_addon);
+  for (const std::string& addon : implied) {
+    if (!has(spec.addons, addon)) spec.addons.push_back(addon);
+  }
   spec.identity = options.identity || has(spec.addons, fuse_addon);
   spec.legacy_lustre_port = options.legacy_lustre_port && has(spec.addons, lustre_addon);
   if (options.legacy_lustre_port && !spec.legacy_lustre_port) {
@@ -149,7 +155,9 @@ Strings check_pool_arguments(Problems& problems, const Options& options, const S
   Strings arguments =
       check_arguments(problems, "--custom-tpu-nodepool-arguments", options.tpu_pool_arguments);
   if (spec.device.kind != Kind::tpu && !arguments.empty()) {
-    problems.note("--custom-tpu-nodepool-arguments has no effect: this is not a TPU type.");
+    problems.note(
+        "--custom-tpu-nodepool-arguments has no effect: this is not a TPU type. Pass them as "
+        "--custom-nodepool-arguments.");
     arguments.clear();
   }
   append(arguments,
@@ -159,6 +167,13 @@ Strings check_pool_arguments(Problems& problems, const Options& options, const S
 
 /// Requests that work, but most likely not as the user expects.
 void note_surprises(Problems& problems, const Spec& spec) {
+  if (const int linked = spec.device.topology.chips();
+      spec.device.kind == Kind::gpu && spec.device.needs_workload_policy && spec.makes_pools() &&
+      spec.device.chips() > linked) {
+    problems.note(
+        fmt::format("One policy places {} GPUs, so GKE may refuse more than --num-nodes={}.",
+                    linked, linked / spec.device.chips_per_vm));
+  }
   if (spec.autoprovisioning && spec.autoprovisioning->most < spec.device.chips()) {
     problems.note(fmt::format("With at most {} chips, the queue admits no whole slice of {}.",
                               spec.autoprovisioning->most, spec.device.name));
@@ -190,9 +205,61 @@ void drop_cloud_settings(Spec& spec) {
   spec.capacity.reset();
   spec.autoprovisioning.reset();
   spec.pool_arguments.clear();
+  spec.features = {.pathways_machine_type = spec.features.pathways_machine_type};
+}
+
+/// What is left to the blueprint of a cluster that someone else's Toolkit deployment made.
+void drop_toolkit_settings(Problems& problems, Spec& spec) {
+  if (std::exchange(spec.identity, false)) {
+    problems.note("With --adapt-from-ct, Workload Identity is left to the Toolkit's blueprint.");
+  }
+  if (std::exchange(spec.features.diagnostics, false)) {
+    problems.note("With --adapt-from-ct, the ML diagnostics are left to the Toolkit's blueprint.");
+  }
+  if (!std::exchange(spec.features.pathways_machine_type, "").empty()) {
+    problems.note("With --adapt-from-ct, the pool cpu-np is left to the Toolkit's blueprint.");
+  }
+}
+
+void check_provisioner(Problems& problems, const ProvisionerOptions& options, Spec& spec) {
+  spec.provisioning = check_provisioning(problems, options);
+  if (spec.provisioning.provisioner != Provisioner::gcluster) return;
+  if (spec.scope == Scope::whole && (!spec.gpus.blueprint.empty() || !options.name.empty())) {
+    check_for_toolkit(problems, spec);
+    return;
+  }
+  if (spec.scope != Scope::local) {
+    problems.note(
+        "--provisioner and --cluster-state-gcs-bucket have no effect: xpk runs no Cluster "
+        "Toolkit for this cluster.");
+  }
+  spec.provisioning = {};
 }
 
 }  // namespace
+
+Provisioning check_provisioning(Problems& problems, const ProvisionerOptions& options) {
+  Provisioning result;
+  if (!options.bucket.empty()) {
+    result = {.provisioner = Provisioner::gcluster,
+              .bucket = check_bucket(problems, "--cluster-state-gcs-bucket", options.bucket)};
+  } else if (!options.configured_bucket.empty()) {
+    result.bucket =
+        check_bucket(problems, "the setting cluster-state-gcs-bucket", options.configured_bucket);
+  }
+  if (options.name == "gcluster") result.provisioner = Provisioner::gcluster;
+  if (options.name != "gcloud") return result;
+  if (!options.bucket.empty()) {
+    problems.add("--provisioner=gcloud contradicts --cluster-state-gcs-bucket",
+                 "Only gcluster keeps a state. Pass one of them.");
+  }
+  return {.provisioner = Provisioner::gcloud};
+}
+
+bool Spec::wants_compact_pool() const {
+  const bool is_spot = capacity && capacity->kind == access::Capacity::Kind::spot;
+  return !is_flex() && (is_spot ? gpus.is_compact_on_spot : gpus.is_compact);
+}
 
 std::string Spec::pool_name(int index) const { return fmt::format("{}-np-{}", name, index); }
 
@@ -213,13 +280,14 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
       .cluster_arguments =
           check_arguments(problems, "--custom-cluster-arguments", options.cluster_arguments),
       .manifests_folder = options.manifests_dir,
+      .project_number = options.project_number,
   };
-  if (spec.device.kind == Kind::gpu) {
-    problems.add(fmt::format("{} is a GPU type", spec.device.name),
-                 "xpk makes TPU and CPU clusters.");
-  } else if (options.num_nodes) {
-    problems.note("--num-nodes has no effect: it is for GPUs. --num-slices sets the size.");
-  }
+  spec.gpus = hardware::GpuFamily::of(spec.device);
+  spec.slices = hardware::check_node_count(problems, spec.device, spec.slices, options.num_nodes,
+                                           /*default_nodes=*/2);
+  spec.counts_nodes = spec.device.kind == Kind::gpu && !options.num_nodes && !spec.makes_pools() &&
+                      !options.autoprovisioning;
+  spec.features = check_features(problems, options.features, name, spec.device);
   if (!spec.capacity && spec.scope == Scope::whole && spec.slices > 0) {
     problems.add("no kind of capacity is named",
                  "Pass --on-demand, --spot, --flex or --reservation=NAME. "
@@ -237,11 +305,9 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
   check_size(problems, spec);
   check_drivers(problems, options, spec);
   check_queue_limits(problems, options, spec);
-  if (!spec.manifests_folder.empty()) check_manifests_folder(problems, spec.manifests_folder);
-  if (spec.scope == Scope::toolkit && spec.identity) {
-    problems.note("With --adapt-from-ct, Workload Identity is left to the Toolkit's blueprint.");
-    spec.identity = false;
-  }
+  check_provisioner(problems, options.provisioner, spec);
+  if (!spec.manifests_folder.empty()) check_manifests_folder(problems, spec);
+  if (spec.scope == Scope::toolkit) drop_toolkit_settings(problems, spec);
   if (spec.scope == Scope::local) drop_cloud_settings(spec);
   note_surprises(problems, spec);
   return spec;

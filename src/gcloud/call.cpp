@@ -21,7 +21,9 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     {"incompatible operation", ErrorKind::busy},
     {"Please wait and try again once it is done", ErrorKind::busy},
     {"edited during the operation", ErrorKind::busy},
-    {"HTTPError 412", ErrorKind::busy},  // A bucket's policy changed between read and write.
+    {"concurrent policy changes", ErrorKind::busy},
+    {"' is not ready", ErrorKind::busy},  // A network, while another of its parts is made.
+    {"HTTPError 412", ErrorKind::busy},   // A bucket's policy changed between read and write.
     {"HTTPError 429", ErrorKind::rate_limited},
     {"code=429", ErrorKind::rate_limited},
     {"Quota exceeded for quota metric", ErrorKind::rate_limited},
@@ -47,6 +49,9 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     {"HTTPError 404", ErrorKind::not_found},
     {" not found: 404", ErrorKind::not_found},
     {"' was not found", ErrorKind::not_found},
+    {"NOT_FOUND", ErrorKind::not_found},
+    {"matched no objects", ErrorKind::not_found},
+    {"ALREADY_EXISTS", ErrorKind::already_exists},
     {"Already exists", ErrorKind::already_exists},
     {"' already exists", ErrorKind::already_exists},
     {"HTTPError 50", ErrorKind::unavailable},

@@ -54,6 +54,10 @@ void parse_network(const Json& reply, Cluster& cluster) {
 }  // namespace
 
 NodePool NodePool::parse(const Json& reply) {
+  Strings subnets;
+  for (const Json& extra : at(reply, "/networkConfig/additionalNodeNetworkConfigs")) {
+    subnets.push_back(text_at(extra, "/subnetwork"));
+  }
   return {
       .name = text_at(reply, "/name"),
       .status = text_at(reply, "/status"),
@@ -70,6 +74,8 @@ NodePool NodePool::parse(const Json& reply) {
       .version = text_at(reply, "/version"),
       .is_autoprovisioned = flag_at(reply, "/autoscaling/autoprovisioned"),
       .has_identity = text_at(reply, "/config/workloadMetadataConfig/mode") == "GKE_METADATA",
+      .is_compact = text_at(reply, "/placementPolicy/type") == "COMPACT",
+      .extra_subnets = std::move(subnets),
   };
 }
 
@@ -93,6 +99,8 @@ Cluster Cluster::parse(const std::string& project, const Json& reply) {
       .has_slice_controller = flag_at(reply, "/addonsConfig/sliceControllerConfig/enabled"),
       .optimizes_utilization =
           text_at(reply, "/autoscaling/autoscalingProfile") == "OPTIMIZE_UTILIZATION",
+      .has_diagnostics = flag_at(reply, "/managedMachineLearningDiagnosticsConfig/enabled"),
+      .toolkit_deployment = text_at(reply, "/resourceLabels/ghpc_deployment"),
   };
   parse_network(reply, cluster);
   if (flag_at(reply, "/autoscaling/enableNodeAutoprovisioning")) {

@@ -44,11 +44,15 @@ plan::Step describe_machine_type(const Place& place, const std::string& name) {
 }
 
 Reservation Reservation::parse(const Json& reply) {
+  const std::string policy = text_at(reply, "/resourcePolicies/policy");
   Reservation reservation{
       .status = text_at(reply, "/status"),
       .is_dense = text_at(reply, "/deploymentType") == "DENSE",
       .machine_type = text_at(reply, "/specificReservation/instanceProperties/machineType"),
       .free_vms = free_in(at(reply, "/specificReservation")),
+      .policy = std::string(split(policy, '/').back()),
+      .maintenance_interval =
+          text_at(reply, "/specificReservation/instanceProperties/maintenanceInterval"),
   };
   for (const auto& [path, sign] : {std::pair("/aggregateReservation/reservedResources", 1),
                                    std::pair("/aggregateReservation/inUseResources", -1)}) {

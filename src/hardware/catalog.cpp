@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tpu_family.hpp"
+#include "xpk/base/checks.hpp"
 #include "xpk/base/data.hpp"
 
 namespace xpk::hardware {
@@ -25,6 +26,8 @@ std::vector<Device> gpu_devices() {
           .chips_per_vm = gpus,
           .accelerator = row.at("accelerator"),
           .machine_type = machine.at("type"),
+          .needs_workload_policy = flag_at(row, "/workload_policy"),
+          .has_network_profile = flag_at(row, "/network_profile"),
       });
     }
   }
@@ -145,7 +148,32 @@ std::optional<Device> check_device(Problems& problems, const DeviceOptions& opti
     problems.add("--tpu-type and --device-type are both given", "Pass only one of them.");
     return std::nullopt;
   }
-  return check_device(problems, options.tpu_type.empty() ? options.device_type : options.tpu_type);
+  std::optional<Device> device =
+      check_device(problems, options.tpu_type.empty() ? options.device_type : options.tpu_type);
+  if (device && device->kind == Kind::gpu && !options.tpu_type.empty()) {
+    problems.note(fmt::format("{0} is a GPU type. Pass it as --device-type={0}.", device->name));
+  }
+  return device;
+}
+
+int check_node_count(Problems& problems, Device& device, int slices,
+                     const std::optional<std::string>& num_nodes, int default_nodes) {
+  if (device.kind != Kind::gpu) {
+    if (num_nodes) {
+      problems.note("--num-nodes has no effect: it is for GPUs. --num-slices sets the size.");
+    }
+    return slices;
+  }
+  device.vms_per_slice = num_nodes
+                             ? check_number(problems, "--num-nodes", *num_nodes, {1, limits::nodes})
+                             : default_nodes;
+  if (slices > 1) {
+    problems.note(fmt::format("--num-slices has no effect on GPUs, so this is {}. {}",
+                              count_of(device.vms_per_slice, "node"),
+                              num_nodes ? "Leave it out: --num-nodes sets the size."
+                                        : fmt::format("For more, pass --num-nodes={}.", slices)));
+  }
+  return std::min(slices, 1);
 }
 
 }  // namespace xpk::hardware

@@ -34,6 +34,27 @@ std::string Device::resource() const {
   return kind == Kind::gpu ? "nvidia.com/gpu" : "cpu";
 }
 
+std::string_view Device::chip_noun() const {
+  if (kind == Kind::tpu) return "chip";
+  return kind == Kind::gpu ? "GPU" : "vCPU";
+}
+
+std::string Device::accelerator_label() const {
+  return kind == Kind::gpu ? "cloud.google.com/gke-accelerator"
+                           : "cloud.google.com/gke-tpu-accelerator";
+}
+
+std::string Device::amount(std::int64_t vms) const {
+  return fmt::format(
+      "{} of {}",
+      kind == Kind::gpu ? count_of(vms, "node") : count_of(vms / vms_per_slice, "slice"), name);
+}
+
+std::string Device::size_flag(std::int64_t vms) const {
+  return kind == Kind::gpu ? fmt::format("--num-nodes={}", vms)
+                           : fmt::format("--num-slices={}", vms / vms_per_slice);
+}
+
 std::string Device::policy_name(bool super_slicing) const {
   return fmt::format("{}-{}{}-placement-policy", device_type, topology.text(),
                      super_slicing ? "-ss" : "");

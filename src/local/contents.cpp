@@ -6,6 +6,7 @@
 #include "xpk/cluster/basics.hpp"
 #include "xpk/cluster/changes.hpp"
 #include "xpk/cluster/occupancy.hpp"
+#include "xpk/cluster/pathways.hpp"
 #include "xpk/cluster/queues.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -22,7 +23,7 @@ cluster::PoolChanges compare(const cluster::Spec& spec, std::span<const gcloud::
   std::erase_if(changes.resized, [&](const gcloud::NodePool& pool) {
     if (pool.nodes() < spec.device.vms_per_slice) return false;
     changes.removed.push_back(
-        {.pool = pool, .reason = "a slice now has " + count_of(spec.device.vms_per_slice, "VM")});
+        {.pool = pool, .reason = "it is to have " + count_of(spec.device.vms_per_slice, "VM")});
     changes.added.push_back(pool.name);
     return true;
   });
@@ -67,6 +68,7 @@ plan::StepIds add_pool_removals(cluster::Draft& draft, const cluster::PoolChange
 
 std::vector<Json> missing_nodes(const cluster::Spec& spec, const Contents& contents) {
   std::vector<Json> nodes = default_nodes(spec);
+  append(nodes, pathways_nodes(spec));
   for (const gcloud::NodePool& pool : contents.pools.resized)
     append(nodes, slice_nodes(spec, pool.name));
   std::erase_if(
@@ -133,14 +135,17 @@ Contents Contents::observe(plan::Executor& executor, const kube::Context& contex
 plan::Plan plan_contents(const cluster::Spec& spec, const Contents& contents,
                          const kube::Context& context) {
   cluster::Draft draft{.context = context, .inside = contents.inside};
-  cluster::Supply supply{.slices = static_cast<int>(contents.pools.kept.size()),
-                         .machine = machine_size(spec.device.machine_type)};
+  cluster::Supply supply{
+      .vms = std::ssize(contents.pools.kept) * spec.device.vms_per_slice,
+      .has_pathways_pool = !spec.features.pathways_machine_type.empty() ||
+                           contents.node_names.contains(fmt::format("{}-0", kube::pathways_pool)),
+      .machine = machine_size(spec.device.machine_type)};
   plan::StepIds last;
   if (!contents.pools.removed.empty()) {
     last = add_pool_removals(draft, contents.pools, cluster::add_records(draft, spec, supply, {}));
   }
   cluster::add_basics(draft, {});
-  supply.slices = spec.slices;
+  supply.vms = spec.vms();
   last = cluster::add_records(draft, spec, supply,
                               add_nodes(draft, missing_nodes(spec, contents), last));
   cluster::add_flavor_removal(draft, spec, last);

@@ -5,13 +5,12 @@
 #include <fmt/format.h>
 
 #include "xpk/base/data.hpp"
+#include "xpk/cluster/pathways.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 
 namespace xpk::local {
 namespace {
-
-constexpr auto instance_type_label = "node.kubernetes.io/instance-type";
 
 /// GKE keeps a share of each node for itself, and the share falls as the node grows.
 struct Tier {
@@ -39,10 +38,10 @@ Json plain_node(const std::string& pool, const std::string& machine_type) {
   const double gib = static_cast<double>(size.memory_mib) / 1024;
   Json node = kube::object("v1", "Node", "");
   node["metadata"]["labels"] = {{kube::label::node_pool, pool},
-                                {instance_type_label, machine_type},
+                                {kube::label::machine_type, machine_type},
                                 {"topology.kubernetes.io/zone", zone},
                                 {"kubernetes.io/os", "linux"},
-                                {"kubernetes.io/arch", "amd64"}};
+                                {kube::label::processor, "amd64"}};
   Json& status = node["status"];
   status["capacity"] = {{"cpu", std::to_string(size.cpus)},
                         {"memory", fmt::format("{}Mi", size.memory_mib)},
@@ -60,7 +59,7 @@ Json plain_node(const std::string& pool, const std::string& machine_type) {
 std::vector<Json> numbered(Json node, const std::string& pool, int count) {
   std::vector<Json> nodes;
   for (int index = 0; index < count; ++index) {
-    node["metadata"]["name"] = node["metadata"]["labels"]["kubernetes.io/hostname"] =
+    node["metadata"]["name"] = node["metadata"]["labels"][kube::label::host] =
         fmt::format("{}-{}", pool, index);
     nodes.push_back(node);
   }
@@ -85,19 +84,29 @@ std::optional<gcloud::MachineSize> machine_size(const std::string& machine_type)
 std::vector<Json> slice_nodes(const cluster::Spec& spec, const std::string& pool) {
   const hardware::Device& device = spec.device;
   Json node = plain_node(pool, device.machine_type);
-  if (device.kind == hardware::Kind::tpu) {
-    Json& labels = node["metadata"]["labels"];
-    labels[kube::label::tpu_accelerator] = device.accelerator;
+  if (device.kind == hardware::Kind::cpu)
+    return numbered(std::move(node), pool, device.vms_per_slice);
+
+  Json& labels = node["metadata"]["labels"];
+  labels[device.accelerator_label()] = device.accelerator;
+  if (device.needs_workload_policy)
+    labels[kube::label::placement_policy] = device.policy_name(spec.is_super_slicing());
+  const bool has_tpus = device.kind == hardware::Kind::tpu;
+  if (has_tpus) {
     labels[kube::label::tpu_topology] = device.topology.text();
     labels["cloud.google.com/gke-accelerator-count"] = std::to_string(device.chips_per_vm);
-    if (device.needs_workload_policy)
-      labels[kube::label::placement_policy] = device.policy_name(spec.is_super_slicing());
-    node["spec"]["taints"][0] = {
-        {"key", device.resource()}, {"value", "present"}, {"effect", "NoSchedule"}};
-    for (Json* amounts : {&node["status"]["capacity"], &node["status"]["allocatable"]}) {
-      (*amounts)[device.resource()] = std::to_string(device.chips_per_vm);
-      if (device.is_multi_host()) (*amounts)["pods"] = "15";
-    }
+  }
+  const auto taint = [&](const std::string& key, const std::string& value) {
+    node["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
+  };
+  taint(device.resource(), "present");
+  if (labels[kube::label::processor] != spec.gpus.processor) {
+    labels[kube::label::processor] = spec.gpus.processor;
+    taint(kube::label::processor, spec.gpus.processor);
+  }
+  for (Json* amounts : {&node["status"]["capacity"], &node["status"]["allocatable"]}) {
+    (*amounts)[device.resource()] = std::to_string(device.chips_per_vm);
+    if (has_tpus && device.is_multi_host()) (*amounts)["pods"] = "15";
   }
   return numbered(std::move(node), pool, device.vms_per_slice);
 }
@@ -107,11 +116,24 @@ std::vector<Json> default_nodes(const cluster::Spec& spec) {
                   spec.default_nodes);
 }
 
+std::vector<Json> pathways_nodes(const cluster::Spec& spec) {
+  const std::string& type = spec.features.pathways_machine_type;
+  if (type.empty()) return {};
+  const std::optional<gcloud::MachineSize> size = machine_size(type);
+  if (!size) {
+    throw Error(Fault::failure, fmt::format("a local cluster cannot tell the size of {}", type),
+                "Pass a --pathways-gce-machine-type such as n2-standard-64.");
+  }
+  cluster::require_room_for_a_head(type, *size);
+  return numbered(plain_node(kube::pathways_pool, type), kube::pathways_pool,
+                  std::clamp(spec.slices, 1, cluster::most_pathways_heads));
+}
+
 gcloud::NodePool pool_of(const Json& node) {
   const auto label = [&](const char* key) { return entry_at(node, "/metadata/labels", key); };
   return {.name = label(kube::label::node_pool),
           .zones = {zone},
-          .machine_type = label(instance_type_label),
+          .machine_type = label(kube::label::machine_type),
           .nodes_per_zone = 1,
           .topology = label(kube::label::tpu_topology),
           .policy = label(kube::label::placement_policy)};

@@ -35,6 +35,9 @@ struct Poll {
 /// Does a step that waits for no program.
 void act_at_once(const Step& step) {
   if (const auto* file = std::get_if<WriteFile>(&step.action)) {
+    std::error_code reported_by_the_write;
+    if (file->makes_its_folder)
+      std::filesystem::create_directories(file->path.parent_path(), reported_by_the_write);
     write_file(file->path, file->content, file->permissions);
   } else if (const auto* folder = std::get_if<RemoveFolder>(&step.action)) {
     std::error_code error;

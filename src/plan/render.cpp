@@ -32,7 +32,9 @@ std::string command_of(const Run& run) {
 
 std::string script_of(const Step& step) {
   if (const auto* file = std::get_if<WriteFile>(&step.action)) {
-    return "cat >" + shell_quote(file->path.string()) + here_document(file->content) + "\n";
+    const std::string folder = shell_quote(file->path.parent_path().string());
+    return (file->makes_its_folder ? "mkdir -p " + folder + "\n" : "") + "cat >" +
+           shell_quote(file->path.string()) + here_document(file->content) + "\n";
   }
   if (const auto* folder = std::get_if<RemoveFolder>(&step.action)) {
     return "rm -rf " + shell_quote(folder->path.string()) + "\n";

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/data.hpp"
+#include "xpk/hardware/gpu.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -10,44 +11,57 @@ namespace {
 constexpr auto trace_folder = "/tmp/debugging";
 constexpr auto signal_folder = "/shared-volume";
 
-Json from_annotation(const char* name, std::string_view annotation) {
-  const std::string path = fmt::format("metadata.annotations['{}']", annotation);
-  return {{"name", name}, {"valueFrom", {{"fieldRef", {{"fieldPath", path}}}}}};
-}
+constexpr auto completion_index =
+    "metadata.annotations['batch.kubernetes.io/job-completion-index']";
+constexpr auto first_pod = "$(JOBSET_NAME)-$(REPLICATED_JOB_NAME)-0-0.$(JOBSET_NAME)";
 
-Json literal(const Variable& variable) {
-  return {{"name", variable.name}, {"value", escape_for_kubernetes(variable.value)}};
+Json from_field(const char* name, const std::string& path) {
+  return {{"name", name}, {"valueFrom", {{"fieldRef", {{"fieldPath", path}}}}}};
 }
 
 /// What tells a pod who it is. These come first, so that all others can refer to them.
 Json identity_variables(const Spec& spec) {
   Json list = Json::array({
-      from_annotation("JOBSET_NAME", "jobset.sigs.k8s.io/jobset-name"),
-      from_annotation("REPLICATED_JOB_NAME", "jobset.sigs.k8s.io/replicatedjob-name"),
+      from_jobset_annotation("JOBSET_NAME", "jobset-name"),
+      from_jobset_annotation("REPLICATED_JOB_NAME", "replicatedjob-name"),
   });
-  if (spec.device.kind == hardware::Kind::cpu) {
-    list.push_back(from_annotation("JOB_INDEX", "jobset.sigs.k8s.io/job-index"));
-    list.push_back(
-        from_annotation("JOB_COMPLETION_INDEX", "batch.kubernetes.io/job-completion-index"));
+  if (spec.pathways) {
+    list.push_back(from_jobset_label("PATHWAYS_HEAD", "coordinator"));
+  } else if (spec.device.kind == hardware::Kind::gpu) {
+    list.push_back(from_field("NODE_RANK", completion_index));
+  } else if (spec.device.kind == hardware::Kind::cpu) {
+    list.push_back(from_jobset_annotation("JOB_INDEX", "job-index"));
+    list.push_back(from_field("JOB_COMPLETION_INDEX", completion_index));
   }
   return list;
 }
 
-Variables default_variables(const Spec& spec) {
-  Variables list;
+/// What lets the processes of a workload find each other. TPU VMs are told by GKE.
+Variables rendezvous_variables(const Spec& spec) {
+  if (spec.pathways) {
+    return {{"JAX_PLATFORMS", "proxy"},
+            {"XCLOUD_ENVIRONMENT", "GCP"},
+            {"JAX_BACKEND_TARGET", "grpc://$(PATHWAYS_HEAD):29000"}};
+  }
   if (spec.device.kind == hardware::Kind::cpu) {
-    list = {
-        {"PROCESSES_IN_JOB", std::to_string(spec.device.vms_per_slice)},
-        {"JAX_PROCESS_COUNT", std::to_string(spec.vms())},
-        {"JAX_COORDINATOR_ADDRESS", "$(JOBSET_NAME)-$(REPLICATED_JOB_NAME)-0-0.$(JOBSET_NAME)"},
-    };
+    return {{"PROCESSES_IN_JOB", std::to_string(spec.device.vms_per_slice)},
+            {"JAX_PROCESS_COUNT", std::to_string(spec.vms())},
+            {"JAX_COORDINATOR_ADDRESS", first_pod}};
   }
-  if (spec.debug.logs) {
-    append(list, Variables{{"TPU_STDERR_LOG_LEVEL", "0"},
-                           {"TPU_MIN_LOG_LEVEL", "0"},
-                           {"TF_CPP_MIN_LOG_LEVEL", "0"},
-                           {"TPU_VMODULE", "real_program_continuator=1"}});
-  }
+  if (spec.device.kind == hardware::Kind::tpu) return {};
+  const std::string gpudirect = hardware::GpuFamily::of(spec.device).gpudirect;
+  return {{"NNODES", std::to_string(spec.vms())},
+          {"GPUS_PER_NODE", std::to_string(spec.device.chips_per_vm)},
+          // Launch scripts expect this word where there is no GPUDirect.
+          {"USE_GPUDIRECT", gpudirect.empty() ? "fastrak" : gpudirect},
+          {"COMMAND", spec.command},
+          {"JAX_COORDINATOR_PORT", "6002"},
+          {"JAX_COORDINATOR_ADDRESS", first_pod}};
+}
+
+Variables default_variables(const Spec& spec) {
+  Variables list = rendezvous_variables(spec);
+  if (spec.debug.logs) append(list, debug_log_variables());
   if (!spec.debug.dump_url.empty()) list.push_back({"XLA_FLAGS", "--xla_dump_to=/tmp/xla_dump/"});
   return list;
 }
@@ -94,7 +108,9 @@ int resource_limit(const Spec& spec) {
   return chips / spec.containers;
 }
 
-Json mount(const char* volume, const char* path) { return {{"name", volume}, {"mountPath", path}}; }
+Json mount(const std::string& volume, const std::string& path) {
+  return {{"name", volume}, {"mountPath", path}};
+}
 
 Json stacktrace_sidecar() {
   Json traces = mount("tpu-stack-trace", trace_folder);
@@ -118,34 +134,69 @@ Strings main_container_names(const Spec& spec) {
   return names;
 }
 
-Json containers_and_volumes(const Spec& spec) {
-  const bool has_sidecar = spec.debug.stacktrace_sidecar;
-  Json volumes = Json::array({{{"name", "dshm-2"}, {"emptyDir", {{"medium", "Memory"}}}}});
-  Json mounts = Json::array({mount("dshm-2", "/dev/shm")});
-  if (has_sidecar) {
-    for (const auto& [name, path] :
-         {std::pair("tpu-stack-trace", trace_folder), std::pair("shared-data", signal_folder)}) {
-      volumes.push_back({{"name", name}, {"emptyDir", Json::object()}});
-      mounts.push_back(mount(name, path));
-    }
+Json main_container(const Spec& spec) {
+  Strings arguments = {spec.command, spec.debug.dump_url,
+                       spec.debug.stacktrace_sidecar ? signal_folder : ""};
+  if (spec.device.kind == hardware::Kind::gpu) {
+    arguments.emplace_back("/usr/share/workload/workload_terminated");
   }
-  Json main = {
-      {"image", spec.image},
-      {"command",
-       script_command("bash", "scripts/wrapper.sh",
-                      {spec.command, spec.debug.dump_url, has_sidecar ? signal_folder : ""})},
-      {"env", container_variables(spec)},
-      {"securityContext", {{"privileged", true}}},
-      {"resources", {{"limits", {{spec.device.resource(), resource_limit(spec)}}}}},
-      {"volumeMounts", std::move(mounts)},
-  };
-  Json containers = Json::array();
+  return {{"image", spec.image},
+          {"command", script_command("bash", "scripts/wrapper.sh", arguments)},
+          {"env", container_variables(spec)},
+          {"securityContext", {{"privileged", true}}}};
+}
+
+Json containers_and_volumes(const Spec& spec) {
+  Json main = main_container(spec);
+  main["resources"]["limits"][spec.device.resource()] = resource_limit(spec);
+  if (spec.device.kind == hardware::Kind::gpu) main["imagePullPolicy"] = "Always";
+  Json pod;
   for (const std::string& name : main_container_names(spec)) {
     main["name"] = name;
-    containers.push_back(main);
+    pod["containers"].push_back(main);
   }
-  if (has_sidecar) containers.push_back(stacktrace_sidecar());
-  return {{"containers", std::move(containers)}, {"volumes", std::move(volumes)}};
+  if (hardware::GpuFamily::of(spec.device).gpudirect.empty()) {  // Else the family has its own.
+    mount_everywhere(pod, {{"name", "dshm-2"}, {"emptyDir", {{"medium", "Memory"}}}}, "/dev/shm");
+  }
+  add_ramdisk(pod, spec);
+  if (!spec.debug.stacktrace_sidecar) return pod;
+  mount_everywhere(pod, {{"name", "tpu-stack-trace"}, {"emptyDir", Json::object()}}, trace_folder);
+  mount_everywhere(pod, {{"name", "shared-data"}, {"emptyDir", Json::object()}}, signal_folder);
+  pod["containers"].push_back(stacktrace_sidecar());
+  return pod;
+}
+
+Json from_jobset_annotation(const char* name, std::string_view key) {
+  return from_field(name, fmt::format("metadata.annotations['jobset.sigs.k8s.io/{}']", key));
+}
+
+Json from_jobset_label(const char* name, std::string_view key) {
+  return from_field(name, fmt::format("metadata.labels['jobset.sigs.k8s.io/{}']", key));
+}
+
+Json literal(const Variable& variable) {
+  return {{"name", variable.name}, {"value", escape_for_kubernetes(variable.value)}};
+}
+
+Variables debug_log_variables() {
+  return {{"TPU_STDERR_LOG_LEVEL", "0"},
+          {"TPU_MIN_LOG_LEVEL", "0"},
+          {"TF_CPP_MIN_LOG_LEVEL", "0"},
+          {"TPU_VMODULE", "real_program_continuator=1"}};
+}
+
+void mount_everywhere(Json& pod, const Json& volume, const std::string& path) {
+  pod["volumes"].push_back(volume);
+  for (Json& container : pod["containers"]) {
+    container["volumeMounts"].push_back(mount(volume.at("name"), path));
+  }
+}
+
+void add_ramdisk(Json& pod, const Spec& spec) {
+  if (spec.ramdisk.directory.empty()) return;
+  const std::string driver = fmt::format("{}-checkpoint.csi.storage.gke.io",
+                                         spec.ramdisk.is_multi_tier ? "multitier" : "phase1");
+  mount_everywhere(pod, {{"name", "cache"}, {"csi", {{"driver", driver}}}}, spec.ramdisk.directory);
 }
 
 }  // namespace xpk::workload

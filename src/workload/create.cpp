@@ -5,6 +5,7 @@
 #include "xpk/gcloud/compute.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/workload/delete.hpp"
 #include "xpk/workload/manifest.hpp"
 
 namespace xpk::workload {
@@ -85,6 +86,11 @@ plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool ha
 /// The new JobSet reuses the names of the old one's Jobs and Service, so all of those must be gone.
 plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const Spec& spec,
                          const Stored& old, plan::StepIds after) {
+  if (old.has_pathways_job) {
+    plan::Step owner = delete_pathways_jobs(context, spec.space, {old.name});
+    owner.after = std::move(after);
+    after = {plan.add(std::move(owner))};
+  }
   const plan::StepId deleted = plan.add({
       .title = "Delete the old workload " + old.name,
       .action = kube::remove_exactly(context, jobsets_path(spec.space) + "/" + old.name, old.uid),
@@ -101,22 +107,46 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
   });
 }
 
+/// Makes the experiment, and gives the command the variables by which MaxText uploads to it.
+plan::StepId add_experiment(Submission& submission, Spec& spec, const State& state,
+                            const access::Link& link) {
+  const auto board = state.records.tensorboard();
+  if (!board || !link.gke) {
+    throw Error(Fault::failure, fmt::format("cluster {} has no Vertex TensorBoard", link.cluster),
+                "Run `xpk cluster create` again with --create-vertex-tensorboard.");
+  }
+  const std::string& project = link.gke->project;
+  std::string name = spec.experiment.value_or("");
+  if (name.empty()) name = link.cluster + "-" + spec.name;
+  for (const Variable& variable : Variables{{"UPLOAD_DATA_TO_TENSORBOARD", "True"},
+                                            {"TENSORBOARD_PROJECT", project},
+                                            {"TENSORBOARD_REGION", board->region},
+                                            {"TENSORBOARD_NAME", board->name},
+                                            {"EXPERIMENT_NAME", name}}) {
+    if (!spec.sets(variable.name)) spec.variables.push_back(variable);
+  }
+  submission.experiment_url = gcloud::experiment_url(project, *board, name);
+  return submission.changes.add(gcloud::create_experiment(project, *board, name));
+}
+
 }  // namespace
 
-Submission plan_create(const Spec& spec, const State& state, const access::Link& link) {
+Submission plan_create(Spec spec, const State& state, const access::Link& link) {
+  Submission submission;
+  plan::StepIds before;
+  if (spec.experiment) before.push_back(add_experiment(submission, spec, state, link));
   const Placement placement = place(spec, state, link.cluster);
-  Json jobset = make_jobset(spec, placement);
+  Json& jobset = submission.jobset = make_jobset(spec, placement);
   if (link.is_local)
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
   Problems problems;
   check_queue(problems, spec, state, link);
   check_secrets(problems, spec, state, link);
   problems.raise(Fault::failure);
-  plan::Plan plan;
+  plan::Plan& plan = submission.changes;
   for (const std::string& note : problems.notes()) plan.note(note);
   for (const std::string& note : placement.notes) plan.note(note);
 
-  plan::StepIds before;
   if (state.lacks_policy && link.gke) {
     before.push_back(plan.add(
         gcloud::create_workload_policy(gcloud::Place::at(link.gke->project, link.gke->location),
@@ -128,8 +158,8 @@ Submission plan_create(const Spec& spec, const State& state, const access::Link&
             .effect = Effect::add,
             .after = std::move(before)});
 
-  plan::Plan checks = plan_checks(link.context, jobset, state.existing || spec.build);
-  return {.jobset = std::move(jobset), .checks = std::move(checks), .changes = std::move(plan)};
+  submission.checks = plan_checks(link.context, jobset, state.existing || spec.build);
+  return submission;
 }
 
 void submit(plan::Executor& executor, const Submission& submission) {
@@ -155,7 +185,7 @@ std::string details_url(const gcloud::ClusterRef& cluster, const std::string& sp
 }
 
 std::string logs_url(const gcloud::ClusterRef& cluster, const std::string& space,
-                     const std::string& name) {
+                     const std::string& name, std::string_view job) {
   const std::string query =
       fmt::format(R"(resource.type="k8s_container"
 resource.labels.project_id="{}"
@@ -164,7 +194,7 @@ resource.labels.cluster_name="{}"
 resource.labels.namespace_name="{}"
 resource.labels.pod_name:"{}-{}-0-0-"
 severity>=DEFAULT)",
-                  cluster.project, cluster.location, cluster.name, space, name, replicated_job);
+                  cluster.project, cluster.location, cluster.name, space, name, job);
   return gcloud::console_url(cluster.project,
                              fmt::format("logs/query;query={};storageScope=project;duration=P1D",
                                          gcloud::url_encode(query)));

@@ -5,8 +5,14 @@
 #include <fmt/format.h>
 
 #include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
 
 namespace xpk::workload {
+namespace {
+
+constexpr auto pathways_job_group = "pathways-job.pathways.domain";
+
+}  // namespace
 
 plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                        std::span<const Stored> jobsets) {
@@ -16,19 +22,24 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
     Strings names;
     Strings uids;
     Strings losses;
+    Strings owners;
     for (const Stored& jobset :
          jobsets.subspan(first, std::min(per_call, jobsets.size() - first))) {
       names.push_back(jobset.name);
       uids.push_back(jobset.uid);
+      if (jobset.has_pathways_job) owners.push_back(jobset.name);
       losses.push_back(jobset.state.empty() ? jobset.name
                                             : jobset.name + " (" + jobset.state + ")");
     }
+    plan::StepIds before;
+    if (!owners.empty()) before = {plan.add(delete_pathways_jobs(context, space, owners))};
     const bool is_one = names.size() == 1;
     const plan::StepId deleted = plan.add({
         .title = is_one ? "Delete workload " + names[0]
                         : fmt::format("Delete {} workloads", names.size()),
         .action = kube::remove(context, kube::jobsets, space, names),
         .effect = plan::Effect::destroy,
+        .after = before,
         .loss = join(losses, "\n"),
     });
     plan::Run tidy =
@@ -40,6 +51,25 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
               .after = {deleted}});
   }
   return plan;
+}
+
+Strings read_pathways_jobs(plan::Executor& executor, const kube::Context& context,
+                           const std::string& space) {
+  const std::string path =
+      fmt::format("/apis/{}/v1/namespaces/{}/pathwaysjobs", pathways_job_group, space);
+  const plan::Outcome reply =
+      executor.read(kube::if_permitted(kube::get_path(context, "the PathwaysJobs", path)));
+  Strings names;
+  for (const Json& job : kube::objects_of(reply)) names.push_back(kube::name_of(job));
+  return names;
+}
+
+plan::Step delete_pathways_jobs(const kube::Context& context, const std::string& space,
+                                const Strings& names) {
+  return {.title = "Delete PathwaysJob " + some_of(names),
+          .action = kube::remove(context, fmt::format("pathwaysjobs.{}", pathways_job_group), space,
+                                 names),
+          .effect = plan::Effect::destroy};
 }
 
 std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads) {

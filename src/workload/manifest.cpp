@@ -2,43 +2,66 @@
 
 #include <fmt/format.h>
 
+#include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/workload/containers.hpp"
+#include "xpk/workload/pathways.hpp"
 
 namespace xpk::workload {
 namespace {
 
-Json away_from_the_default_pool() {
-  const Json expression = {{"key", kube::label::node_pool},
-                           {"operator", "NotIn"},
-                           {"values", Json::array({kube::default_pool})}};
-  const Json term = {{"matchExpressions", Json::array({expression})}};
-  return {{"nodeAffinity",
-           {{"requiredDuringSchedulingIgnoredDuringExecution",
-             {{"nodeSelectorTerms", Json::array({term})}}}}}};
-}
+constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 
-Json pod_template(const Spec& spec, const Placement& placement) {
-  Json pod = containers_and_volumes(spec);
+/// What all pods have, around their containers and volumes.
+Json pod_template(const Spec& spec, Json pod) {
   pod.update({
       {"restartPolicy", "Never"},
-      {"priorityClassName", spec.priority},
-      {"schedulerName", spec.scheduler},
       {"terminationGracePeriodSeconds", spec.grace_seconds},
-      {"hostNetwork", true},
       {"dnsPolicy", "ClusterFirstWithHostNet"},
   });
-  if (!placement.node_selector.empty()) pod["nodeSelector"] = placement.node_selector;
-  if (!spec.pull_secret.empty()) pod["imagePullSecrets"][0]["name"] = spec.pull_secret;
-  if (spec.device.kind == hardware::Kind::cpu) {
-    pod["affinity"] = away_from_the_default_pool();
+  if (hardware::GpuFamily::of(spec.device).gpudirect.empty()) {
+    pod["hostNetwork"] = true;
   } else {
+    pod["serviceAccountName"] = kube::service_account;
+  }
+  if (!spec.pull_secret.empty()) pod["imagePullSecrets"][0]["name"] = spec.pull_secret;
+  return {{"metadata", {{"labels", {{kube::label::workload, spec.name}}}}},
+          {"spec", std::move(pod)}};
+}
+
+/// That of the pods which take the workload's hardware.
+Json placed_pod_template(const Spec& spec, const Placement& placement, Json containers) {
+  Json result = pod_template(spec, std::move(containers));
+  if (!placement.pod_annotations.empty()) {
+    result["metadata"]["annotations"] = placement.pod_annotations;
+  }
+  Json& pod = result["spec"];
+  pod["priorityClassName"] = spec.priority;
+  if (spec.scheduler == gating_scheduler) {
+    pod["schedulingGates"][0]["name"] = fmt::format("{}-{}", gating_scheduler, spec.name);
+  } else {
+    pod["schedulerName"] = spec.scheduler;
+  }
+  if (!placement.node_selector.empty()) pod["nodeSelector"] = placement.node_selector;
+  if (!placement.node_requirements.empty()) {
+    pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+       ["nodeSelectorTerms"][0]["matchExpressions"] = placement.node_requirements;
+  }
+  if (spec.device.kind != hardware::Kind::cpu) {
     pod["tolerations"][0] = {{"key", spec.device.resource()}, {"operator", "Exists"}};
   }
-  Json metadata = {{"labels", {{kube::label::workload, spec.name}}}};
-  if (!placement.pod_annotations.empty()) metadata["annotations"] = placement.pod_annotations;
-  return {{"metadata", std::move(metadata)}, {"spec", std::move(pod)}};
+  add_gpu_support(result, spec.device, placement.gpus);
+  return result;
+}
+
+Json replicated(const char* name, int replicas, int pods, Json pod_template) {
+  const Json job = {{"parallelism", pods},
+                    {"completions", pods},
+                    {"completionMode", "Indexed"},
+                    {"backoffLimit", 0},
+                    {"template", std::move(pod_template)}};
+  return {{"name", name}, {"replicas", replicas}, {"template", {{"spec", job}}}};
 }
 
 /// A pod that fails fails its Job either way. These rules give the failure the reason
@@ -55,36 +78,66 @@ Json pod_failure_rules(const Spec& spec) {
   return rules;
 }
 
-}  // namespace
-
-Json make_jobset(const Spec& spec, const Placement& placement) {
-  Json job = {
-      {"parallelism", spec.device.vms_per_slice},
-      {"completions", spec.device.vms_per_slice},
-      {"completionMode", "Indexed"},
-      {"backoffLimit", 0},
-      {"podFailurePolicy", {{"rules", pod_failure_rules(spec)}}},
-      {"template", pod_template(spec, placement)},
-  };
-  Json jobset = kube::object(kube::jobset_api, "JobSet", spec.name, spec.space);
-  jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue},
-                                  {kube::label::workload, spec.name}};
+/// The command runs on every VM.
+void add_slices(Json& jobset, const Spec& spec, const Placement& placement) {
+  Json job = replicated(replicated_job, spec.slices, spec.device.vms_per_slice,
+                        placed_pod_template(spec, placement, containers_and_volumes(spec)));
+  job["template"]["spec"]["podFailurePolicy"]["rules"] = pod_failure_rules(spec);
   if (placement.one_pool_per_slice) {
-    jobset["metadata"]["annotations"]["alpha.jobset.sigs.k8s.io/exclusive-topology"] =
-        kube::label::node_pool;
+    jobset["metadata"]["annotations"][exclusive_topology] = kube::label::node_pool;
   }
-  jobset["spec"]["ttlSecondsAfterFinished"] = spec.ttl_seconds;
-  jobset["spec"]["failurePolicy"]["maxRestarts"] = spec.max_restarts;
+  jobset["spec"]["replicatedJobs"] = Json::array({job});
   jobset["spec"]["failurePolicy"]["rules"][0] = {
       {"name", "failurePolicyRule0"},
       {"action", "FailJobSet"},
       {"onJobFailureReasons", Json::array({"PodFailurePolicy"})},
   };
-  jobset["spec"]["replicatedJobs"][0] = {
-      {"name", replicated_job},
-      {"replicas", spec.slices},
-      {"template", {{"spec", std::move(job)}}},
-  };
+}
+
+/// A lost worker makes the command exit like any other error, so every failure counts for a
+/// restart.
+void add_head_and_workers(Json& jobset, const Spec& spec, const Pathways& pathways,
+                          const Placement& placement) {
+  // With no priority class, all heads are equal, and so exclusive placement keeps them apart.
+  Json head_pod = pod_template(spec, pathways_head(spec, pathways));
+  head_pod["spec"]["nodeSelector"][kube::label::node_pool] = kube::pathways_pool;
+  Json head = replicated(head_job, 1, 1, std::move(head_pod));
+  head["template"]["metadata"]["annotations"][exclusive_topology] = kube::label::host;
+
+  const int vms = spec.device.vms_per_slice;
+  Json worker_pod = placed_pod_template(spec, placement, pathways_worker(spec, pathways));
+  worker_pod["spec"]["restartPolicy"] = "OnFailure";
+  Json workers = replicated(worker_job, spec.slices, vms, std::move(worker_pod));
+  workers["template"]["spec"]["backoffLimit"] =
+      std::min<std::int64_t>(std::int64_t{pathways.restarts_per_vm} * vms, INT32_MAX);
+  if (placement.one_pool_per_slice) {
+    workers["template"]["metadata"]["annotations"][exclusive_topology] = kube::label::node_pool;
+  }
+
+  Json& policies = jobset["spec"];
+  policies["replicatedJobs"] = Json::array({head, workers});
+  policies["coordinator"]["replicatedJob"] = head_job;
+  policies["network"] = {{"enableDNSHostnames", true}, {"publishNotReadyAddresses", true}};
+  policies["failurePolicy"]["restartStrategy"] = "Recreate";
+  policies["startupPolicy"]["startupPolicyOrder"] = "InOrder";
+  if (pathways.is_headless) return;
+  policies["successPolicy"] = {{"operator", "All"},
+                               {"targetReplicatedJobs", Json::array({head_job})}};
+}
+
+}  // namespace
+
+Json make_jobset(const Spec& spec, const Placement& placement) {
+  Json jobset = kube::object(kube::jobset_api, "JobSet", spec.name, spec.space);
+  jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue},
+                                  {kube::label::workload, spec.name}};
+  jobset["spec"]["ttlSecondsAfterFinished"] = spec.ttl_seconds;
+  jobset["spec"]["failurePolicy"]["maxRestarts"] = spec.max_restarts;
+  if (spec.pathways) {
+    add_head_and_workers(jobset, spec, *spec.pathways, placement);
+  } else {
+    add_slices(jobset, spec, placement);
+  }
   for (const Patch& patch : spec.patches) jobset = patch.apply(std::move(jobset));
   return jobset;
 }

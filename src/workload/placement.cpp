@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/version.hpp"
+#include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 
 namespace xpk::workload {
@@ -22,9 +23,13 @@ class Placer {
       : spec_(spec), job_(spec.device), state_(state), cluster_(cluster) {}
 
   Placement place() && {
-    if (job_.kind == hardware::Kind::tpu) {
-      result_.node_selector = {{label::tpu_accelerator, job_.accelerator},
-                               {label::tpu_topology, job_.topology.text()}};
+    select_hardware();
+    if (spec_.pathways && state_.lacks_pathways_pool) {
+      throw Error(
+          Fault::failure,
+          fmt::format("cluster {} has no nodes in the pool {}, where Pathways runs its head",
+                      cluster_, kube::pathways_pool),
+          "`xpk cluster create-pathways` adds it, given the flags that made the cluster.");
     }
     if (const std::string writer = state_.records.writer();
         !writer.empty() && writer != xpk_version()) {
@@ -49,6 +54,46 @@ class Placer {
   }
 
  private:
+  void select_hardware() {
+    if (job_.kind == hardware::Kind::tpu) {
+      result_.node_selector = {{label::tpu_accelerator, job_.accelerator},
+                               {label::tpu_topology, job_.topology.text()}};
+    } else if (job_.kind == hardware::Kind::cpu) {
+      require_pool("NotIn", kube::default_pool);
+    } else {
+      select_gpus();
+    }
+  }
+
+  void require_pool(const char* operation, const std::string& pool) {
+    result_.node_requirements.push_back(
+        {{"key", label::node_pool}, {"operator", operation}, {"values", Json::array({pool})}});
+  }
+
+  void select_gpus() {
+    result_.one_pool_per_slice = false;
+    result_.gpus = state_.gpus;
+    if (!hardware::GpuFamily::of(job_).gpudirect.empty()) {
+      // Kueue adds the accelerator's label, from the flavor.
+      if (state_.gpus.networks.empty() && spec_.vms() > 1) {
+        result_.notes.push_back(
+            fmt::format("Cluster {} has no GKENetworkParamSets for GPUs, so the pods get only its "
+                        "main network.",
+                        cluster_));
+      }
+      return;
+    }
+    if (spec_.scheduler == gating_scheduler) return;
+    result_.node_selector[label::gpu_accelerator] = job_.accelerator;
+    result_.node_requirements.push_back({{"key", label::gpu_accelerator}, {"operator", "Exists"}});
+    // Pools that GKE provisions, or that someone else made, have other names.
+    if (const std::string pool = cluster_ + "-np-0";
+        entry_at(state_.node_labels, "", label::node_pool) == pool &&
+        !state_.records.autoprovisioned_chips(job_.accelerator)) {
+      require_pool("In", pool);
+    }
+  }
+
   void on_recorded_nodes() {
     const auto devices = state_.records.devices();
     for (const auto& [device, vms] : devices) {
@@ -92,13 +137,13 @@ class Placer {
 
   void require_vms(const Device& device, std::int64_t vms) const {
     if (spec_.vms() <= vms) return;
-    const std::int64_t fitting = vms / job_.vms_per_slice;
+    const bool fits_in_part = vms >= (job_.kind == hardware::Kind::gpu ? 1 : job_.vms_per_slice);
     throw Error(
         Fault::failure,
         fmt::format("the workload needs {}, and cluster {} has {} of {}",
                     count_of(spec_.vms(), "VM"), cluster_, vms, device.device_type),
         fmt::format("{} the cluster with `xpk cluster create`.",
-                    fitting == 0 ? "Grow" : fmt::format("Pass --num-slices={}, or grow", fitting)));
+                    fits_in_part ? fmt::format("Pass {}, or grow", job_.size_flag(vms)) : "Grow"));
   }
 
   /// The records name only the core count, which several topologies can share.
@@ -118,9 +163,11 @@ class Placer {
   void select_policy() {
     if (!job_.needs_workload_policy) return;
     const Json& labels = state_.node_labels;
-    const std::string policy = entry_at(labels, "", label::tpu_topology) == job_.topology.text()
-                                   ? entry_at(labels, "", label::placement_policy)
-                                   : job_.policy_name();
+    const bool is_alike = job_.kind == hardware::Kind::gpu
+                              ? !labels.is_null()
+                              : entry_at(labels, "", label::tpu_topology) == job_.topology.text();
+    const std::string policy =
+        is_alike ? entry_at(labels, "", label::placement_policy) : job_.policy_name();
     if (!policy.empty()) result_.node_selector[label::placement_policy] = policy;
   }
 

@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include "xpk/base/checks.hpp"
+#include "xpk/hardware/gpu.hpp"
 #include "xpk/image/reference.hpp"
+#include "xpk/workload/pathways.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -13,12 +15,14 @@ namespace {
 using hardware::Kind;
 
 std::string check_command(Problems& problems, const std::optional<std::string>& command) {
+  // On GPUs it is also the value of a variable.
+  constexpr std::size_t longest = limits::argument_bytes - sizeof("COMMAND=");
   if (!command || trim(*command).empty()) {
     problems.add(command ? "--command is empty" : "--command is required",
                  "Pass what each container should run, such as --command='python3 train.py'.");
   } else if (!is_text(*command)) {
     problems.add("--command is not UTF-8 text");
-  } else if (command->size() >= limits::argument_bytes) {
+  } else if (command->size() > longest) {
     problems.add("--command is over the limit of 128 KiB", "Put it in a script in the image.");
   }
   return command.value_or("");
@@ -36,6 +40,39 @@ std::optional<image::Build> check_build(Problems& problems, const Options& optio
     problems.note("--image-repository has no effect: with --docker-image nothing is built.");
   }
   return std::nullopt;
+}
+
+Variables check_variables(Problems& problems, const Options& options, const Environment& local) {
+  if (options.env_file.empty()) return parse_env_flags(problems, options.env);
+  if (!options.env.empty()) {
+    problems.add("--env and --env-file are both given", "Pass only one of them.");
+  }
+  try {
+    return parse_env_file(problems, read_text_file(options.env_file), options.env_file, local);
+  } catch (const Error& error) {
+    problems.add(error);
+    return {};
+  }
+}
+
+/// The container that runs the command.
+void check_container(Problems& problems, const Options& options, const Environment& local,
+                     Spec& spec) {
+  if (!spec.runs_a_command()) {
+    if (!trim(options.command.value_or("")).empty() || options.image || options.build.base ||
+        options.build.folder || !options.env.empty() || !options.env_file.empty() ||
+        !options.env_from_secrets.empty()) {
+      problems.note(
+          "With --headless no command runs, so it, its image and its variables are unused.");
+    }
+    return;
+  }
+  spec.command = check_command(problems, options.command);
+  spec.image = options.image.value_or(options.build.base.value_or(image::default_base));
+  spec.build = check_build(problems, options);
+  if (spec.build) spec.build->platform = "linux/" + hardware::GpuFamily::of(spec.device).processor;
+  spec.variables = check_variables(problems, options, local);
+  spec.secret_variables = parse_secret_flags(problems, options.env_from_secrets, spec.variables);
 }
 
 /// 42 asks for a restart. From 127 up, the program was not found or was killed by a signal.
@@ -59,19 +96,6 @@ std::vector<int> check_exit_codes(Problems& problems, const Options& options) {
   return {codes.begin(), codes.end()};
 }
 
-Variables check_variables(Problems& problems, const Options& options, const Environment& local) {
-  if (options.env_file.empty()) return parse_env_flags(problems, options.env);
-  if (!options.env.empty()) {
-    problems.add("--env and --env-file are both given", "Pass only one of them.");
-  }
-  try {
-    return parse_env_file(problems, read_text_file(options.env_file), options.env_file, local);
-  } catch (const Error& error) {
-    problems.add(error);
-    return {};
-  }
-}
-
 std::vector<Patch> check_patches(Problems& problems, const Strings& files) {
   std::vector<Patch> patches;
   for (const std::string& file : files) {
@@ -86,20 +110,98 @@ std::vector<Patch> check_patches(Problems& problems, const Strings& files) {
 
 void check_size(Problems& problems, const Spec& spec) {
   if (spec.vms() > limits::nodes) {
+    problems.add(fmt::format("{} are {} VMs, over GKE's limit of {}",
+                             spec.device.amount(spec.vms()), spec.vms(), limits::nodes),
+                 fmt::format("Pass {} or fewer.", spec.device.size_flag(limits::nodes)));
+  }
+  if (spec.name.size() > limits::name_length) return;
+  constexpr std::size_t longest_label = 63;
+  if (spec.pathways) {
+    const std::size_t longest = (longest_label - fmt::formatted_size("-{}-0-0.", head_job)) / 2;
+    if (spec.name.size() <= longest) return;
     problems.add(
-        fmt::format("{} of {} are {} VMs, over GKE's limit of {}", count_of(spec.slices, "slice"),
-                    spec.device.name, spec.vms(), limits::nodes),
-        fmt::format("Pass --num-slices={} or fewer.", limits::nodes / spec.device.vms_per_slice));
+        fmt::format("the name {} is too long for a Pathways workload", spec.name),
+        fmt::format("Its pods get a label with the name in it twice. Shorten --workload to "
+                    "{} characters.",
+                    longest));
+    return;
   }
   const std::string suffix = fmt::format("-{}-{}-{}-xxxxx", replicated_job, spec.slices - 1,
                                          spec.device.vms_per_slice - 1);
-  constexpr std::size_t longest_pod_name = 63;
-  if (spec.name.size() <= limits::name_length &&
-      spec.name.size() + suffix.size() > longest_pod_name) {
-    problems.add(fmt::format("the name {} is too long for so many pods", spec.name),
-                 fmt::format("Their names end in {} and have at most 63 characters. Shorten "
-                             "--workload to {}.",
-                             suffix, longest_pod_name - suffix.size()));
+  if (spec.name.size() + suffix.size() <= longest_label) return;
+  problems.add(fmt::format("the name {} is too long for so many pods", spec.name),
+               fmt::format("Their names end in {} and have at most 63 characters. Shorten "
+                           "--workload to {}.",
+                           suffix, longest_label - suffix.size()));
+}
+
+std::string check_scheduler(Problems& problems, const std::string& name,
+                            const hardware::Device& device) {
+  std::string usual = Options().scheduler;
+  if (!is_dns_name(replace_all(name, "/", "."))) {
+    problems.add(fmt::format("--scheduler cannot be '{}'", name),
+                 "Give the name of a scheduler, such as default-scheduler.");
+  } else if (name == gating_scheduler &&
+             (device.kind != Kind::gpu || !hardware::GpuFamily::of(device).gpudirect.empty())) {
+    problems.note(
+        fmt::format("--scheduler={} has no effect on {}. Leave it out.", name, device.name));
+    return usual;
+  } else if (device.kind == Kind::gpu && name != usual && name != gating_scheduler) {
+    problems.add(fmt::format("--scheduler cannot be '{}' for GPUs", name),
+                 fmt::format("Pass {} or {}.", usual, gating_scheduler));
+  }
+  return name;
+}
+
+Ramdisk check_ramdisk(Problems& problems, Ramdisk ramdisk) {
+  if (ramdisk.directory.empty()) {
+    if (ramdisk.is_multi_tier)
+      problems.note("--mtc-enabled has no effect without --ramdisk-directory.");
+    return ramdisk;
+  }
+  const std::string typed = ramdisk.directory;
+  ramdisk.directory = (Path("/") / typed / "").lexically_normal().parent_path().string();
+  if (ramdisk.directory == "/" || has(typed, ':') || !is_text(typed)) {
+    problems.add(fmt::format("--ramdisk-directory cannot be '{}'", typed),
+                 "Give a folder of the container, such as /local.");
+  }
+  return ramdisk;
+}
+
+std::optional<std::string> check_experiment(Problems& problems, const Options& options) {
+  if (!options.uses_tensorboard) {
+    if (!options.experiment.empty()) {
+      problems.note("--experiment-name has no effect without --use-vertex-tensorboard.");
+    }
+    return std::nullopt;
+  }
+  constexpr std::size_t longest = 128;
+  const std::string& name = options.experiment;
+  if (name.size() > longest || name.starts_with('-') ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+    problems.add(fmt::format("--experiment-name cannot be '{}'", name),
+                 "Vertex AI takes at most 128 lower-case letters, digits and hyphens.");
+  }
+  return name;
+}
+
+void note_idle_flags(Problems& problems, const Options& options, const Spec& spec) {
+  for (const auto& [flag, is_given] :
+       {std::pair("--restart-on-exit-codes", !trim(options.restart_on_exit_codes).empty()),
+        std::pair("--restart-on-user-code-failure", options.restart_on_user_code_failure)}) {
+    if (is_given && spec.max_restarts == 0) {
+      problems.note(fmt::format("{} restarts nothing while --max-restarts is 0.", flag));
+    } else if (is_given && spec.pathways) {
+      problems.note(fmt::format("{} has no effect: with Pathways, any failure restarts.", flag));
+    }
+  }
+  if (spec.device.kind != Kind::gpu) return;
+  if (options.debug.logs) {
+    problems.note(
+        "--enable-debug-logs is for the TPU runtime. For GPUs, pass --env NCCL_DEBUG=INFO.");
+  }
+  if (!options.parallel_containers) {
+    problems.note("--no-use-parallel-containers is for TPUs. Leave it out: a GPU pod has one.");
   }
 }
 
@@ -120,15 +222,13 @@ void check_object_names(Problems& problems, const Spec& spec) {
     problems.add(fmt::format("--docker-image-pull-secret cannot be '{}'", spec.pull_secret),
                  "Give the name of a Secret in the cluster.");
   }
-  if (!is_dns_name(replace_all(spec.scheduler, "/", "."))) {
-    problems.add(fmt::format("--scheduler cannot be '{}'", spec.scheduler),
-                 "Give the name of a scheduler, such as default-scheduler.");
-  }
 }
 
 DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spec) {
-  if (debug.stacktrace_sidecar && spec.device.kind != Kind::tpu) {
-    problems.note("--deploy-stacktrace-sidecar has no effect: only TPUs write stack traces.");
+  if (debug.stacktrace_sidecar && (spec.device.kind != Kind::tpu || spec.pathways)) {
+    problems.note(
+        "--deploy-stacktrace-sidecar has no effect: only a command that runs on TPU VMs "
+        "writes stack traces. Leave it out.");
     debug.stacktrace_sidecar = false;
   }
   if (debug.dump_url.empty()) return debug;
@@ -137,8 +237,7 @@ DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spe
   if (!debug.dump_url.starts_with("gs://") || !is_text(typed)) {
     problems.add(fmt::format("--debug-dump-gcs cannot be '{}'", typed), "Give gs://BUCKET/PATH.");
   }
-  if (std::ranges::count(spec.variables, "XLA_FLAGS", &Variable::name) > 0 ||
-      std::ranges::count(spec.secret_variables, "XLA_FLAGS", &SecretVariable::name) > 0) {
+  if (spec.sets("XLA_FLAGS")) {
     problems.add("--debug-dump-gcs sets XLA_FLAGS, and so do your variables",
                  "Add yours in the command: export XLA_FLAGS=\"$XLA_FLAGS ...\".");
   }
@@ -146,6 +245,11 @@ DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spe
 }
 
 }  // namespace
+
+bool Spec::sets(const std::string& variable) const {
+  return std::ranges::count(variables, variable, &Variable::name) > 0 ||
+         std::ranges::count(secret_variables, variable, &SecretVariable::name) > 0;
+}
 
 void check_namespace(Problems& problems, std::string_view space) {
   if (is_dns_label(space)) return;
@@ -159,46 +263,46 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
   } else {
     problems.add("--workload is required", "Pass a name for it, such as --workload=train-1.");
   }
-  const auto device = hardware::check_device(problems, options.device).value_or(hardware::Device());
-  if (device.kind == Kind::gpu) {
-    problems.add(fmt::format("{} is a GPU type", device.name), "xpk runs TPU and CPU workloads.");
-  } else if (options.num_nodes) {
-    problems.note("--num-nodes has no effect: it is for GPUs. --num-slices sets the size.");
+  auto device = hardware::check_device(problems, options.device).value_or(hardware::Device());
+  const int slices = hardware::check_node_count(
+      problems, device,
+      check_number(problems, "--num-slices", options.num_slices, {1, limits::slices}),
+      options.num_nodes, /*default_nodes=*/1);
+  if (options.pathways.is_wanted && device.kind != Kind::tpu) {
+    problems.add(fmt::format("Pathways does not run on {}", device.name),
+                 "Name a TPU type, or use `xpk workload create` without --use-pathways.");
   }
+  const bool has_gpu_name =
+      device.kind == Kind::gpu && options.container_name == Options().container_name;
+  const bool shares_vms = options.parallel_containers && !options.pathways.is_wanted;
   Spec spec{
       .name = options.name.value_or(""),
       .space = options.space,
       .queue = options.queue,
-      .command = check_command(problems, options.command),
       .device = device,
-      .slices = check_number(problems, "--num-slices", options.num_slices, {1, limits::slices}),
+      .slices = slices,
       .capacity = access::check_capacity(problems, options.capacity),
-      .image = options.image.value_or(options.build.base.value_or(image::default_base)),
-      .build = check_build(problems, options),
-      .container_name = options.container_name,
+      .container_name = has_gpu_name ? "gpu-image" : options.container_name,
       .pull_secret = options.pull_secret,
-      .containers = options.parallel_containers ? device.containers_per_vm : 1,
-      .variables = check_variables(problems, options, local),
+      .containers = shares_vms ? device.containers_per_vm : 1,
       .patches = check_patches(problems, options.patch_files),
       .priority = options.priority,
-      .scheduler = options.scheduler,
+      .scheduler = check_scheduler(problems, options.scheduler, device),
       .max_restarts = check_number(problems, "--max-restarts", options.max_restarts, {0}),
       .restart_exit_codes = check_exit_codes(problems, options),
       .ttl_seconds =
           check_number(problems, "--ttl-seconds-after-finished", options.ttl_seconds, {0}),
       .grace_seconds =
           check_number(problems, "--termination-grace-period-seconds", options.grace_seconds, {0}),
+      .pathways = check_pathways(problems, options.pathways, slices),
+      .ramdisk = check_ramdisk(problems, options.ramdisk),
+      .experiment = check_experiment(problems, options),
   };
-  spec.secret_variables = parse_secret_flags(problems, options.env_from_secrets, spec.variables);
+  check_container(problems, options, local, spec);
   spec.debug = check_debug(problems, options.debug, spec);
   check_size(problems, spec);
   check_object_names(problems, spec);
-  if (!trim(options.restart_on_exit_codes).empty() && spec.max_restarts == 0) {
-    problems.note("--restart-on-exit-codes restarts nothing while --max-restarts is 0.");
-  }
-  if (options.restart_on_user_code_failure && spec.max_restarts == 0) {
-    problems.note("--restart-on-user-code-failure restarts nothing while --max-restarts is 0.");
-  }
+  note_idle_flags(problems, options, spec);
   return spec;
 }
 

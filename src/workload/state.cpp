@@ -16,15 +16,18 @@ namespace {
 using access::Slicing;
 using kube::if_permitted;  // Users who may only submit jobs can read little else.
 
-plan::Step get_a_node(const kube::Context& context, const hardware::Device& device,
-                      bool of_its_topology) {
-  std::string selector = fmt::format("{}={}", kube::label::tpu_accelerator, device.accelerator);
-  if (of_its_topology) {
-    selector += fmt::format(",{}={}", kube::label::tpu_topology, device.topology.text());
-  }
+plan::Step get_a_node(const kube::Context& context, const std::string& selector) {
   return if_permitted(
       kube::get_path(context, "a node's labels",
                      "/api/v1/nodes?limit=1&labelSelector=" + gcloud::url_encode(selector)));
+}
+
+std::string selector_of(const hardware::Device& device, bool with_topology) {
+  std::string selector = fmt::format("{}={}", device.accelerator_label(), device.accelerator);
+  if (with_topology && device.kind == hardware::Kind::tpu) {
+    selector += fmt::format(",{}={}", kube::label::tpu_topology, device.topology.text());
+  }
+  return selector;
 }
 
 Json labels_in(const plan::Outcome& reply) {
@@ -110,25 +113,43 @@ Stored summarise(const Json& jobset) {
   if (kube::is_rehearsal(jobset)) state = "rehearsed";
   if (kube::condition_holds(jobset, "Completed")) state = "succeeded";
   if (kube::condition_holds(jobset, "Failed")) state = "failed";
-  return {.name = kube::name_of(jobset), .uid = text_at(jobset, "/metadata/uid"), .state = state};
+  return {.name = kube::name_of(jobset),
+          .uid = text_at(jobset, "/metadata/uid"),
+          .state = state,
+          .has_pathways_job = text_at(jobset, "/metadata/ownerReferences/0/kind") == "PathwaysJob"};
 }
 
-State State::assumed(const Spec& spec) {
-  State state;
+State State::assumed(const Spec& spec, const std::string& cluster) {
+  State state{.gpus = GpuSetting::assumed(spec.device, cluster)};
   state.records.set_devices(spec.device, spec.vms());
+  state.records.set_tensorboard(
+      {.region = "<TENSORBOARD_REGION>", .name = "<TENSORBOARD_NAME>", .id = "<TENSORBOARD_ID>"});
+  if (spec.device.kind == hardware::Kind::gpu) {
+    state.node_labels = {{kube::label::node_pool, cluster + "-np-0"},
+                         {kube::label::placement_policy, spec.device.policy_name()}};
+  }
   return state;
 }
 
 State observe(plan::Executor& executor, const access::Link& link, const Spec& spec) {
   const hardware::Device& device = spec.device;
-  const bool labels_matter = device.needs_workload_policy || device.shares_device_type;
+  const bool labels_matter = device.needs_workload_policy || device.shares_device_type ||
+                             device.kind == hardware::Kind::gpu;
   std::vector<plan::Step> reads = {
       kube::get_objects(link.context, "the cluster's records",
                         access::Records::identities(link.cluster)),
       get_jobset(link.context, spec.space, spec.name),
       if_permitted(kube::get_local_queues(link.context, spec.space)),
   };
-  if (labels_matter) reads.push_back(get_a_node(link.context, device, true));
+  if (labels_matter) reads.push_back(get_a_node(link.context, selector_of(device, true)));
+  const std::size_t head_read = reads.size();
+  if (spec.pathways) {
+    reads.push_back(get_a_node(link.context,
+                               fmt::format("{}={}", kube::label::node_pool, kube::pathways_pool)));
+  }
+  const std::size_t first_gpu_read = reads.size();
+  append(reads, GpuSetting::reads(device, link));
+  const std::size_t gpu_reads = reads.size() - first_gpu_read;
   std::map<std::string, std::size_t> secret_reads;
   for (const SecretVariable& variable : spec.secret_variables) {
     if (!secret_reads.try_emplace(variable.secret, reads.size()).second) continue;
@@ -141,6 +162,10 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
     state.existing = summarise(jobset);
   }
   record_queues(replies[2], state);
+  state.lacks_pathways_pool =
+      spec.pathways && replies[head_read].answered() && labels_in(replies[head_read]).is_null();
+  state.gpus =
+      GpuSetting::parse(device, link, std::span(replies).subspan(first_gpu_read, gpu_reads));
   for (const auto& [secret, read] : secret_reads) {
     if (!replies[read].answered()) continue;
     const std::vector<std::string_view> keys = lines(replies[read].out);
@@ -154,7 +179,7 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   state.node_labels = labels_in(replies[3]);
   if (!state.node_labels.is_null()) return state;
   // No node shows the way: they are of another shape, or GKE makes them on demand.
-  reads = {get_a_node(link.context, device, false)};
+  reads = {get_a_node(link.context, selector_of(device, false))};
   if (device.needs_workload_policy && link.gke) {
     reads.push_back(gcloud::describe_policy(
         gcloud::Place::at(link.gke->project, link.gke->location), device.policy_name()));

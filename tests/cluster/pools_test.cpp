@@ -64,7 +64,6 @@ TEST(ComparePools, WhatCreateMadeNeedsNoChange) {
       {.on_demand = true}, {.spot = true}, {.flex = true}, {.reservation = "r"}};
   for (int round = 0; round < 60; ++round) {
     const hardware::Device& device = devices[random() % devices.size()];
-    if (device.kind == hardware::Kind::gpu) continue;
     const Options options = options_for(device.name, 2, capacities[random() % capacities.size()]);
     EXPECT_THAT(test::titles(World::after(options).plan(options)), IsEmpty()) << device.name;
   }

@@ -83,9 +83,8 @@ TEST_F(Reservations, ABlockCountsOnlyItsOwnVmsAndThoseOnlyOnce) {
 TEST_F(Reservations, AFullEntryIsAMistakeUnlessTheClusterFilledIt) {
   reserve("a", 3);
   reserve("b", 4);
-  EXPECT_THAT(
-      refusal("a,b", 1),
-      HasSubstr("a has no room for a slice of v5p-32\nA slice needs 4 VMs, and 3 are free."));
+  EXPECT_THAT(refusal("a,b", 1),
+              HasSubstr("a has no room for 1 slice of v5p-32\nThat takes 4 VMs, and 3 are free."));
   pools.kept = {{.name = "demo-np-0", .reservation = "a"}};
   EXPECT_THAT(assign("a,b", 1), ElementsAre("b"));
 }

@@ -26,6 +26,13 @@ inline Options options_for(const std::string& type, int slices,
           .capacity = std::move(capacity)};
 }
 
+inline Options gpu_options(const std::string& type, int nodes,
+                           access::CapacityOptions capacity = {.spot = true}) {
+  Options options = options_for(type, 1, std::move(capacity));
+  options.num_nodes = std::to_string(nodes);
+  return options;
+}
+
 inline Spec spec_of(const Options& options) {
   Problems problems;
   Spec spec = make_spec(problems, "demo", options, {});

@@ -31,7 +31,7 @@ def claims_of(lab, name):
 
 def changes_in(result):
     """The calls of a run that are not reads."""
-    reads = {"list", "describe", "get-server-config", "get-credentials", "get", "config"}
+    reads = {"list", "describe", "get-server-config", "get-credentials", "get-iam-policy", "get", "config"}
     return [argv for argv in result.calls if not reads & set(argv)]
 
 

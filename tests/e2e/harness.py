@@ -142,6 +142,10 @@ class Lab(Shell):
         """All that the stand-in for Google's APIs holds."""
         return self._request("GET", "state")
 
+    def read(self, path: str) -> Any:
+        """What one of the smaller stand-ins holds: read("buckets")."""
+        return self._request("GET", path)
+
     def print_in(self, pod: str, *lines: str, container: str = "jax-tpu", namespace: str = "default") -> None:
         """Add to the log of a container of the cluster demo."""
         labels = {"namespace_name": namespace, "pod_name": pod, "container_name": container}

@@ -24,7 +24,7 @@ cluster::Spec local_spec(const std::string& type, const std::string& slices = "1
 
 TEST(VirtualNodes, EveryMachineOfTheCatalogHasASizeAndRoomForItsPod) {
   for (const hardware::Device& device : hardware::all_devices()) {
-    if (device.kind == hardware::Kind::gpu || device.vms_per_slice > 2) continue;
+    if (device.vms_per_slice > 2) continue;
     EXPECT_TRUE(machine_size(device.machine_type)) << device.machine_type;
     if (device.kind != hardware::Kind::cpu) continue;
     const std::string cpus =
@@ -65,7 +65,7 @@ TEST(RehearsalJobs, KeepEachSliceToAPoolOfItsOwnAndKeepTheUsersAffinity) {
                                                    .num_slices = "2",
                                                    .image = "i"},
                                                   {});
-  Json jobset = workload::make_jobset(spec, {});
+  Json jobset = workload::make_jobset(spec, workload::place(spec, {}, "demo"));
   jobset["metadata"]["uid"] = "u";
   const std::vector<Json> jobs = jobs_of(jobset);
   ASSERT_EQ(jobs.size(), 2);

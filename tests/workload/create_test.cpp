@@ -8,8 +8,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const access::Link demo_link =
-    access::Link::assumed({.cluster = "demo", .place = gcloud::Place::at("p", "us-east5-a")});
+const access::Link demo_link = example_link();
 
 TEST(PlanCreate, ValidatesTheJobAndThenSubmitsWithoutAQuestion) {
   const Submission submission = plan_create(spec_for("v5p-8"), {}, demo_link);

@@ -8,17 +8,11 @@ namespace {
 using testing::ElementsAre;
 
 Json job_of(const Options& options) {
-  return at(make_jobset(spec_of(options), {}), "/spec/replicatedJobs/0/template/spec");
+  const Spec spec = spec_of(options);
+  return at(make_jobset(spec, place(spec, {}, "demo")), "/spec/replicatedJobs/0/template/spec");
 }
 
 Json pod_of(const Options& options) { return at(job_of(options), "/template/spec"); }
-
-/// What each item of `list` has at `path`.
-Json each(const Json& list, std::string_view path) {
-  Json values = Json::array();
-  for (const Json& item : list) values.push_back(at(item, path));
-  return values;
-}
 
 TEST(Manifest, HasAJobForEachSliceAndAPodForEachVm) {
   const Json jobset = make_jobset(spec_for("v5p-128", 3), {});

@@ -7,6 +7,7 @@
 
 #include "xpk/access/capacity.hpp"
 #include "xpk/base/json.hpp"
+#include "xpk/gcloud/tensorboard.hpp"
 #include "xpk/hardware/device.hpp"
 
 namespace xpk::access {
@@ -37,6 +38,13 @@ struct Records {
   std::optional<Capacity> capacity() const;
   /// Without a capacity, one that is already recorded stands.
   void set_capacity(const std::optional<Capacity>& capacity);
+
+  std::optional<gcloud::Tensorboard> tensorboard() const;
+  void set_tensorboard(const gcloud::Tensorboard& board);
+
+  /// Whether they say that Cluster Toolkit made the cluster.
+  bool names_toolkit() const;
+  void name_toolkit();
 
   /// The version of the tool that wrote the records, if it said.
   std::string writer() const;

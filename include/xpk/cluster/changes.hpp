@@ -8,6 +8,7 @@ namespace xpk::cluster {
 struct Changes {
   plan::Plan plan;
   plan::StepIds pool_steps;  ///< Those that add, resize or delete a pool.
+  Inside inside{};           ///< As it will be afterwards.
 };
 
 /// All that it takes to bring a cluster whose control plane exists to the spec.
@@ -16,6 +17,12 @@ struct Changes {
 /// and raised only after the last one has come. Throws Error if the spec cannot be met.
 Changes plan_changes(const Spec& spec, const Cloud& cloud, const Inside& inside,
                      const PoolChanges& pools, const kube::Context& context);
+
+/// Whether `plan_follow_up` can have anything to do.
+bool has_follow_up(const Spec& spec);
+/// What depends on things that those changes make: Ray's sizes, and the id of a TensorBoard.
+plan::Plan plan_follow_up(const Spec& spec, const Cloud& cloud, const Inside& inside,
+                          const kube::Context& context);
 
 /// After some of the pool steps have failed: makes the cluster usable with the pools that are
 /// right.

@@ -4,6 +4,7 @@
 
 #include "xpk/cluster/inside.hpp"
 #include "xpk/cluster/reservations.hpp"
+#include "xpk/cluster/vpc.hpp"
 
 namespace xpk::cluster {
 
@@ -19,9 +20,18 @@ struct Cloud {
   std::optional<Stock> stock{};
   std::string caller_address{};
   std::optional<gcloud::MachineSize> machine{};
+  Vpc vpc{};
+
+  std::string project_number = "<PROJECT_NUMBER>";
+  Json project_policy{};
+  Json checkpoint_bucket_policy{};
+  std::string tensorboard_id{};  ///< Empty if there is no instance of the spec's name.
 
   /// What a dry run assumes: what is to be made is absent, and a cluster to be adapted is bare.
   static Cloud assumed(const Spec& spec, const gcloud::Place& place);
+
+  /// The one that the path is in. An empty one if it has not been read.
+  gcloud::Reservation reservation(const access::ReservationPath& path) const;
 
   /// Whether the cluster is absent, or has failed and has no pool but the default one.
   bool needs_control_plane() const;

@@ -8,8 +8,11 @@ namespace xpk::cluster {
 /// The objects that `add_controllers` looks at.
 std::vector<Json> controller_objects();
 
-/// The folder must hold the manifests of the pinned releases, as NAME-VERSION.yaml.
-void check_manifests_folder(Problems& problems, const Path& folder);
+/// The spec's folder must hold the pinned releases as NAME-VERSION.yaml, and the GPU installers as
+/// NAME.yaml.
+void check_manifests_folder(Problems& problems, const Spec& spec);
+/// STEM.yaml in that folder if the spec has one, else `url`.
+std::string manifest_location(const Spec& spec, const std::string& stem, const std::string& url);
 
 /// Whether Kueue is so old that it has to go, with all its objects, for the pinned one to come.
 bool must_reinstall_kueue(const Inside& inside);

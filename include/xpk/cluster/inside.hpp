@@ -26,7 +26,8 @@ struct Inside {
   std::vector<Json> objects{};
   access::KueueApi kueue{};
   std::int64_t nodes = 0;
-  Json default_node_room{};  ///< What a node of the default pool can give to pods. May be null.
+  Json default_node_room{};   ///< What a node of the default pool can give to pods. May be null.
+  Json hardware_node_room{};  ///< The same for a node of the spec's type. Read only for Ray.
 
   /// Who runs in each node pool. Read only if a pool is at risk.
   std::map<std::string, std::set<std::string>> tenants{};

@@ -11,9 +11,13 @@ namespace xpk::cluster {
 /// The N of "CLUSTER-np-N". A pool of any other name is not xpk's, and is never touched.
 std::optional<int> pool_index(const std::string& cluster, const std::string& pool);
 
-/// The flags of `node-pools create` for one slice. `reservation` and `version` may be empty.
+inline constexpr auto pool_scopes =
+    "--scopes=storage-full,gke-default,https://www.googleapis.com/auth/cloud-platform";
+
+/// The flags of `node-pools create` for one slice. `reservation` and `version` may be empty. `site`
+/// are further flags of xpk's, which the user's own follow.
 Strings pool_flags(const Spec& spec, const std::string& zone, const std::string& reservation,
-                   const std::string& version);
+                   const std::string& version, const Strings& site = {});
 
 /// A pool as those flags make it, the user's own among them. It has no name.
 gcloud::NodePool wanted_pool(const Spec& spec, const std::string& zone);
@@ -32,6 +36,10 @@ struct PoolChanges {
   bool is_moving = false;           ///< Whether pools go so as to move to other reservations.
 
   bool empty() const { return resized.empty() && removed.empty() && added.empty(); }
+  /// The kept and the resized ones.
+  std::vector<gcloud::NodePool> staying() const;
+  /// The VMs that workloads can use throughout: any number of GPU nodes, but only whole slices.
+  std::int64_t usable_vms(const Spec& spec) const;
   /// The pools that lose nodes, may lack some, or may have them made anew.
   Strings at_risk(const Spec& spec) const;
 };

@@ -8,11 +8,15 @@ namespace xpk::cluster {
 
 /// The hardware that is really there, which may be less than the spec asks for.
 struct Supply {
-  int slices = 0;
+  std::int64_t vms = 0;
   std::optional<gcloud::ChipRange> autoprovisioning{};
   bool has_pathways_pool = false;
+  bool has_topology_labels = false;              ///< Whether Kueue can place GPU workloads by them.
   std::optional<gcloud::MachineSize> machine{};  ///< If known, it caps the limits of the queue.
 };
+
+/// Whether the cluster's flavor for the spec places by the GPU nodes' topology.
+bool places_by_topology(const Spec& spec, const Inside& inside);
 
 /// The flavors that xpk or upstream made for another size or type, and that no other queue uses.
 Strings stale_flavors(const Spec& spec, const Inside& inside);

@@ -5,8 +5,10 @@
 
 #include "xpk/access/records.hpp"
 #include "xpk/base/environment.hpp"
+#include "xpk/cluster/features.hpp"
 #include "xpk/cluster/networks.hpp"
 #include "xpk/hardware/catalog.hpp"
+#include "xpk/hardware/gpu.hpp"
 
 namespace xpk::cluster {
 
@@ -18,21 +20,47 @@ enum class Scope : std::uint8_t {
   local,    ///< A rehearsal, with virtual nodes and no controllers.
 };
 
+/// What makes the cluster, its networks and its pools.
+enum class Provisioner : std::uint8_t {
+  unnamed,  ///< What made the cluster, if it exists. Else gcloud.
+  gcloud,
+  gcluster,
+};
+
+/// As typed.
+struct ProvisionerOptions {
+  std::string name{};
+  std::string bucket{};
+  std::string configured_bucket{};  ///< Unlike the flag, the setting does not ask for gcluster.
+};
+
+struct Provisioning {
+  Provisioner provisioner = Provisioner::unnamed;
+  std::string bucket{};  ///< For Terraform's state. Empty: the working directory.
+};
+
+Provisioning check_provisioning(Problems& problems, const ProvisionerOptions& options);
+
 /// A storage driver that GKE has as an add-on.
 struct Driver {
   std::string_view flag;
   std::string_view addon;
   std::string_view storage;
+  std::string_view toolkit_setting;
 };
 
 inline constexpr auto fuse_addon = "GcsFuseCsiDriver";
 inline constexpr auto lustre_addon = "LustreCsiDriver";
 inline constexpr auto drivers = std::to_array<Driver>({
-    {"--enable-gcsfuse-csi-driver", fuse_addon, "buckets; implies Workload Identity"},
-    {"--enable-gcpfilestore-csi-driver", "GcpFilestoreCsiDriver", "Filestore"},
-    {"--enable-parallelstore-csi-driver", "ParallelstoreCsiDriver", "Parallelstore"},
-    {"--enable-pd-csi-driver", "GcePersistentDiskCsiDriver", "persistent disks"},
-    {"--enable-lustre-csi-driver", lustre_addon, "Managed Lustre"},
+    {"--enable-gcsfuse-csi-driver", fuse_addon, "buckets; implies Workload Identity",
+     "enable_gcsfuse_csi"},
+    {"--enable-gcpfilestore-csi-driver", "GcpFilestoreCsiDriver", "Filestore",
+     "enable_filestore_csi"},
+    {"--enable-parallelstore-csi-driver", "ParallelstoreCsiDriver", "Parallelstore",
+     "enable_parallelstore_csi"},
+    {"--enable-pd-csi-driver", "GcePersistentDiskCsiDriver", "persistent disks",
+     "enable_persistent_disk_csi"},
+    {"--enable-lustre-csi-driver", lustre_addon, "Managed Lustre", "enable_managed_lustre_csi"},
 });
 
 /// `cluster create` or `cluster adapt`, as typed.
@@ -68,6 +96,10 @@ struct Options {
   std::string cluster_arguments{};
   std::string pool_arguments{};
   std::string tpu_pool_arguments{};
+
+  FeatureOptions features{};
+  ProvisionerOptions provisioner{};
+  std::string project_number{};
 };
 
 /// The cluster that the user wants.
@@ -75,7 +107,9 @@ struct Spec {
   std::string name;
   Scope scope = Scope::whole;
   hardware::Device device;
+  hardware::GpuFamily gpus{};
   int slices = 1;
+  bool counts_nodes = false;  ///< Whether the number of GPU nodes is that which the cluster has.
   access::Slicing slicing = access::Slicing::none;
 
   std::optional<access::Capacity> capacity{};
@@ -100,8 +134,14 @@ struct Spec {
   std::string memory_limit{};
   Path manifests_folder{};  ///< Empty: the releases are downloaded.
 
+  Features features{};
+  Provisioning provisioning{};
+  std::string project_number{};  ///< Empty if it has to be looked up.
+
   bool makes_pools() const { return scope == Scope::whole || scope == Scope::local; }
   bool is_super_slicing() const { return slicing == access::Slicing::super; }
+  bool is_flex() const { return capacity && capacity->kind == access::Capacity::Kind::flex_start; }
+  bool wants_compact_pool() const;
   std::int64_t vms() const { return std::int64_t{slices} * device.vms_per_slice; }
   std::string pool_name(int index) const;
 };

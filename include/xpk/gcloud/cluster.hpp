@@ -27,6 +27,8 @@ struct NodePool {
   std::string version{};
   bool is_autoprovisioned = false;
   bool has_identity = false;  ///< Whether its pods can use Workload Identity.
+  bool is_compact = false;
+  Strings extra_subnets{};  ///< Those of its nodes' further interfaces.
 
   static NodePool parse(const Json& reply);
   int nodes() const { return nodes_per_zone * static_cast<int>(zones.size()); }
@@ -64,6 +66,9 @@ struct Cluster {
   /// What node auto-provisioning may make, by resource. Empty if it is off.
   std::map<std::string, ChipRange> autoprovisioning{};
   bool optimizes_utilization = false;
+
+  bool has_diagnostics = false;
+  std::string toolkit_deployment{};  ///< Empty unless Cluster Toolkit made it.
 
   static Cluster parse(const std::string& project, const Json& reply);
 };

@@ -31,6 +31,8 @@ struct Reservation {
   std::int64_t free_vms = 0;
   /// An aggregate one counts chips, by the last part of the accelerator's name, such as "ct5p".
   std::map<std::string, std::int64_t> free_chips{};
+  std::string policy{};  ///< The placement policy that its VMs must have.
+  std::string maintenance_interval{};
 
   static Reservation parse(const Json& reply);
 };

@@ -38,4 +38,9 @@ struct DeviceOptions {
 /// The device that exactly one of the flags names.
 std::optional<Device> check_device(Problems& problems, const DeviceOptions& options);
 
+/// Applies --num-nodes, which sizes a request for GPUs, and notes a flag that is for another kind
+/// of hardware. Returns the number of slices: for GPUs one, unless `slices` is none.
+int check_node_count(Problems& problems, Device& device, int slices,
+                     const std::optional<std::string>& num_nodes, int default_nodes);
+
 }  // namespace xpk::hardware

@@ -24,7 +24,8 @@ struct Topology {
   friend auto operator<=>(const Topology&, const Topology&) = default;
 };
 
-/// One slice of hardware, under one of its names.
+/// One slice of hardware, under one of its names. GPUs have no slices: the catalog lists one VM,
+/// and a request sets `vms_per_slice` to its number of nodes.
 struct Device {
   std::string name;
   /// The name that clusters record. Topologies with the same number of cores share it.
@@ -54,6 +55,14 @@ struct Device {
   bool is_multi_host() const { return vms_per_slice > 1; }
   /// The Kubernetes resource that counts its chips.
   std::string resource() const;
+  /// "chip", "GPU" or "vCPU".
+  std::string_view chip_noun() const;
+  /// The node label whose value is `accelerator`.
+  std::string accelerator_label() const;
+  /// "2 slices of v5p-8" or, for GPUs, "4 nodes of l4-1".
+  std::string amount(std::int64_t vms) const;
+  /// The flag that asks for as much as fits in `vms`: "--num-slices=2" or "--num-nodes=4".
+  std::string size_flag(std::int64_t vms) const;
   /// The workload policy that places slices of this type. Clusters and workloads both name it.
   std::string policy_name(bool super_slicing = false) const;
 };

@@ -14,6 +14,9 @@ std::optional<gcloud::MachineSize> machine_size(const std::string& machine_type)
 /// The nodes of one slice.
 std::vector<Json> slice_nodes(const cluster::Spec& spec, const std::string& pool);
 std::vector<Json> default_nodes(const cluster::Spec& spec);
+/// As many as GKE's autoscaler could need: a head for each slice. None unless the spec wants
+/// Pathways.
+std::vector<Json> pathways_nodes(const cluster::Spec& spec);
 
 /// The pool that a node is in, as a pool of that one node.
 gcloud::NodePool pool_of(const Json& node);

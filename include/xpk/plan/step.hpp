@@ -103,6 +103,7 @@ struct WriteFile {
   Path path;
   std::string content;
   int permissions = 0644;
+  bool makes_its_folder = false;
 };
 
 /// With all that is in it.

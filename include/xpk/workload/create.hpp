@@ -6,12 +6,13 @@ namespace xpk::workload {
 
 struct Submission {
   Json jobset;
-  plan::Plan checks;   ///< Change nothing. They come before any question.
+  std::string experiment_url{};  ///< Empty without Vertex TensorBoard.
+  plan::Plan checks;             ///< Change nothing. They come before any question.
   plan::Plan changes;  ///< Deleting a workload of the same name comes last but for the submission.
 };
 
 /// Throws Error if the cluster can never run the workload.
-Submission plan_create(const Spec& spec, const State& state, const access::Link& link);
+Submission plan_create(Spec spec, const State& state, const access::Link& link);
 
 /// Runs the changes. Of two submissions of one name that race, one throws Error.
 void submit(plan::Executor& executor, const Submission& submission);
@@ -19,8 +20,8 @@ void submit(plan::Executor& executor, const Submission& submission);
 /// The workload's page in the Cloud console.
 std::string details_url(const gcloud::ClusterRef& cluster, const std::string& space,
                         const std::string& name);
-/// The log of its first worker there.
+/// The log there of the first pod of one of its replicated jobs.
 std::string logs_url(const gcloud::ClusterRef& cluster, const std::string& space,
-                     const std::string& name);
+                     const std::string& name, std::string_view job = replicated_job);
 
 }  // namespace xpk::workload

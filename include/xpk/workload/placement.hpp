@@ -10,7 +10,9 @@ namespace xpk::workload {
 /// Where a workload's pods may go in one cluster.
 struct Placement {
   std::map<std::string, std::string> node_selector{};
+  std::vector<Json> node_requirements{};  ///< The expressions of a required node affinity.
   std::map<std::string, std::string> pod_annotations{};
+  GpuSetting gpus{};
   bool one_pool_per_slice = true;
   Strings notes{};
 };

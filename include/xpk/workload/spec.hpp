@@ -9,11 +9,22 @@
 #include "xpk/image/build.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/workload/patch.hpp"
+#include "xpk/workload/pathways_spec.hpp"
 #include "xpk/workload/variables.hpp"
 
 namespace xpk::workload {
 
 inline constexpr auto replicated_job = "slice-job";
+
+/// Not a scheduler's name: pods get a gate, which a program in the cluster opens once it has chosen
+/// their nodes.
+inline constexpr auto gating_scheduler = "gke.io/topology-aware-auto";
+
+/// A volume in the node's memory, for checkpoints.
+struct Ramdisk {
+  std::string directory{};  ///< Empty for none.
+  bool is_multi_tier = false;
+};
 
 struct DebugOptions {
   bool logs = false;
@@ -50,6 +61,10 @@ struct Options {
   std::string ttl_seconds = "43200";
   std::string grace_seconds = "30";
 
+  PathwaysOptions pathways{};
+  Ramdisk ramdisk{};
+  bool uses_tensorboard = false;
+  std::string experiment{};
   DebugOptions debug{};
 };
 
@@ -58,12 +73,12 @@ struct Spec {
   std::string name;
   std::string space = kube::default_namespace;
   std::string queue = kube::local_queue;
-  std::string command;
+  std::string command{};
   hardware::Device device;
   int slices = 1;
   std::optional<access::Capacity> capacity{};
 
-  std::string image;  ///< Until a build is pushed, its base.
+  std::string image{};  ///< Until a build is pushed, its base.
   std::optional<image::Build> build{};
   bool checks_image = false;  ///< Whether to make sure that a Google-hosted image exists.
   std::string container_name;
@@ -80,8 +95,15 @@ struct Spec {
   int ttl_seconds = 0;
   int grace_seconds = 0;
 
+  std::optional<Pathways> pathways{};
+  Ramdisk ramdisk{};
+  /// The Vertex TensorBoard experiment, if there is to be one. Empty for the usual name.
+  std::optional<std::string> experiment{};
   DebugOptions debug{};
 
+  /// Whether the user gives the container that variable.
+  bool sets(const std::string& variable) const;
+  bool runs_a_command() const { return !pathways || !pathways->is_headless; }
   int vms() const { return slices * device.vms_per_slice; }
 };
 

@@ -5,6 +5,7 @@
 
 #include "xpk/access/connector.hpp"
 #include "xpk/access/records.hpp"
+#include "xpk/workload/gpu.hpp"
 #include "xpk/workload/spec.hpp"
 
 namespace xpk::workload {
@@ -14,6 +15,9 @@ struct Stored {
   std::string name;
   std::string uid;
   std::string state{};  ///< In a word, for the user.
+  /// Whether a PathwaysJob of the same name owns it, and would make it again. Upstream 0.12 made
+  /// those.
+  bool has_pathways_job = false;
 };
 
 /// The API path of the JobSets of a namespace.
@@ -36,6 +40,8 @@ struct State {
   access::Slicing slicing = access::Slicing::none;
   std::string kueue_version{};
   bool lacks_policy = false;
+  bool lacks_pathways_pool = false;
+  GpuSetting gpus{};
 
   bool lacks_kueue = false;
   /// The LocalQueues of the namespace, if the user may read them.
@@ -44,7 +50,7 @@ struct State {
   std::map<std::string, Strings> secret_keys{};
 
   /// What a dry run assumes: the cluster has the hardware, and no workload of that name.
-  static State assumed(const Spec& spec);
+  static State assumed(const Spec& spec, const std::string& cluster);
 };
 
 /// The check that a given image exists, if one is called for.

@@ -1,6 +1,7 @@
 """Stand-in for the Compute Engine API, v1 and beta. Its operations are DONE at once."""
 
 import uuid
+from ipaddress import ip_network
 
 from .common import PROJECT_NUMBER, Json, merge, timestamp
 from .errors import ApiError
@@ -8,7 +9,7 @@ from .machines import CATALOG, machine
 from .nodes import reservation_parts
 from .server import Request, Route
 
-WRITABLE = "(?:global/(?:networks|firewalls)|regions/[^/]+/(?:subnetworks|resourcePolicies))"
+WRITABLE = "(?:global/(?:networks|firewalls)|regions/[^/]+/(?:subnetworks|resourcePolicies|routers))"
 RESERVED = "zones/[^/]+/reservations(?:/[^/]+/reservationBlocks(?:/[^/]+/reservationSubBlocks)?)?"
 OPERATIONS = "(?:global|regions/[^/]+|zones/[^/]+)/operations"
 
@@ -17,6 +18,7 @@ class Compute:
     def __init__(self, url: str) -> None:
         self.resources: dict[str, Json] = {}  # By projects/P/SCOPE/COLLECTION/NAME.
         self._claims: dict[str, tuple[list[str], int]] = {}  # By the pool's selfLink.
+        self._attachments: dict[str, list[str]] = {}  # The subnets of each pool, by its selfLink.
         self._url = url
         self.add_default_network("lab-project", "us-central1")
 
@@ -27,11 +29,12 @@ class Compute:
             ("GET", f"{api}({project})/aggregated/machineTypes", self._all_machine_types),
             ("GET", f"{api}({project}/zones/[^/]+)/machineTypes", self._machine_types),
             ("GET", f"{api}({project}/zones/[^/]+)/machineTypes/([^/]+)", self._machine_type),
-            ("GET", f"{api}({project})/aggregated/(reservations|subnetworks|resourcePolicies)", self._aggregate),
+            ("GET", f"{api}({project})/aggregated/(reservations|subnetworks|resourcePolicies|routers)", self._aggregate),
             ("GET", f"{api}({readable})", self._list),
             ("GET", f"{api}({readable}/[^/]+)", self._get),
             ("POST", f"{api}({project}/{OPERATIONS}/[^/]+)/wait", self._get),
             ("POST", f"{api}({project}/{WRITABLE})", self._insert),
+            ("PATCH", f"{api}({project}/{WRITABLE}/[^/]+)", self._patch),
             ("DELETE", f"{api}({project}/{WRITABLE}/[^/]+)", self._delete),
             ("POST", "/lab/reservations", self._seed_reservation),
         ]
@@ -64,7 +67,26 @@ class Compute:
         self._claims[pool["selfLink"]] = names[1:], vms
         return True
 
+    def attach(self, project: str, cluster: Json, pool: Json) -> None:
+        """Put the pool in its subnets, which must exist, and which cannot be deleted while it does."""
+        extras = pool.get("networkConfig", {}).get("additionalNodeNetworkConfigs", [])
+        if extras and pool["networkConfig"].get("acceleratorNetworkProfile"):
+            raise ApiError("INVALID_ARGUMENT", "A network profile excludes additional node networks.")
+        region, names = pool["locations"][0].rpartition("-")[0], []
+        for config in extras + ([cluster] if "clusterSecondaryRangeName" in cluster.get("ipAllocationPolicy", {}) else []):
+            names.append(f"projects/{project}/regions/{region}/subnetworks/{config['subnetwork']}")
+            if _network_of(self._find(names[-1])) != config["network"]:
+                raise ApiError("INVALID_ARGUMENT", f"{names[-1]} is not in network {config['network']}.")
+        self._attachments[pool["selfLink"]] = names
+
+    def resize(self, pool: Json, vms: int) -> None:
+        names, before = self._claims.get(pool["selfLink"], ([], 0))
+        for name in names:
+            _use(self.resources[name], vms - before)
+        self._claims[pool["selfLink"]] = names, vms
+
     def release(self, pool: Json) -> None:
+        self._attachments.pop(pool["selfLink"], None)
         names, vms = self._claims.pop(pool["selfLink"], ([], 0))
         for name in names:
             _use(self.resources[name], -vms)
@@ -139,11 +161,28 @@ class Compute:
             raise ApiError("ALREADY_EXISTS", f"The resource '{name}' already exists")
         network = request.body.get("network", "default").rpartition("/")[2]
         if network != "default":
-            self._find(f"projects/{name.split('/')[1]}/global/networks/{network}")
+            parent = self._find(f"projects/{name.split('/')[1]}/global/networks/{network}")
+            if collection.endswith("/subnetworks"):
+                mine = ip_network(request.body["ipCidrRange"])
+                for link in parent.setdefault("subnetworks", []):
+                    if mine.overlaps(ip_network(self.resources[link.partition("/v1/")[2]]["ipCidrRange"])):
+                        raise ApiError("INVALID_ARGUMENT", f"Invalid IPCidrRange: {mine} conflicts with {link}.")
+                parent["subnetworks"].append(self._link(name))
         return self._operation("insert", name, self._store(name, request.body))
 
+    def _patch(self, request: Request, name: str) -> Json:
+        return self._operation("patch", name, merge(self._find(name), request.body))
+
     def _delete(self, _: Request, name: str) -> Json:
-        self._find(name)
+        resource = self._find(name)
+        users = [pool for pool, subnets in self._attachments.items() if name in subnets]
+        if "/networks/" in name:
+            users += [other for other, item in self.resources.items() if _network_of(item) == resource["name"]]
+        if users:
+            raise ApiError("FAILED_PRECONDITION", f"The resource '{name}' is already being used by '{users[0]}'")
+        for network in self.resources.values():
+            if resource["selfLink"] in network.get("subnetworks", []):
+                network["subnetworks"].remove(resource["selfLink"])
         return self._operation("delete", name, self.resources.pop(name))
 
     def _operation(self, kind: str, name: str, target: Json) -> Json:
@@ -192,6 +231,10 @@ class Compute:
 
     def _link(self, name: str) -> str:
         return f"{self._url}/compute/v1/{name}"
+
+
+def _network_of(resource: Json) -> str:
+    return str(resource.get("network", "")).rpartition("/")[2]
 
 
 def _free_vms(resource: Json) -> int:

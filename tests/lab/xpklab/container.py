@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 from . import manifests, nodes
 from .common import PROJECT_NUMBER, Json, merge, timestamp
@@ -111,6 +112,7 @@ class Container:
                 self._register(name, pool)
                 pool["status"] = "RUNNING"
             manifests.install_gke_dns(self._kube)
+            manifests.install_gke_crds(self._kube, cluster)
 
         return self._operate(request, "CREATE_CLUSTER", name, cluster, self._durations.cluster, finish)
 
@@ -133,7 +135,8 @@ class Container:
             cluster.get("addonsConfig", {}).pop(addon, None)
         _mirror_old_fields(merge(cluster, changes), changes)
         cluster["status"] = "RECONCILING"
-        return self._operate(request, "UPDATE_CLUSTER", name, cluster, self._durations.other, lambda: None)
+        install = partial(manifests.install_gke_crds, self._kube, cluster)
+        return self._operate(request, "UPDATE_CLUSTER", name, cluster, self._durations.other, install)
 
     def _delete_cluster(self, request: Request, name: str) -> Json:
         cluster = _find(self.clusters, name)
@@ -171,6 +174,7 @@ class Container:
             pool["version"] = master if body["nodeVersion"] == "-" else _version(body["nodeVersion"])
         if request.path.endswith(":setSize"):
             pool["initialNodeCount"] = body.get("nodeCount", 0)
+            self._compute.resize(pool, pool["initialNodeCount"])
         pool["status"] = "RECONCILING"
         return self._operate(
             request, "UPGRADE_NODES", name, pool, self._durations.other, lambda: self._register(name, pool)
@@ -208,6 +212,7 @@ class Container:
             hosts = math.prod(map(int, topology.split("x"))) // kind.chips
             if pool["initialNodeCount"] not in (0, hosts):
                 raise ApiError("INVALID_ARGUMENT", f"TPU topology {topology} needs {hosts} nodes.")
+        self._compute.attach(name.split("/")[1], cluster, pool)
         return pool
 
     def _topology(self, name: str, pool: Json) -> str:

@@ -38,9 +38,9 @@ def documents(project: str, tag: str) -> list[bytes]:
 
 def _schemaless(project: str, tag: str) -> list[Json]:
     if project == "jobset":
-        return [_crd("jobset.x-k8s.io", "JobSet", "jobsets", "Namespaced", ["v1alpha2"])]
+        return [without_schema("jobset.x-k8s.io", "JobSet", "jobsets", "Namespaced", ["v1alpha2"])]
     minor = int(tag.split(".")[1])
-    return [_crd("kueue.x-k8s.io", *names, _kueue_versions(names[0], minor)) for names in KUEUE_KINDS]
+    return [without_schema("kueue.x-k8s.io", *names, _kueue_versions(names[0], minor)) for names in KUEUE_KINDS]
 
 
 def _kueue_versions(kind: str, minor: int) -> list[str]:
@@ -49,7 +49,7 @@ def _kueue_versions(kind: str, minor: int) -> list[str]:
     return ["v1alpha1" if kind == "Topology" and minor < 14 else "v1beta1"]
 
 
-def _crd(group: str, kind: str, plural: str, scope: str, versions: list[str]) -> Json:
+def without_schema(group: str, kind: str, plural: str, scope: str, versions: list[str]) -> Json:
     """The first version is the one stored."""
     anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     served = {"served": True, "schema": anything, "subresources": {"status": {}}}

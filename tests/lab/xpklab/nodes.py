@@ -111,6 +111,8 @@ def _taints(pool: Json) -> list[Json]:
     taints = [taint | {"effect": EFFECTS[taint["effect"]]} for taint in pool["config"].get("taints", [])]
     if resource := _accelerator(pool)[0]:
         taints.append({"key": resource, "value": "present", "effect": "NoSchedule"})
+    if pool["config"]["machineType"].startswith("a4x"):
+        taints.append({"key": "kubernetes.io/arch", "value": "arm64", "effect": "NoSchedule"})
     if pool.get("queuedProvisioning", {}).get("enabled"):
         taints.append({"key": GKE + "gke-queued", "value": "true", "effect": "NoSchedule"})
     return taints

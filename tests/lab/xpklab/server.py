@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -23,6 +24,8 @@ class Request:
     path: str
     query: dict[str, str]
     body: Json
+    media_type: str = ""
+    payload: bytes = b""
     fault: str | None = None
     tasks: list[tuple[float, Callable[[], None]]] = field(default_factory=list)
 
@@ -48,14 +51,14 @@ class Server(ThreadingHTTPServer):
         self._token = token
         self._log = log
 
-    def answer(self, method: str, target: str, authorization: str, payload: bytes) -> tuple[int, bytes]:
+    def answer(self, method: str, target: str, headers: Message, payload: bytes) -> tuple[int, bytes]:
         url = urlsplit(target)
-        request = Request(method, unquote(url.path), dict(parse_qsl(url.query)), {})
+        request = Request(method, unquote(url.path), dict(parse_qsl(url.query)), {}, headers.get("Content-Type", ""), payload)
         with self.lock:
             try:
                 if not target.startswith("/"):
                     raise ApiError("PERMISSION_DENIED", f"The lab forwards nothing: {target}")
-                status, reply = 200, self._dispatch(request, authorization, payload)
+                status, reply = 200, self._dispatch(request, headers.get("Authorization", ""))
             except ApiError as error:
                 status, reply = error.code, error.reply()
             except Exception:
@@ -79,16 +82,17 @@ class Server(ThreadingHTTPServer):
                 timer.join()
         return status, encoded
 
-    def _dispatch(self, request: Request, authorization: str, payload: bytes) -> Json | bytes:
+    def _dispatch(self, request: Request, authorization: str) -> Json | bytes:
         handler, groups = self._route(request)
         try:
-            request.body = json.loads(payload or b"{}")
+            if not request.media_type.startswith("multipart/"):
+                request.body = json.loads(request.payload or b"{}")
         except ValueError:
             raise ApiError("INVALID_ARGUMENT", "Invalid JSON payload received.") from None
         if not request.path.startswith("/lab/"):
             if authorization != f"Bearer {self._token}":
                 raise ApiError("UNAUTHENTICATED", "Request had invalid authentication credentials.")
-            request.fault = self.faults.take(request.method, request.path, payload.decode())
+            request.fault = self.faults.take(request.method, request.path, request.payload.decode())
             Faults.refuse(request.fault)
         return handler(request, *groups)
 
@@ -107,7 +111,7 @@ class _Connection(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         payload = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, reply = self.server.answer(self.command, self.path, self.headers.get("Authorization", ""), payload)
+        status, reply = self.server.answer(self.command, self.path, self.headers, payload)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(reply)))

@@ -1,10 +1,12 @@
-"""Stand-ins for the small APIs: Resource Manager, Service Usage, Monitoring dashboards, Filestore, buckets."""
+"""Stand-ins for the small APIs: Resource Manager, Service Usage, Monitoring dashboards, Filestore and more."""
 
 import uuid
 
 from .buckets import Buckets
 from .common import PROJECT_NUMBER, Json, timestamp
 from .errors import ApiError
+from .ml_services import MlServices
+from .objects import Objects
 from .server import Request, Route
 
 
@@ -40,6 +42,8 @@ class Services:
                 lambda _, name, service: {"name": name, "config": {"name": service}, "state": "ENABLED"},
             ),
             *self._buckets.routes(),
+            *Objects().routes(),
+            *MlServices().routes(),
             ("GET", dashboards, lambda _: {"dashboards": self.dashboards}),
             ("POST", dashboards, self._create_dashboard),
             ("GET", f"{file}({location})/instances", self._list_filestores),
