@@ -14,3 +14,15 @@ preferred: [
   4x8x124, 12x12x28, 16x16x16, 8x12x44, 8x8x68, 8x20x28, 12x16x24, 12x20x20, 8x8x76, 8x12x52,
   16x16x20, 12x12x36, 12x16x28, 8x16x44, 12x20x24, 8x8x92, 16x16x24, 12x24x24, 16x16x32, 16x20x28,
   16x24x24]
+
+chip:
+  devices: 2
+  hbm_gib: 192
+  bf16_tflops: 2307
+  ici_gb_per_second: 1200
+  sparse_cores: 4
+  embedding_feature: V2
+wrap_around: {multiple_of: 4, all_or_none: true}
+jax_orders:
+  - {topologies: [2x2x1, 2x2x2, 2x2x4], ids: [0, 1, 2, 3, 6, 7, 4, 5]}
+unverified: [device_coordinates, embedding_feature]
