@@ -4,7 +4,7 @@
 
 namespace xpk {
 
-std::string format_table(const std::vector<Strings>& rows) {
+std::string format_table(const std::vector<Strings>& rows, std::size_t gap) {
   std::vector<std::size_t> widths;
   for (const Strings& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -15,7 +15,7 @@ std::string format_table(const std::vector<Strings>& rows) {
   std::string table;
   for (const Strings& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      table += fmt::format("{:{}}   ", one_line(row[column]), widths[column]);
+      table += fmt::format("{:{}}", one_line(row[column]), widths[column] + gap);
     }
     table.erase(table.find_last_not_of(' ') + 1);
     table.push_back('\n');

@@ -40,7 +40,11 @@ std::vector<Spelling> matches_of(std::span<const Spelling> spellings, std::strin
   std::vector<Spelling> matches;
   for (const Spelling& spelling : spellings) {
     if (spelling.text == typed) return {spelling};
-    if (typed.size() > 2 && spelling.text.starts_with(typed)) matches.push_back(spelling);
+    if (typed.size() <= 2 || !spelling.text.starts_with(typed)) continue;
+    // A flag and its alias are one match.
+    const bool is_alias = !matches.empty() && matches.back().flag == spelling.flag &&
+                          matches.back().negates == spelling.negates;
+    if (!is_alias) matches.push_back(spelling);
   }
   return matches;
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "storage_flags.hpp"
 #include "workload_image.hpp"
 #include "workload_rehearsal.hpp"
 #include "workload_selection.hpp"
@@ -111,7 +112,7 @@ Receipt receipt_for(const workload::Spec& spec, const access::Link& link,
                     const std::string& experiment_url) {
   Json result = {{"name", spec.name},       {"cluster", link.cluster},
                  {"namespace", spec.space}, {"device_type", spec.device.device_type},
-                 {"slices", spec.slices},   {"pods", spec.vms() + (spec.pathways ? 1 : 0)},
+                 {"slices", spec.slices},   {"pods", spec.pods()},
                  {"image", spec.image}};
   std::string text = fmt::format("Submitted workload {} to cluster {}: {}.\n", spec.name,
                                  link.cluster, spec.device.amount(spec.vms()));
@@ -165,6 +166,7 @@ struct WorkloadCreate {
     flags.add("--num-nodes N", options.num_nodes, "For GPUs, how many VMs it takes. [default: 1]");
     bind_pathways(flags, options.pathways);
     bind_container(flags, options);
+    cli::bind(flags, options.mounts);
     bind_scheduling(flags, options);
     bind_integrations(flags, options);
     bind_debugging(flags, options.debug);
@@ -180,6 +182,7 @@ struct WorkloadCreate {
   ExitCode run(Session& session) const {
     workload::Spec spec = workload::make_spec(session.problems(), options, session.environment());
     spec.checks_image = !session.common().skip_validation;
+    spec.needs.project_number = session.common().project_number;
     const access::Target named = session.name(target);
     if (named.is_local) trim_for_rehearsal(session, spec);
     if (named.is_local && (waits || follows))
@@ -219,6 +222,8 @@ struct WorkloadCreate {
       session.console().say("Nothing was changed.");
       return ExitCode::failure;
     }
+    for (const std::string& note : storage::prepare(session.executor(), submission.mounting))
+      session.console().note(note);
     if (builder) {
       spec.image = builder->push(link);
       submission = workload::plan_create(spec, state, link);
@@ -239,7 +244,7 @@ struct WorkloadCreate {
     const access::Link& link = subject.link;
     plan::Plan plan;
     if (const auto look_up = workload::look_up_image(spec, link)) plan.add(*look_up);
-    plan.then(submission.checks);
+    plan.then(submission.checks).then(submission.mounting.plan);
     if (builder) plan.then(builder->outline(link));
     plan.then(submission.changes);
     if (link.is_local) {

@@ -44,7 +44,7 @@ class ChangePlanner {
     if (!pools_.removed.empty() || !pools_.resized.empty()) {
       StepIds lowered = add_records(draft_, spec_, supply_meanwhile(), software);
       if (pools_.is_moving) {
-        lowered = set_mark(moving_mark, spec_.capacity.value().reservations_as_typed,
+        lowered = set_mark(access::moving_mark, spec_.capacity.value().reservations_as_typed,
                            "Note that the pools move", lowered);
       }
       append(lowered, cleared);
@@ -61,10 +61,11 @@ class ChangePlanner {
     append(pool_steps_, heads);
     append(software, heads);
     add_features(settings, controllers);
-    StepIds renewed = set_mark(moving_mark, "", "Note that the old pools have gone", cleared);
+    StepIds renewed =
+        set_mark(access::moving_mark, "", "Note that the old pools have gone", cleared);
     renewed = add_renewals(renewed);
     if (has(spec_.addons, lustre_addon) && spec_.renews_nodes) {
-      renewed = set_mark(lustre_mark, "", "Note that the nodes have Lustre", renewed);
+      renewed = set_mark(access::lustre_mark, "", "Note that the nodes have Lustre", renewed);
     }
     append(hardware, renewed);
     hardware = draft_.plan.gather("Wait for the node pools", distinct(hardware));
@@ -247,14 +248,14 @@ class ChangePlanner {
         "For "
         "another pool, run `gcloud container clusters upgrade --node-pool`.");
     if (pools_.staying().empty() || !spec_.renews_nodes) return {};
-    return set_mark(lustre_mark, "true", "Note that the nodes lack Lustre", {});
+    return set_mark(access::lustre_mark, "true", "Note that the nodes lack Lustre", {});
   }
 
   /// Gives the pools that stay what only new nodes can have.
   StepIds add_renewals(const StepIds& after) {
     if (!spec_.renews_nodes) return after;
     const bool lack_lustre =
-        has(spec_.addons, lustre_addon) && !draft_.inside.mark(spec_, lustre_mark).empty();
+        has(spec_.addons, lustre_addon) && !draft_.inside.mark(spec_, access::lustre_mark).empty();
     StepIds steps = after;
     for (const gcloud::NodePool& pool : pools_.staying()) {
       StepIds last = after;

@@ -114,7 +114,7 @@ PoolChanges Cloud::compare(const Spec& spec) const {
 bool Cloud::learn_from(const Inside& inside, const Spec& spec) {
   if (!cluster || !spec.makes_pools()) return false;
   const std::size_t removals = compare(spec).removed.size();
-  const std::string destination = inside.mark(spec, moving_mark);
+  const std::string destination = inside.mark(spec, access::moving_mark);
   was_moving =
       spec.capacity && !destination.empty() && destination == spec.capacity->reservations_as_typed;
   for (gcloud::NodePool& pool : cluster->pools) {

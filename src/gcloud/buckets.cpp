@@ -52,8 +52,9 @@ Strings PodIdentity::roles_in(const Json& policy) const {
 }
 
 plan::Step get_bucket_policy(const std::string& project, const std::string& bucket) {
-  return {.title = "Read who may use gs://" + bucket,
-          .action = query({"storage", "buckets", "get-iam-policy", "gs://" + bucket}, project)};
+  plan::Run run = query({"storage", "buckets", "get-iam-policy", "gs://" + bucket}, project);
+  run.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::not_found};
+  return {.title = "Read who may use gs://" + bucket, .action = std::move(run)};
 }
 
 plan::Run grant_on_bucket(const std::string& project, const std::string& bucket,

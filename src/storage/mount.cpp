@@ -42,21 +42,23 @@ std::string free_volume_name(std::string wish, const Json& volumes) {
   }
 }
 
-Json bucket_source(const Mount& mount) {
+Json bucket_source(const Mount& mount, bool is_on_host_network) {
   const std::string only = mount.folder.empty() ? "" : ",only-dir=" + mount.folder;
-  return {{"driver", fuse.driver},
-          {"readOnly", mount.readonly},
-          {"volumeAttributes",
-           {{"bucketName", mount.bucket},
-            {"mountOptions", "implicit-dirs" + only},
-            {"gcsfuseLoggingSeverity", "warning"}}}};
+  Json attributes = {{"bucketName", mount.bucket},
+                     {"mountOptions", "implicit-dirs" + only},
+                     {"gcsfuseLoggingSeverity", "warning"}};
+  // Else such a pod would act as its node's account, and not as the one that gets the grant.
+  if (is_on_host_network) attributes["hostNetworkPodKSA"] = "true";
+  return {{"driver", fuse.driver}, {"readOnly", mount.readonly}, {"volumeAttributes", attributes}};
 }
 
 /// Gives the name of the mount's volume.
-std::string add_volume(Json& volumes, const Mount& mount) {
+std::string add_volume(Json& pod, const Mount& mount) {
+  const bool is_on_host_network = flag_at(pod, "/hostNetwork");
+  Json& volumes = pod["volumes"];
   if (mount.claim.empty()) {
     const std::string name = free_volume_name("gs-" + mount.bucket, volumes);
-    volumes.push_back({{"name", name}, {"csi", bucket_source(mount)}});
+    volumes.push_back({{"name", name}, {"csi", bucket_source(mount, is_on_host_network)}});
     return name;
   }
   // The kubelet never starts a pod that has two volumes of one claim.
@@ -142,11 +144,12 @@ void check_distinct_paths(Problems& problems, std::span<const Mount> mounts) {
 }
 
 void add_mounts(Json& pod_template, std::span<const Mount> mounts, const Strings& containers) {
+  if (containers.empty()) return;
   for (const Mount& mount : mounts) {
     annotate(pod_template, mount.type);
     Json& pod = pod_template["spec"];
     pod["serviceAccountName"] = kube::service_account;
-    const std::string volume = add_volume(pod["volumes"], mount);
+    const std::string volume = add_volume(pod, mount);
     for (const char* list : {"initContainers", "containers"}) {
       if (!pod.contains(list)) continue;
       for (Json& container : pod[list]) {

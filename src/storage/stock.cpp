@@ -78,10 +78,7 @@ void observe_buckets(plan::Executor& executor, const gcloud::ClusterRef& cluster
   }
   if (buckets.empty()) return;
   if (std::ranges::any_of(mounts, [](const Mount& mount) { return mount.claim.empty(); }))
-    reads.push_back(gcloud::describe_cluster(cluster));
-  for (plan::Step& read : reads)
-    std::get<plan::Run>(read.action).tolerated = {plan::ErrorKind::denied,
-                                                  plan::ErrorKind::not_found};
+    reads.push_back(kube::if_permitted(gcloud::describe_cluster(cluster)));
   const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
 
   Problems problems;

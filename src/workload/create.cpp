@@ -136,7 +136,8 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link) 
   plan::StepIds before;
   if (spec.experiment) before.push_back(add_experiment(submission, spec, state, link));
   const Placement placement = place(spec, state, link.cluster);
-  Json& jobset = submission.jobset = make_jobset(spec, placement);
+  submission.mounting = storage::plan_mounting(spec.needs, state.stock, link);
+  Json& jobset = submission.jobset = make_jobset(spec, placement, submission.mounting.mounts);
   if (link.is_local)
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
   Problems problems;

@@ -20,11 +20,8 @@ Json pod_template(const Spec& spec, Json pod) {
       {"terminationGracePeriodSeconds", spec.grace_seconds},
       {"dnsPolicy", "ClusterFirstWithHostNet"},
   });
-  if (hardware::GpuFamily::of(spec.device).gpudirect.empty()) {
-    pod["hostNetwork"] = true;
-  } else {
-    pod["serviceAccountName"] = kube::service_account;
-  }
+  if (hardware::GpuFamily::of(spec.device).gpudirect.empty()) pod["hostNetwork"] = true;
+  if (spec.needs.uses_account) pod["serviceAccountName"] = kube::service_account;
   if (!spec.pull_secret.empty()) pod["imagePullSecrets"][0]["name"] = spec.pull_secret;
   return {{"metadata", {{"labels", {{kube::label::workload, spec.name}}}}},
           {"spec", std::move(pod)}};
@@ -125,9 +122,16 @@ void add_head_and_workers(Json& jobset, const Spec& spec, const Pathways& pathwa
                                {"targetReplicatedJobs", Json::array({head_job})}};
 }
 
+/// Those of a replicated job that run the user's code, or read and write for it.
+Strings mounting_containers(const Spec& spec, std::string_view job) {
+  if (job == worker_job) return {worker_container, colocated_container};
+  return spec.runs_a_command() ? main_container_names(spec) : Strings();
+}
+
 }  // namespace
 
-Json make_jobset(const Spec& spec, const Placement& placement) {
+Json make_jobset(const Spec& spec, const Placement& placement,
+                 std::span<const storage::Mount> mounts) {
   Json jobset = kube::object(kube::jobset_api, "JobSet", spec.name, spec.space);
   jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue},
                                   {kube::label::workload, spec.name}};
@@ -137,6 +141,10 @@ Json make_jobset(const Spec& spec, const Placement& placement) {
     add_head_and_workers(jobset, spec, *spec.pathways, placement);
   } else {
     add_slices(jobset, spec, placement);
+  }
+  for (Json& job : jobset["spec"]["replicatedJobs"]) {
+    storage::add_mounts(job["template"]["spec"]["template"], mounts,
+                        mounting_containers(spec, text_at(job, "/name")));
   }
   for (const Patch& patch : spec.patches) jobset = patch.apply(std::move(jobset));
   return jobset;

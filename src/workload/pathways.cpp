@@ -108,7 +108,7 @@ Json pathways_head(const Spec& spec, const Pathways& pathways) {
 }
 
 Json pathways_worker(const Spec& spec, const Pathways& pathways) {
-  Json worker = listening("pathways-worker", pathways.server_image, {29005, 29006, 8471, 8080});
+  Json worker = listening(worker_container, pathways.server_image, {29005, 29006, 8471, 8080});
   set_arguments(worker, pathways, {manager_address}, pathways.worker_arguments);
   worker["env"] = worker_variables(spec);
   worker["resources"]["limits"][spec.device.resource()] = spec.device.chips_per_vm;
@@ -117,7 +117,7 @@ Json pathways_worker(const Spec& spec, const Pathways& pathways) {
   add_ramdisk(pod, spec);
   if (pathways.sidecar_image.empty()) return pod;
 
-  Json sidecar = listening("colocated-python-sidecar", pathways.sidecar_image, {50051});
+  Json sidecar = listening(colocated_container, pathways.sidecar_image, {50051});
   sidecar["env"] = Json::array(
       {literal({"GRPC_SERVER_ADDRESS", "0.0.0.0:50051"}), literal({"PYTHONUNBUFFERED", "1"})});
   sidecar["volumeMounts"] = pod["containers"][0]["volumeMounts"];

@@ -286,6 +286,7 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .pull_secret = options.pull_secret,
       .containers = shares_vms ? device.containers_per_vm : 1,
       .patches = check_patches(problems, options.patch_files),
+      .needs = storage::make_needs(problems, options.mounts, options.space),
       .priority = options.priority,
       .scheduler = check_scheduler(problems, options.scheduler, device),
       .max_restarts = check_number(problems, "--max-restarts", options.max_restarts, {0}),
@@ -298,6 +299,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .ramdisk = check_ramdisk(problems, options.ramdisk),
       .experiment = check_experiment(problems, options),
   };
+  spec.needs.vms = spec.pods();
+  spec.needs.uses_account = !hardware::GpuFamily::of(device).gpudirect.empty();
   check_container(problems, options, local, spec);
   spec.debug = check_debug(problems, options.debug, spec);
   check_size(problems, spec);

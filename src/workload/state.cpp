@@ -120,7 +120,8 @@ Stored summarise(const Json& jobset) {
 }
 
 State State::assumed(const Spec& spec, const std::string& cluster) {
-  State state{.gpus = GpuSetting::assumed(spec.device, cluster)};
+  State state{.gpus = GpuSetting::assumed(spec.device, cluster),
+              .stock = storage::Stock::assumed(spec.needs)};
   state.records.set_devices(spec.device, spec.vms());
   state.records.set_tensorboard(
       {.region = "<TENSORBOARD_REGION>", .name = "<TENSORBOARD_NAME>", .id = "<TENSORBOARD_ID>"});
@@ -147,9 +148,10 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
     reads.push_back(get_a_node(link.context,
                                fmt::format("{}={}", kube::label::node_pool, kube::pathways_pool)));
   }
-  const std::size_t first_gpu_read = reads.size();
+  const std::size_t gpu_reads = reads.size();
   append(reads, GpuSetting::reads(device, link));
-  const std::size_t gpu_reads = reads.size() - first_gpu_read;
+  const std::size_t storage_reads = reads.size();
+  append(reads, storage::first_reads(link, spec.needs));
   std::map<std::string, std::size_t> secret_reads;
   for (const SecretVariable& variable : spec.secret_variables) {
     if (!secret_reads.try_emplace(variable.secret, reads.size()).second) continue;
@@ -165,7 +167,9 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   state.lacks_pathways_pool =
       spec.pathways && replies[head_read].answered() && labels_in(replies[head_read]).is_null();
   state.gpus =
-      GpuSetting::parse(device, link, std::span(replies).subspan(first_gpu_read, gpu_reads));
+      GpuSetting::parse(device, link, std::span(replies).first(storage_reads).subspan(gpu_reads));
+  state.stock =
+      storage::observe(executor, link, spec.needs, std::span(replies).subspan(storage_reads));
   for (const auto& [secret, read] : secret_reads) {
     if (!replies[read].answered()) continue;
     const std::vector<std::string_view> keys = lines(replies[read].out);

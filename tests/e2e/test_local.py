@@ -101,6 +101,36 @@ def test_workloads_are_rehearsed_and_give_their_nodes_back(machine):
     )
 
 
+def test_every_gpu_family_and_pathways_are_rehearsed(machine):
+    for device in ("l4-1", "a100-40gb-2", "h100-80gb-8", "h100-mega-80gb-8", "h200-141gb-8", "b200-8", "gb200-4"):
+        hardware = f"--device-type {device} --num-nodes 2"
+        machine.xpk(f"cluster create --local --cluster demo {hardware} --force")
+        flags = f"{hardware} --scheduler gke.io/topology-aware-auto --use-vertex-tensorboard"
+        assert "placed 2 of 2 pods" in machine.submit("train", flags).out, device
+        machine.xpk("workload delete --local --cluster demo --workload train")
+
+    machine.xpk("cluster create-pathways --local --cluster demo --tpu-type v5p-16 --force")
+    assert machine.submit("train", "--tpu-type v5p-16 --use-pathways").out.splitlines() == [
+        "placed 3 of 3 pods",
+        "  head: 1 of 1 pods on cpu-np",
+        "  slice 0: 2 of 2 pods on demo-np-0",
+    ]
+
+
+def test_storage_is_objects_only_and_its_pods_are_placed(machine):
+    machine.xpk("cluster create --local --cluster demo --tpu-type v5p-16")
+    common = "--local --cluster demo --readonly false --auto-mount true --size 1024"
+    machine.xpk(f"storage attach data {common} --type gcsfuse --mount-point /data")
+    machine.xpk(f"storage create home {common} --type gcpfilestore --vol home --mount-point /home")
+    assert "placed 2 of 2 pods" in machine.submit("train", "--tpu-type v5p-16 --mount gs://once:/once").out
+    assert machine.kubectl("get pods --output=jsonpath={.items[0]..claimName}").out == "data-pvc home-pvc"
+
+    machine.xpk("workload delete --local --cluster demo --workload train")
+    machine.xpk("storage detach data --local --cluster demo")
+    machine.xpk("storage delete home --local --cluster demo")
+    assert machine.kubectl("get storages,pv,pvc,storageclasses --output=name").out == ""
+
+
 def test_clusters_restart_whole_and_are_deleted_one_by_one(machine):
     machine.xpk(CREATE)
     machine.xpk("cluster create --local --cluster large --tpu-type v5p-128 --num-slices 16")

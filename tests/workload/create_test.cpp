@@ -42,6 +42,8 @@ struct ObserveCluster : test::Rig {
   test::FakeRunner::Reply& given_resources(const access::Records::Data& resources) {
     const access::Records records{.resources = resources};
     runner.expect("get --ignore-not-found").prints(Json{{"items", records.objects("demo")}}.dump());
+    runner.expect("get --ignore-not-found").prints(none);
+    runner.expect("/storages").prints(none);
     runner.expect("get localqueues").prints(none);
     return runner.expect("/jobsets?").prints(none);
   }
@@ -50,13 +52,13 @@ struct ObserveCluster : test::Rig {
   }
 };
 
-TEST_F(ObserveCluster, APlainWorkloadTakesThreeReadsSideBySide) {
+TEST_F(ObserveCluster, APlainWorkloadTakesOneRoundOfReads) {
   given_resources({{"v5p-8", "1"}}).prints(R"({"items": [{"metadata": {"name": "train", "uid": "u"},
       "status": {"conditions": [{"type": "Failed", "status": "True"}]}}]})");
   const State state = state_for("v5p-8");
   EXPECT_EQ(state.existing.value().state, "failed");
   EXPECT_EQ(state.records.devices().size(), 1U);
-  EXPECT_EQ(runner.most_at_once(), 3U);
+  EXPECT_EQ(runner.most_at_once(), runner.calls().size());
 }
 
 TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {

@@ -96,10 +96,11 @@ TEST(Manifest, TheSidecarSharesVolumesButCannotFailTheJob) {
 }
 
 TEST(Manifest, TheJobToValidateIsTheOneWithTheLongestName) {
-  const std::vector<Json> jobs = jobs_to_validate(make_jobset(spec_for("v5p-8", 11), {}));
+  const Json jobset = make_jobset(spec_for("v5p-8", 11), {});
+  const std::vector<Json> jobs = jobs_to_validate(jobset);
   ASSERT_EQ(jobs.size(), 1U);
   EXPECT_EQ(at(jobs[0], "/metadata/name"), "train-slice-job-10");
-  EXPECT_EQ(at(jobs[0], "/spec"), job_of(options_for("v5p-8")));
+  EXPECT_EQ(at(jobs[0], "/spec"), at(jobset, "/spec/replicatedJobs/0/template/spec"));
 }
 
 }  // namespace

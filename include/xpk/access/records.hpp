@@ -12,6 +12,12 @@
 
 namespace xpk::access {
 
+// Keys that are in the metadata ConfigMap for the length of some work, so that a run which is cut
+// short is finished by the next.
+inline constexpr auto lustre_mark = "nodes_await_lustre";
+inline constexpr auto moving_mark = "pools_move_to";
+inline constexpr auto filestore_mark_prefix = "creating_filestore_";
+
 /// The two ConfigMaps in which a cluster records its hardware. Upstream reads and writes the same
 /// ones, so their names and keys are fixed. docs/clusters.md has the format.
 struct Records {

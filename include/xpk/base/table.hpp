@@ -7,7 +7,7 @@
 
 namespace xpk {
 
-/// Left-aligned columns, three spaces apart. Cells lose their control characters and are never cut.
-std::string format_table(const std::vector<Strings>& rows);
+/// Left-aligned columns, `gap` spaces apart. Cells lose their control characters and are never cut.
+std::string format_table(const std::vector<Strings>& rows, std::size_t gap = 3);
 
 }  // namespace xpk

@@ -9,11 +9,6 @@
 
 namespace xpk::cluster {
 
-// Keys that are in the metadata ConfigMap for the length of some work, so that a run which is cut
-// short is finished by the next.
-inline constexpr auto lustre_mark = "nodes_await_lustre";
-inline constexpr auto moving_mark = "pools_move_to";
-
 /// A Kueue Workload that has not finished.
 struct Claim {
   std::string name;

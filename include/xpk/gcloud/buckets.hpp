@@ -25,6 +25,7 @@ struct PodIdentity {
   Strings roles_in(const Json& policy) const;
 };
 
+/// Does not answer if there is no such bucket, or the user may not read its policy.
 plan::Step get_bucket_policy(const std::string& project, const std::string& bucket);
 /// Changes nothing if the member has the role.
 plan::Run grant_on_bucket(const std::string& project, const std::string& bucket,

@@ -32,7 +32,8 @@ void check_distinct_paths(Problems& problems, std::span<const Mount> mounts);
 
 /// Gives a pod template (`metadata` and `spec`) the volumes, the drivers' annotations and the
 /// service account, and gives the mounts to those of its containers and init containers that are
-/// named. With no mounts it changes nothing. Throws Error if a container already uses a path.
+/// named. With no mounts or no names it changes nothing. Throws Error if a container already uses a
+/// path.
 void add_mounts(Json& pod_template, std::span<const Mount> mounts, const Strings& containers);
 
 }  // namespace xpk::storage

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "xpk/storage/mounting.hpp"
 #include "xpk/workload/state.hpp"
 
 namespace xpk::workload {
@@ -8,6 +9,7 @@ struct Submission {
   Json jobset;
   std::string experiment_url{};  ///< Empty without Vertex TensorBoard.
   plan::Plan checks;             ///< Change nothing. They come before any question.
+  storage::Mounting mounting;    ///< Its plan comes before the changes.
   plan::Plan changes;  ///< Deleting a workload of the same name comes last but for the submission.
 };
 

@@ -8,6 +8,8 @@ namespace xpk::workload {
 
 inline constexpr auto head_job = "pathways-head";
 inline constexpr auto worker_job = "worker";
+inline constexpr auto worker_container = "pathways-worker";
+inline constexpr auto colocated_container = "colocated-python-sidecar";
 
 /// Pod specs with only their containers and volumes.
 Json pathways_head(const Spec& spec, const Pathways& pathways);

@@ -8,6 +8,7 @@
 #include "xpk/hardware/catalog.hpp"
 #include "xpk/image/build.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/storage/needs.hpp"
 #include "xpk/workload/patch.hpp"
 #include "xpk/workload/pathways_spec.hpp"
 #include "xpk/workload/variables.hpp"
@@ -52,6 +53,7 @@ struct Options {
   std::string env_file{};
   Strings env_from_secrets{};
   Strings patch_files{};
+  storage::MountOptions mounts{};
 
   std::string priority = "medium";
   std::string scheduler = "default-scheduler";
@@ -87,6 +89,7 @@ struct Spec {
   Variables variables{};
   std::vector<SecretVariable> secret_variables{};
   std::vector<Patch> patches{};
+  storage::Needs needs{};
 
   std::string priority;
   std::string scheduler;
@@ -105,6 +108,7 @@ struct Spec {
   bool sets(const std::string& variable) const;
   bool runs_a_command() const { return !pathways || !pathways->is_headless; }
   int vms() const { return slices * device.vms_per_slice; }
+  int pods() const { return vms() + (pathways ? 1 : 0); }
 };
 
 void check_namespace(Problems& problems, std::string_view space);

@@ -42,6 +42,7 @@ struct State {
   bool lacks_policy = false;
   bool lacks_pathways_pool = false;
   GpuSetting gpus{};
+  storage::Stock stock{};
 
   bool lacks_kueue = false;
   /// The LocalQueues of the namespace, if the user may read them.

@@ -19,6 +19,7 @@ class Objects:
         return [
             ("GET", "/lab/objects", lambda _: {f"gs://{b}/{n}": v.decode() for (b, n), v in self._contents.items()}),
             ("POST", "(?:/storage)?/upload/storage/v1/b/([^/]+)/o", self._upload),
+            ("GET", "/storage/b/([^/]+)/storageLayout", lambda _, name: {"bucket": name, "location": "US"}),
             ("GET", bucket, self._list),
             ("GET", f"{bucket}/(.+)", self._get),
             ("DELETE", f"{bucket}/(.+)", self._delete),
@@ -27,7 +28,9 @@ class Objects:
     def _upload(self, request: Request, bucket: str) -> Json:
         header = f"Content-Type: {request.media_type}\r\n\r\n".encode()
         boundary = request.media_type.partition("boundary=")[2].strip("'\"")
-        message = message_from_bytes(header.replace(b"'" + boundary.encode() + b"'", f'"{boundary}"'.encode()) + request.payload)
+        message = message_from_bytes(
+            header.replace(b"'" + boundary.encode() + b"'", f'"{boundary}"'.encode()) + request.payload
+        )
         metadata, content = (part.get_payload(decode=True) for part in list(message.walk())[1:])
         name = json.loads(metadata)["name"]
         self._contents[bucket, name] = content
@@ -35,10 +38,14 @@ class Objects:
 
     def _list(self, request: Request, bucket: str) -> Json:
         prefix, delimiter = request.query.get("prefix", ""), request.query.get("delimiter", "\0")
-        rests = [name.removeprefix(prefix) for at, name in sorted(self._contents) if at == bucket and name.startswith(prefix)]
+        rests = [
+            name.removeprefix(prefix) for at, name in sorted(self._contents) if at == bucket and name.startswith(prefix)
+        ]
         return {
             "items": [self._describe(bucket, prefix + rest) for rest in rests if delimiter not in rest],
-            "prefixes": sorted({prefix + rest.partition(delimiter)[0] + delimiter for rest in rests if delimiter in rest}),
+            "prefixes": sorted(
+                {prefix + rest.partition(delimiter)[0] + delimiter for rest in rests if delimiter in rest}
+            ),
         }
 
     def _get(self, request: Request, bucket: str, name: str) -> Json | bytes:

@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include "storage_commands.hpp"
+#include "xpk/cli/session.hpp"
+#include "xpk/storage/attach.hpp"
+
+namespace xpk::cli {
+namespace {
+
+void bind_filestore(Flags& flags, storage::Options& options) {
+  flags.section("Filestore");
+  flags.add("--instance NAME", options.instance, "The instance. Else the name of the storage.");
+  flags.add("--vol NAME", options.share,
+            options.creates ? "The name of its share." : "Its share. Else the one that it has.");
+  Flag& mode = flags.add("--access-mode MODE", options.access_mode,
+                         "How VMs may share it. Else ReadWriteMany.");
+  mode.choices = {"ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany"};
+  mode.aliases = {"--access_mode"};
+  if (!options.creates) return;
+  flags.add("--size SIZE", options.size, "Its capacity in GiB, or with a unit, as in 2.5TB.");
+  Flag& tier = flags.add("--tier TIER", options.tier, "Its service tier.");
+  for (const storage::Tier& known : storage::tiers) tier.choices.emplace_back(known.name);
+}
+
+std::string attachment_text(const storage::Record& record, const std::string& cluster,
+                            bool is_new) {
+  return fmt::format("Storage {} is {} attached to cluster {}. {} it at {}{}.\n", record.name,
+                     is_new ? "now" : "already", cluster,
+                     record.auto_mount
+                         ? "Every new workload mounts"
+                         : fmt::format("A workload with --storage {} mounts", record.name),
+                     record.mount_point, record.readonly ? ", read-only" : "");
+}
+
+struct StorageAttach {
+  TargetOptions target;
+  storage::Options options;
+
+  void bind(Flags& flags) {
+    flags.section("Storage");
+    flags.add("NAME", options.name, "The name by which workloads know the storage.");
+    flags.add("--type TYPE", options.type,
+              options.creates ? "Must be gcpfilestore."
+                              : "One of gcsfuse, gcpfilestore, parallelstore, pd, lustre.");
+    flags.add("--mount-point PATH", options.mount_point, "Where containers see it.");
+    flags.add("--readonly true|false", options.readonly, "Whether they may only read it.");
+    flags.add("--auto-mount true|false", options.auto_mount,
+              std::string("Whether every workload mounts it, or only one that names it.") +
+                  (options.creates ? " [default: true]" : ""));
+    flags.add("--mount-options LIST", options.mount_options,
+              options.creates ? "Options of the mount, separated by commas."
+                              : "Options of the mount, separated by commas. For a bucket, "
+                                "implicit-dirs unless given.");
+    flags.add("--manifest FILE", options.manifest,
+              options.creates ? "Take the volume and its claim from this YAML file."
+                              : "Take the volume and its claim from this YAML file. Required for "
+                                "parallelstore, pd and lustre.");
+    cli::bind(flags, target);
+    bind_filestore(flags, options);
+    if (options.creates) return;
+
+    flags.section("Buckets");
+    flags.add("--bucket NAME", options.bucket, "The bucket. Else the name of the storage.");
+    flags.add("--size GIB", options.size, "The size of the claim, which limits nothing.");
+    flags
+        .add("--prefetch-metadata", options.prefetches,
+             "List the bucket when it is mounted. On unless switched off.")
+        .is_negatable = true;
+    flags.cloud_section("Lustre");
+    flags.add("--enable-legacy-lustre-port", options.legacy_lustre_port,
+              "Have the driver use the port of older instances.");
+  }
+
+  ExitCode run(Session& session) const {
+    const access::Target named = session.name(target);
+    const storage::Spec spec = storage::make_spec(session.problems(), options);
+    check_target(session.problems(), spec, named);
+    const access::Target cluster = session.begin(named);
+
+    storage::State state = storage::State::assumed(spec, cluster);
+    const access::Link link =
+        session.is_dry_run() ? access::Link::assumed(cluster)
+                             : session.connect(cluster, [&](const access::Link& trial) {
+                                 state = storage::observe_inside(session.executor(), trial, spec);
+                               });
+    if (!session.is_dry_run() && link.gke)
+      storage::observe_cloud(session.executor(), cluster.place.value(), *link.gke, spec, state);
+    storage::Attachment attachment = storage::plan_attach(spec, state, link);
+    if (!session.is_dry_run())
+      session.executor().run(attachment.checks, plan::Progress::Style::quiet);
+    if (session.only_shows()) {
+      session.show(attachment.checks.then(attachment.preparation).then(attachment.objects));
+      return ExitCode::success;
+    }
+
+    if (!session.confirm(attachment.preparation, "Renew the nodes?")) {
+      session.console().say("Nothing was changed.");
+      return ExitCode::failure;
+    }
+    if (spec.tier && link.gke) {
+      session.executor().run(attachment.preparation);
+      state = storage::observe_new_instance(session.executor(), link, spec, state);
+      session.executor().run(storage::plan_attach(spec, state, link).objects);
+    } else {
+      session.executor().run(attachment.preparation.then(attachment.objects));
+    }
+    const storage::Record* old = storage::find_record(state.records, spec.record.name);
+    Json result = storage_item(old == nullptr ? spec.record : *old);
+    result["cluster"] = link.cluster;
+    session.print(result, attachment_text(spec.record, link.cluster, old == nullptr));
+    return ExitCode::success;
+  }
+
+  static void check_target(Problems& problems, const storage::Spec& spec,
+                           const access::Target& named) {
+    if (named.context.empty()) return;
+    if (spec.legacy_lustre_port && !named.is_local)
+      problems.note("Only a cluster on GKE has a use for --enable-legacy-lustre-port.");
+    if (spec.type != storage::filestore) return;
+    if (named.is_local) {
+      problems.note("A local cluster has no Filestore. The storage is Kubernetes objects only.");
+    } else if (spec.tier || spec.manifest.empty()) {
+      problems.add(fmt::format("context {} names no project for Filestore", named.context),
+                   "Name the cluster by --project and --zone, or attach with --manifest.");
+    }
+  }
+};
+
+struct StorageCreate : StorageAttach {
+  StorageCreate() { options.creates = true; }
+};
+
+}  // namespace
+
+Command storage_attach() {
+  return {
+      .name = "storage attach",
+      .summary = "Let workloads mount a bucket, a file system or a disk that exists.",
+      .examples =
+          "xpk storage attach data --cluster demo --type gcsfuse --bucket my-bucket --size 64 \\\n"
+          "    --mount-point /data --readonly true --auto-mount true\n"
+          "xpk storage attach scratch --cluster demo --type lustre --manifest lustre.yaml \\\n"
+          "    --mount-point /scratch --readonly false --auto-mount false",
+      .kind = Command::Kind::changes,
+      .declare = declare<StorageAttach>};
+}
+
+Command storage_create() {
+  return {.name = "storage create",
+          .summary = "Create a Filestore instance on the cluster's network, and attach it.",
+          .examples =
+              "xpk storage create home --cluster demo --type gcpfilestore --tier BASIC_HDD \\\n"
+              "    --size 1TB --vol home --mount-point /home --readonly false",
+          .kind = Command::Kind::changes,
+          .declare = declare<StorageCreate>};
+}
+
+}  // namespace xpk::cli

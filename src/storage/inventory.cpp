@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include "xpk/kube/listing.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/storage/detach.hpp"
+#include "xpk/storage/volumes.hpp"
+
+namespace xpk::storage {
+namespace {
+
+Strings claims_in(const Json& pod) {
+  Strings claims;
+  for (const Json& volume : at(pod, "/spec/volumes")) {
+    std::string claim = text_at(volume, "/persistentVolumeClaim/claimName");
+    if (!claim.empty()) claims.push_back(std::move(claim));
+  }
+  return claims;
+}
+
+std::vector<Json> read_claims_and_volumes(plan::Executor& executor, const kube::Context& context,
+                                          std::span<const Record> records) {
+  std::vector<Json> wanted;
+  for (const Record& record : records) {
+    append(wanted,
+           {claim_identity(record.claim, kube::default_namespace), volume_identity(record.volume)});
+  }
+  std::vector<Json> objects =
+      kube::objects_of(executor.read(kube::get_objects(context, "the volumes", wanted)));
+  // A manifest's claim that names no volume may have been given another one.
+  std::vector<Json> others;
+  for (const Json& object : objects) {
+    const Json volume = volume_identity(text_at(object, "/spec/volumeName"));
+    if (!kube::name_of(volume).empty() && !has(wanted, volume)) others.push_back(volume);
+  }
+  if (others.empty()) return objects;
+  append(objects,
+         kube::objects_of(executor.read(kube::get_objects(context, "the volumes", others))));
+  return objects;
+}
+
+}  // namespace
+
+Tenant Tenant::of_pod(const Json& pod) {
+  Tenant tenant{.name = kube::name_of(pod), .claims = claims_in(pod)};
+  if (!at(pod, "/metadata/deletionTimestamp").is_null()) tenant.phase = Phase::leaving;
+  if (has(Strings{"Succeeded", "Failed"}, text_at(pod, "/status/phase")))
+    tenant.phase = Phase::ended;
+  return tenant;
+}
+
+Tenant Tenant::of_job(const Json& job) {
+  Tenant tenant{.name = kube::name_of(job), .phase = Phase::job};
+  const auto holds = [&](const char* condition) { return kube::condition_holds(job, condition); };
+  if (holds("Complete") || holds("Completed") || holds("Failed") ||
+      !at(job, "/metadata/deletionTimestamp").is_null() ||
+      text_at(job, "/metadata/ownerReferences/0/kind") == "JobSet") {
+    return tenant;
+  }
+  tenant.claims = claims_in(at(job, "/spec/template"));
+  for (const Json& replicated : at(job, "/spec/replicatedJobs"))
+    append(tenant.claims, claims_in(at(replicated, "/template/spec/template")));
+  return tenant;
+}
+
+Inventory Inventory::assumed(const Record& record) {
+  Inventory inventory{.records = {record}};
+  for (Json object :
+       {claim_identity(record.claim, kube::default_namespace), volume_identity(record.volume)}) {
+    object["metadata"]["uid"] = "<UID>";
+    inventory.objects.push_back(std::move(object));
+  }
+  return inventory;
+}
+
+Inventory Inventory::observe(plan::Executor& executor, const kube::Context& context) {
+  Inventory inventory{.records = records_of(executor.read(get_records(context)))};
+  if (inventory.records.empty()) return inventory;
+  inventory.objects = read_claims_and_volumes(executor, context, inventory.records);
+  const auto add_tenants = [&](const std::string& api, const std::string& plural, auto parse) {
+    const kube::Collection all = {
+        .what = "the " + plural,
+        .path = fmt::format("/{}/namespaces/{}/{}", api, kube::default_namespace, plural)};
+    append(inventory.tenants,
+           kube::list(executor, context, all, parse).value_or(std::vector<Tenant>()));
+  };
+  add_tenants(fmt::format("apis/{}", kube::jobset_api), "jobsets", Tenant::of_job);
+  add_tenants("apis/batch/v1", "jobs", Tenant::of_job);
+  add_tenants("api/v1", "pods", Tenant::of_pod);
+  return inventory;
+}
+
+Strings Inventory::attached_to(const gcloud::Filestore& instance) const {
+  Strings names;
+  for (const Record& record : records) {
+    const Json& volume = kube::find_object(objects, volume_identity(record.volume));
+    // A run that was cut short can have left a record with no volume to go by.
+    const bool is_remnant = at(volume, "/spec").is_null() && record.type == filestore.name &&
+                            record.name == instance.name;
+    if (is_remnant || lies_in(volume, instance)) names.push_back(record.name);
+  }
+  return names;
+}
+
+}  // namespace xpk::storage
