@@ -1,7 +1,24 @@
+#include "batch_commands.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
 #include "commands.hpp"
 
 namespace xpk::cli {
 
-std::vector<Command> batch_commands() { return {}; }
+std::vector<Command> batch_commands() {
+  std::vector<Command> commands = {batch_submit(), batch_run()};
+  append(commands, job_commands());
+  append(commands, shell_commands());
+  append(commands, kind_commands());
+  return commands;
+}
+
+std::string local_user(const Environment& environment) {
+  if (std::string user = environment.get("USER"); !user.empty() && is_text(user)) return user;
+  const passwd* entry = ::getpwuid(::getuid());
+  return entry == nullptr ? std::to_string(::getuid()) : entry->pw_name;
+}
 
 }  // namespace xpk::cli

@@ -2,22 +2,23 @@
 
 #include <fmt/format.h>
 
-#include "xpk/local/rehearsal.hpp"
-
 namespace xpk::cli {
 
 void trim_for_rehearsal(Session& session, workload::Spec& spec) {
   spec.checks_image = false;
   spec.capacity.reset();
+  spec.experiment.reset();
   if (spec.build) {
     session.problems().note(
         "A rehearsal builds and pushes no image. Its pods name the base image.");
     spec.image = spec.build->base;
     spec.build.reset();
   }
-  if (spec.scheduler != workload::Options().scheduler) {
+  if (const std::string usual = workload::Options().scheduler; spec.scheduler != usual) {
     session.problems().note("A rehearsal places pods with the default scheduler, not " +
                             spec.scheduler + ".");
+    // Nothing here would open the gate.
+    if (spec.scheduler == workload::gating_scheduler) spec.scheduler = usual;
   }
 }
 
@@ -30,11 +31,20 @@ ExitCode rehearse(Session& session, const access::Link& link, const workload::Sp
                   Json receipt) {
   const local::Rehearsal rehearsal =
       local::rehearse(session.executor(), link.context, spec.space, spec.name);
+  Strings labels;
+  if (spec.pathways) labels.emplace_back("head");
+  for (int slice = 0; labels.size() < rehearsal.slices.size(); ++slice)
+    labels.push_back(fmt::format("slice {}", slice));
+  return report_rehearsal(session, rehearsal, labels, std::move(receipt));
+}
+
+ExitCode report_rehearsal(Session& session, const local::Rehearsal& rehearsal,
+                          const Strings& labels, Json receipt) {
   const bool is_placed = rehearsal.placed() == rehearsal.pods();
   std::string text = rehearsal.verdict() + "\n";
   Json slices = Json::array();
   for (const local::Rehearsal::Slice& slice : rehearsal.slices) {
-    text += fmt::format("  slice {}: {}\n", slices.size(),
+    text += fmt::format("  {}: {}\n", labels.at(slices.size()),
                         slice.placed == 0 ? "not placed"
                                           : fmt::format("{} of {} pods on {}", slice.placed,
                                                         slice.pods, some_of(slice.pools)));
@@ -48,7 +58,7 @@ ExitCode rehearse(Session& session, const access::Link& link, const workload::Sp
   if (!rehearsal.holders.empty())
     text += "Node pools in use: " + one_line(some_of(rehearsal.holders)) + "\n";
   if (!is_placed)
-    text += "It holds no nodes now. On GKE it would wait until all its slices are free.\n";
+    text += "It holds no nodes now. On GKE it would wait until there is room for all of it.\n";
   receipt.update({{"state", kube::name_of(kube::WorkloadState::rehearsed)},
                   {"pods", rehearsal.pods()},
                   {"placed", rehearsal.placed()},

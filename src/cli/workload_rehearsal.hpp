@@ -1,6 +1,7 @@
 #pragma once
 
 #include "xpk/cli/session.hpp"
+#include "xpk/local/rehearsal.hpp"
 #include "xpk/workload/spec.hpp"
 
 /// `workload create` and `delete` on a local cluster.
@@ -16,5 +17,9 @@ plan::Plan outline_rehearsal(const kube::Context& context, Json jobset);
 /// text.
 ExitCode rehearse(Session& session, const access::Link& link, const workload::Spec& spec,
                   Json receipt);
+
+/// Prints a result in that way. `labels` name its slices.
+ExitCode report_rehearsal(Session& session, const local::Rehearsal& rehearsal,
+                          const Strings& labels, Json receipt);
 
 }  // namespace xpk::cli

@@ -90,17 +90,17 @@ struct PodReport {
   }
 };
 
-/// Watches the pods of one JobSet.
+/// Watches the pods of some Jobs.
 class Watcher {
  public:
-  Watcher(plan::Executor& executor, const kube::Context& context, const Json& jobset,
-          const Strings& job_uids)
+  Watcher(plan::Executor& executor, const kube::Context& context, const std::vector<Json>& jobs,
+          std::string pod_query, Strings job_uids)
       : executor_(executor),
         context_(context),
-        name_(kube::name_of(jobset)),
-        core_("/api/v1/namespaces/" + text_at(jobset, "/metadata/namespace")),
-        job_uids_(job_uids) {
-    for (const Json& job : jobs_of(jobset)) unplaced_.slices.push_back({.pods = pods_of(job)});
+        pod_query_(std::move(pod_query)),
+        core_("/api/v1/namespaces/" + text_at(jobs.at(0), "/metadata/namespace")),
+        job_uids_(std::move(job_uids)) {
+    for (const Json& job : jobs) unplaced_.slices.push_back({.pods = pods_of(job)});
   }
 
   Rehearsal await_verdict() {
@@ -134,7 +134,7 @@ class Watcher {
     Rehearsal rehearsal = unplaced_;
     std::map<std::size_t, Counts> reasons_by_job;
     const kube::Collection pods = {
-        .what = "the pods", .path = core_ + "/pods", .query = selecting({name_})};
+        .what = "the pods", .path = core_ + "/pods", .query = pod_query_};
     for (const PodReport& pod : kube::list(executor_, context_, pods, PodReport::parse)
                                     .value_or(std::vector<PodReport>())) {
       if (pod.node.empty()) {
@@ -177,11 +177,32 @@ class Watcher {
 
   plan::Executor& executor_;
   const kube::Context& context_;
-  std::string name_;
+  std::string pod_query_;
   std::string core_;
-  const Strings& job_uids_;
+  Strings job_uids_;
   Rehearsal unplaced_;
 };
+
+Strings holders_of_pools(plan::Executor& executor, const kube::Context& context) {
+  Strings holders;
+  for (const auto& [pool, tenants] :
+       cluster::Occupancy::observe(executor, context).tenants_by_pool()) {
+    holders.push_back(
+        fmt::format("{} ({})", pool, some_of(Strings(tenants.begin(), tenants.end()), 3)));
+  }
+  return holders;
+}
+
+plan::Step await_free_nodes(const kube::Context& context, const std::string& space,
+                            const std::string& query, plan::StepIds after) {
+  const std::string pods = fmt::format("/api/v1/namespaces/{}/pods?limit=1&{}", space, query);
+  return {.title = "Wait until the nodes are free",
+          .action = plan::Wait{.probe = kube::kubectl(context, {"get", "--raw=" + pods}),
+                               .busy_words = {R"("uid")"},
+                               .deadline = 5min,
+                               .interval = 0s},
+          .after = std::move(after)};
+}
 
 }  // namespace
 
@@ -231,7 +252,8 @@ Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const
       executor.run(plan_rehearsal(context, jobset), plan::Progress::Style::quiet).front();
   Strings job_uids;
   for (const std::string_view line : lines(created.out)) job_uids.emplace_back(line);
-  Rehearsal rehearsal = Watcher(executor, context, jobset, job_uids).await_verdict();
+  Rehearsal rehearsal =
+      Watcher(executor, context, jobs_of(jobset), selecting({name}), job_uids).await_verdict();
 
   plan::Plan ending;
   ending.add(
@@ -242,12 +264,30 @@ Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const
   const bool has_failed = rehearsal.placed() < rehearsal.pods();
   if (has_failed) add_release(ending, context, space, {name}, {});
   executor.run(ending, plan::Progress::Style::quiet);
-  if (!has_failed) return rehearsal;
-  for (const auto& [pool, tenants] :
-       cluster::Occupancy::observe(executor, context).tenants_by_pool()) {
-    rehearsal.holders.push_back(
-        fmt::format("{} ({})", pool, some_of(Strings(tenants.begin(), tenants.end()), 3)));
-  }
+  if (has_failed) rehearsal.holders = holders_of_pools(executor, context);
+  return rehearsal;
+}
+
+Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, const Json& job) {
+  const std::string name = kube::name_of(job);
+  const std::string space = text_at(job, "/metadata/namespace");
+  const std::string query = "labelSelector=job-name%3D" + name;
+  Rehearsal rehearsal =
+      Watcher(executor, context, std::vector<Json>(1, job), query, {text_at(job, "/metadata/uid")})
+          .await_verdict();
+
+  const bool has_failed = rehearsal.placed() < rehearsal.pods();
+  Json patch;
+  patch["metadata"]["annotations"][kube::rehearsal_annotation] = rehearsal.verdict();
+  patch["spec"]["suspend"] = has_failed;  // Its controller then deletes the pods.
+  plan::Plan ending;
+  const plan::StepId recorded = ending.add(
+      {.title = "Record the result",
+       .action = kube::kubectl(context, {"patch", "jobs.batch/" + name, "--namespace=" + space,
+                                         "--type=merge", "--patch=" + patch.dump()})});
+  if (has_failed) ending.add(await_free_nodes(context, space, query, {recorded}));
+  executor.run(ending, plan::Progress::Style::quiet);
+  if (has_failed) rehearsal.holders = holders_of_pools(executor, context);
   return rehearsal;
 }
 
@@ -257,19 +297,11 @@ plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const 
   for (auto first = names.begin(); first != names.end();) {
     const auto last = first + std::min<std::ptrdiff_t>(per_call, names.end() - first);
     const std::string query = selecting({std::exchange(first, last), last});
-    const std::string jobs = fmt::format(
-        "/apis/batch/v1/namespaces/{}/jobs?propagationPolicy=Background&{}", space, query);
-    const std::string pods = fmt::format("/api/v1/namespaces/{}/pods?limit=1&{}", space, query);
+    const std::string jobs = kube::jobs_path(space) + "?propagationPolicy=Background&" + query;
     after = {plan.add({.title = "Delete the rehearsal's Jobs",
                        .action = kube::kubectl(context, {"delete", "--raw=" + jobs}),
                        .after = after})};
-    after = {
-        plan.add({.title = "Wait until the nodes are free",
-                  .action = plan::Wait{.probe = kube::kubectl(context, {"get", "--raw=" + pods}),
-                                       .busy_words = {R"("uid")"},
-                                       .deadline = 5min,
-                                       .interval = 0s},
-                  .after = after})};
+    after = {plan.add(await_free_nodes(context, space, query, after))};
   }
   return after;
 }

@@ -119,7 +119,8 @@ PodChoice PodChoice::within(const Json& jobset) const {
 }
 
 kube::Collection pod_collection(const Subject& subject, const PodChoice& choice) {
-  std::string selector = fmt::format("{}={}", kube::label::jobset, subject.name);
+  std::string selector =
+      fmt::format("{}={}", subject.is_job ? "job-name" : kube::label::jobset, subject.name);
   if (!choice.job.empty()) selector += fmt::format(",{}={}", job_label, choice.job);
   if (choice.slice) selector += fmt::format(",{}={}", slice_label, *choice.slice);
   if (choice.worker) selector += fmt::format(",{}={}", worker_label, *choice.worker);

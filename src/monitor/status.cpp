@@ -7,6 +7,16 @@
 #include "xpk/workload/state.hpp"
 
 namespace xpk::monitor {
+namespace {
+
+plan::Step get_subject(const Subject& subject) {
+  const kube::Context& context = subject.link.context;
+  if (!subject.is_job) return workload::get_jobset(context, subject.space, subject.name);
+  return kube::get_path(context, "job " + subject.name,
+                        kube::jobs_path(subject.space) + "/" + subject.name);
+}
+
+}  // namespace
 
 bool Status::awaits_its_record() const {
   return record.is_null() && !kueue_version.empty() && !kube::is_rehearsal(jobset) &&
@@ -18,11 +28,12 @@ kube::Workload Status::summary() const {
   using enum kube::WorkloadState;
   kube::Workload workload = record.is_null() ? kube::Workload() : kube::Workload::parse(record);
   workload.name = kube::name_of(jobset);
-  workload.owner_kind = "JobSet";
+  workload.owner_kind = kube::is_job(jobset) ? "Job" : "JobSet";
   workload.space = text_at(jobset, "/metadata/namespace");
   workload.created = text_at(jobset, "/metadata/creationTimestamp");
   if (record.is_null()) workload.state = flag_at(jobset, "/spec/suspend") ? queued : running;
-  for (const auto& [type, state] : {std::pair("Completed", succeeded), {"Failed", failed}}) {
+  const char* const completed = kube::is_job(jobset) ? "Complete" : "Completed";
+  for (const auto& [type, state] : {std::pair(completed, succeeded), {"Failed", failed}}) {
     if (!kube::condition_holds(jobset, type)) continue;
     workload.state = state;
     workload.message = text_at(kube::find_condition(jobset, type), "/message");
@@ -37,7 +48,8 @@ bool has_ended(kube::WorkloadState state) {
 
 kube::Collection jobset_collection(const Subject& subject) {
   return {.what = "workload " + subject.name,
-          .path = workload::jobsets_path(subject.space),
+          .path = subject.is_job ? kube::jobs_path(subject.space)
+                                 : workload::jobsets_path(subject.space),
           .query = "fieldSelector=metadata.name%3D" + subject.name};
 }
 
@@ -51,9 +63,9 @@ kube::Collection record_collection(const Subject& subject, std::string_view kueu
 
 std::optional<Status> read_status(plan::Executor& executor, const Subject& subject) {
   const kube::Context& context = subject.link.context;
-  Status status{.jobset = workload::jobset_of(
-                    executor.read(workload::get_jobset(context, subject.space, subject.name)),
-                    subject.link.cluster)};
+  const plan::Outcome found = executor.read(get_subject(subject));
+  Status status{.jobset = subject.is_job ? kube::reply_of(found)
+                                         : workload::jobset_of(found, subject.link.cluster)};
   if (status.jobset.is_null()) return std::nullopt;
   for (const std::string_view version : kube::kueue_versions) {
     const plan::Outcome reply =
@@ -68,7 +80,7 @@ std::optional<Status> read_status(plan::Executor& executor, const Subject& subje
 
 plan::Plan outline_status(const Subject& subject) {
   const kube::Context& context = subject.link.context;
-  plan::Plan plan({workload::get_jobset(context, subject.space, subject.name)});
+  plan::Plan plan({get_subject(subject)});
   return plan.then(plan::Plan({kube::get_page(
       context, record_collection(subject, kube::kueue_versions.front(), "<UID>"))}));
 }

@@ -93,8 +93,9 @@ class Watcher {
 
   void tell_state() {
     const kube::Workload workload = status_.summary();
-    std::string news = fmt::format("Workload {} is {}", subject_.name, name_of(workload.state));
-    if (workload.state == kube::WorkloadState::suspended) {
+    std::string news = fmt::format("{} {} is {}", subject_.is_job ? "Job" : "Workload",
+                                   subject_.name, name_of(workload.state));
+    if (workload.state == kube::WorkloadState::suspended && !subject_.is_job) {
       news += ". The wait goes on; `xpk workload resume` queues it again.";
     } else if (workload.state == kube::WorkloadState::running || workload.message.empty()) {
       news += ".";

@@ -16,7 +16,11 @@ std::optional<std::vector<kube::Workload>> list_any(plan::Executor& executor,
   auto jobsets =
       kube::list(executor, link.context, {.what = "the workloads", .path = jobsets_path(space)},
                  kube::Workload::of_rehearsal);
-  return jobsets ? kube::in_listing_order(std::move(*jobsets)) : jobsets;
+  if (!jobsets) return jobsets;
+  append(*jobsets, kube::list(executor, link.context, kube::batch_job_collection(space),
+                              kube::Workload::of_rehearsal)
+                       .value_or(std::vector<kube::Workload>()));
+  return kube::in_listing_order(std::move(*jobsets));
 }
 
 }  // namespace
@@ -35,8 +39,13 @@ std::vector<kube::Workload> read_workloads(plan::Executor& executor, const acces
 
 Error no_such_workload(plan::Executor& executor, const access::Link& link, const std::string& space,
                        const std::string& name) {
-  const auto others = list_any(executor, link, space);
-  return no_such_workload(name, link.cluster, others.value_or(std::vector<kube::Workload>()));
+  const auto others = list_any(executor, link, space).value_or(std::vector<kube::Workload>());
+  if (std::ranges::any_of(
+          others, [&](auto& other) { return other.name == name && other.owner_kind == "Job"; })) {
+    return {Fault::failure, name + " is a Job, and this command is for JobSets",
+            "For a job of `xpk batch`, use `xpk job info` and `xpk job cancel`."};
+  }
+  return no_such_workload(name, link.cluster, others);
 }
 
 Json json_of(const kube::Workload& workload) {

@@ -78,7 +78,9 @@ def test_h100_networks_are_finished_after_a_failure_and_only_they_are_deleted(pr
 def test_a_pool_is_resized_and_flex_start_replaces_it_with_a_queued_one(project):
     lab, create = project, "cluster create --cluster small --device-type l4-1"
     lab.xpk(f"{create} --spot --num-nodes 1")
-    assert "Pass --num-nodes=1, or grow" in submit(lab, "small", "train", "--device-type l4-1 --num-nodes 3", code=1).err
+    assert (
+        "Pass --num-nodes=1, or grow" in submit(lab, "small", "train", "--device-type l4-1 --num-nodes 3", code=1).err
+    )
     assert "3 nodes of l4-1, 3 GPUs" in lab.xpk(f"{create} --spot --num-nodes 3").out
     submit(lab, "small", "train", "--device-type l4-1 --num-nodes 3")
     assert lab.place("train") == "placed 3 of 3 pods\n"

@@ -36,6 +36,10 @@ plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset);
 Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const std::string& space,
                    const std::string& name);
 
+/// The same for a stored batch job, which counts as one slice. No pod ever ends, so of an array
+/// only those that run first are placed.
+Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, const Json& job);
+
 /// Deletes the pods of these workloads, and waits until their nodes are free.
 plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,
                           const Strings& names, plan::StepIds after);

@@ -13,6 +13,7 @@ struct Subject {
   access::Link link;
   std::string space;
   std::string name;
+  bool is_job = false;  ///< Whether it is a batch job. Its Job then stands in for the JobSet.
 };
 
 /// A workload as JobSet and Kueue see it.

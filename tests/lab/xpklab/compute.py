@@ -29,7 +29,11 @@ class Compute:
             ("GET", f"{api}({project})/aggregated/machineTypes", self._all_machine_types),
             ("GET", f"{api}({project}/zones/[^/]+)/machineTypes", self._machine_types),
             ("GET", f"{api}({project}/zones/[^/]+)/machineTypes/([^/]+)", self._machine_type),
-            ("GET", f"{api}({project})/aggregated/(reservations|subnetworks|resourcePolicies|routers)", self._aggregate),
+            (
+                "GET",
+                f"{api}({project})/aggregated/(reservations|subnetworks|resourcePolicies|routers)",
+                self._aggregate,
+            ),
             ("GET", f"{api}({readable})", self._list),
             ("GET", f"{api}({readable}/[^/]+)", self._get),
             ("POST", f"{api}({project}/{OPERATIONS}/[^/]+)/wait", self._get),
@@ -73,7 +77,9 @@ class Compute:
         if extras and pool["networkConfig"].get("acceleratorNetworkProfile"):
             raise ApiError("INVALID_ARGUMENT", "A network profile excludes additional node networks.")
         region, names = pool["locations"][0].rpartition("-")[0], []
-        for config in extras + ([cluster] if "clusterSecondaryRangeName" in cluster.get("ipAllocationPolicy", {}) else []):
+        for config in extras + (
+            [cluster] if "clusterSecondaryRangeName" in cluster.get("ipAllocationPolicy", {}) else []
+        ):
             names.append(f"projects/{project}/regions/{region}/subnetworks/{config['subnetwork']}")
             if _network_of(self._find(names[-1])) != config["network"]:
                 raise ApiError("INVALID_ARGUMENT", f"{names[-1]} is not in network {config['network']}.")

@@ -1,4 +1,4 @@
-"""Writes the Workload objects that Kueue would write for JobSets. It checks no quota."""
+"""Writes the Workload objects that Kueue would write for JobSets and Jobs. It checks no quota."""
 
 import hashlib
 from contextlib import suppress
@@ -26,16 +26,30 @@ def run(kube: Kube) -> None:
                 create(kube, jobset, "queued")
 
 
+def run_jobs(kube: Kube) -> None:
+    """Give each Job that names a queue a Workload that is admitted at once, and ends with the Job."""
+    written: dict[str, str] = {}
+    for job in kube.watch("/apis/batch/v1/jobs", labelSelector=QUEUE_LABEL):
+        ended = {item["type"] for item in job["status"].get("conditions", []) if item["status"] == "True"}
+        state = "finished" if "Complete" in ended else "failed" if "Failed" in ended else "admitted"
+        if "deletionTimestamp" in job["metadata"] or written.get(job["metadata"]["uid"]) == state:
+            continue
+        pod_set = {"name": "main", "replicas": 1, "template": {"spec": job["spec"]}}
+        with suppress(KubeError, OSError):  # Kueue is not installed.
+            admit(kube, job | {"spec": {"replicatedJobs": [pod_set]}}, state)
+            written[job["metadata"]["uid"]] = state
+
+
 def create(kube: Kube, jobset: Json, state: str) -> Json:
     workload = kube.call("POST", _collection(kube, jobset), _workload(kube, jobset))
     workload["status"] = _status(jobset, state)
     return kube.call("PUT", f"{_collection(kube, jobset)}/{workload_name(jobset)}/status", workload)
 
 
-def admit(kube: Kube, jobset: Json) -> None:
+def admit(kube: Kube, jobset: Json, state: str = "admitted") -> None:
     kube.call("POST", _collection(kube, jobset), _workload(kube, jobset), ignore=409)
     path = f"{_collection(kube, jobset)}/{workload_name(jobset)}/status"
-    kube.send("PATCH", path, {"status": _status(jobset, "admitted")})
+    kube.send("PATCH", path, {"status": _status(jobset, state)})
 
 
 def condition(kind: str, holds: bool, reason: str, message: str, seconds_ago: int = 0) -> Json:
@@ -72,8 +86,9 @@ def _collection(kube: Kube, jobset: Json) -> str:
 
 def workload_name(jobset: Json) -> str:
     name, uid = jobset["metadata"]["name"], jobset["metadata"]["uid"]
-    digest = hashlib.sha1("\n".join(("JobSet", "jobset.x-k8s.io", name, uid)).encode()).hexdigest()
-    return f"jobset-{name}-{digest[:5]}"
+    kind, group = jobset["kind"], jobset["apiVersion"].partition("/")[0]
+    digest = hashlib.sha1("\n".join((kind, group, name, uid)).encode()).hexdigest()
+    return f"{kind.lower()}-{name}-{digest[:5]}"
 
 
 def _workload(kube: Kube, jobset: Json) -> Json:
@@ -92,7 +107,7 @@ def _workload(kube: Kube, jobset: Json) -> Json:
             spec["priorityClassRef"] = {"group": "scheduling.k8s.io", "kind": "PriorityClass", "name": priority_class}
     owner = {
         "apiVersion": jobset["apiVersion"],
-        "kind": "JobSet",
+        "kind": jobset["kind"],
         "name": metadata["name"],
         "uid": metadata["uid"],
         "controller": True,

@@ -10,13 +10,27 @@ from .common import Json
 from .kube import Kube
 
 RELEASE = r"github\.com/kubernetes-sigs/(jobset|kueue)/releases/download/(v[\d.]+)/manifests\.yaml"
-INSTALLER = r"raw\.githubusercontent\.com/.+/container-engine-accelerators/[0-9a-f]{40}/.+/(?:nri-)?(.+?)(?:-a4x)?\.yaml"
+INSTALLER = (
+    r"raw\.githubusercontent\.com/.+/container-engine-accelerators/[0-9a-f]{40}/.+/(?:nri-)?(.+?)(?:-a4x)?\.yaml"
+)
 # The setting of a cluster that brings each kind; then its group, name, plural and scope.
 GKE_KINDS = (
     ("networkConfig.enableMultiNetworking", "networking.gke.io", "Network", "networks", "Cluster"),
-    ("networkConfig.enableMultiNetworking", "networking.gke.io", "GKENetworkParamSet", "gkenetworkparamsets", "Cluster"),
+    (
+        "networkConfig.enableMultiNetworking",
+        "networking.gke.io",
+        "GKENetworkParamSet",
+        "gkenetworkparamsets",
+        "Cluster",
+    ),
     ("addonsConfig.rayOperatorConfig.enabled", "ray.io", "RayCluster", "rayclusters", "Namespaced"),
-    ("addonsConfig.highScaleCheckpointingConfig.enabled", "checkpointing.gke.io", "CheckpointConfiguration", "checkpointconfigurations", "Cluster"),
+    (
+        "addonsConfig.highScaleCheckpointingConfig.enabled",
+        "checkpointing.gke.io",
+        "CheckpointConfiguration",
+        "checkpointconfigurations",
+        "Cluster",
+    ),
 )
 RESOURCES = {
     "jobset": {"requests": {"cpu": "500m", "memory": "128Mi"}, "limits": {"memory": "4Gi"}},

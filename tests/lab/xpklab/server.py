@@ -53,7 +53,9 @@ class Server(ThreadingHTTPServer):
 
     def answer(self, method: str, target: str, headers: Message, payload: bytes) -> tuple[int, bytes]:
         url = urlsplit(target)
-        request = Request(method, unquote(url.path), dict(parse_qsl(url.query)), {}, headers.get("Content-Type", ""), payload)
+        request = Request(
+            method, unquote(url.path), dict(parse_qsl(url.query)), {}, headers.get("Content-Type", ""), payload
+        )
         with self.lock:
             try:
                 if not target.startswith("/"):

@@ -1,0 +1,176 @@
+#include "xpk/batch/jobs.hpp"
+
+#include <ctime>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "xpk/base/table.hpp"
+#include "xpk/batch/manifest.hpp"
+#include "xpk/batch/names.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::batch {
+namespace {
+
+std::optional<WallTime> parse_time(const std::string& text) {
+  std::tm parts{};
+  if (::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr) return std::nullopt;
+  return WallTime(std::chrono::seconds(::timegm(&parts)));
+}
+
+std::string time_between(const std::string& start, WallTime end) {
+  const std::optional<WallTime> from = parse_time(start);
+  return from ? describe(std::max(end - *from, std::chrono::seconds(0))) : "<none>";
+}
+
+}  // namespace
+
+Job Job::parse(const Json& object) {
+  const kube::Workload summary = monitor::Status{.jobset = object}.summary();
+  return {.name = summary.name,
+          .uid = text_at(object, "/metadata/uid"),
+          .profile = entry_at(object, "/metadata/labels", kube::label::profile),
+          .queue = entry_at(object, "/metadata/labels", kube::label::queue),
+          .script = entry_at(object, "/metadata/annotations", script_annotation),
+          .state = summary.state,
+          .message = summary.message,
+          .pods = number_at(object, "/spec/completions"),
+          .succeeded = number_at(object, "/status/succeeded"),
+          .failed = number_at(object, "/status/failed"),
+          .created = summary.created,
+          .started = text_at(object, "/status/startTime"),
+          .ended = monitor::has_ended(summary.state) ? summary.since : ""};
+}
+
+void Job::learn_from(const kube::Workload& record) {
+  state = record.state;
+  message = record.message;
+  if (state != kube::WorkloadState::running) ended = record.since;
+}
+
+std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& context) {
+  std::vector<Job> jobs;
+  kube::visit_all(
+      executor, context, kube::batch_job_collection(kube::default_namespace), [&] { jobs.clear(); },
+      [&](const Json& object) {
+        if (at(object, "/metadata/deletionTimestamp").is_null()) jobs.push_back(Job::parse(object));
+      });
+  std::ranges::sort(jobs, {}, [](const Job& job) { return std::tie(job.created, job.name); });
+
+  std::map<std::string, Job*> held_back;
+  for (Job& job : jobs) {
+    if (job.state == kube::WorkloadState::queued) held_back[job.uid] = &job;
+  }
+  if (held_back.empty()) return jobs;
+  for (const kube::Workload& record :
+       kube::list_workloads(executor, context, kube::default_namespace)
+           .value_or(std::vector<kube::Workload>())) {
+    if (held_back.contains(record.owner_uid)) held_back[record.owner_uid]->learn_from(record);
+  }
+  return jobs;
+}
+
+std::string table_of(std::span<const Job> jobs, WallTime now) {
+  std::vector<Strings> rows = {
+      {"NAME", "PROFILE", "LOCAL QUEUE", "COMPLETIONS", "DURATION", "AGE", "STATE"}};
+  for (const Job& job : jobs) {
+    rows.push_back({job.name, job.profile, job.queue.empty() ? "<none>" : job.queue,
+                    fmt::format("{}/{}", job.succeeded, job.pods),
+                    time_between(job.started, parse_time(job.ended).value_or(now)),
+                    time_between(job.created, now), std::string(kube::name_of(job.state))});
+  }
+  return format_table(rows);
+}
+
+Json json_of(const Job& job) {
+  const auto or_null = [](const std::string& time) { return time.empty() ? Json() : Json(time); };
+  return {{"name", job.name},
+          {"profile", job.profile},
+          {"queue", job.queue},
+          {"script", job.script},
+          {"state", kube::name_of(job.state)},
+          {"message", job.message},
+          {"pods", job.pods},
+          {"pods_succeeded", job.succeeded},
+          {"pods_failed", job.failed},
+          {"created", job.created},
+          {"started", or_null(job.started)},
+          {"ended", or_null(monitor::has_ended(job.state) ? job.ended : "")}};
+}
+
+Problem no_such_job(const std::string& name, std::span<const Job> others,
+                    const std::string& cluster) {
+  Strings names;
+  for (const Job& job : others) {
+    // The names differ only in their endings, so an ending is what people type.
+    if (job.name.ends_with("-" + name)) names.push_back(job.name);
+  }
+  return {fmt::format("cluster {} has no batch job {}", cluster, name),
+          std::string(trim(did_you_mean(names) + " `xpk job ls` shows all."))};
+}
+
+std::vector<Job> pick_jobs(std::span<const Job> jobs, const Strings& names,
+                           const std::string& cluster) {
+  std::vector<Problem> problems;
+  for (const std::string& name : names) {
+    if (std::ranges::count(jobs, name, &Job::name) == 0)
+      problems.push_back(no_such_job(name, jobs, cluster));
+  }
+  if (!problems.empty()) throw Error(Fault::failure, std::move(problems));
+  std::vector<Job> picked;
+  std::ranges::copy_if(jobs, std::back_inserter(picked),
+                       [&](const Job& job) { return has(names, job.name); });
+  return picked;
+}
+
+plan::Plan plan_cancel(const kube::Context& context, const std::vector<Job>& jobs) {
+  Strings names;
+  Strings uids;
+  for (const Job& job : jobs) {
+    names.push_back(job.name);
+    if (!job.uid.empty()) uids.push_back(job.uid);
+  }
+  const auto remove_labelled = [&](const char* resources, const char* label,
+                                   const Strings& values) {
+    plan::Run run = kube::remove(context, resources, kube::default_namespace,
+                                 {fmt::format("--selector={} in ({})", label, join(values, ","))});
+    run.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::unknown_kind};
+    return run;
+  };
+  plan::Plan plan;
+  const plan::StepId deleted = plan.add(
+      {.title = fmt::format("Delete {} {}", names.size() == 1 ? "job" : "jobs", some_of(names, 3)),
+       .action = kube::remove(context, "jobs.batch", kube::default_namespace, names),
+       .effect = plan::Effect::destroy});
+  // These would go with the Job, but not at once, nor if its submission was cut short.
+  plan.add({.title = "Delete the script",
+            .action = remove_labelled("configmaps,services", job_label, names),
+            .after = {deleted}});
+  if (!uids.empty()) {
+    plan.add({.title = "Clear the queue's record",
+              .action = remove_labelled(kube::kueue_workloads, kube::label::job_uid, uids),
+              .after = {deleted}});
+  }
+  return plan;
+}
+
+std::vector<TaskFailure> failed_tasks(const Layout& layout, std::span<const monitor::Pod> pods) {
+  const Strings names = task_containers(layout);
+  std::map<int, TaskFailure> failures;
+  for (const monitor::Pod& pod : pods) {
+    for (const monitor::Container& container : pod.containers) {
+      const auto index = std::ranges::find(names, container.name) - names.begin();
+      const std::int64_t position = pod.worker * layout.tasks_per_pod + index;
+      if (index == std::ssize(names) || position >= layout.tasks() || !container.exit_code)
+        continue;
+      const int id = layout.ids[position];
+      failures.erase(id);  // A later try counts.
+      if (*container.exit_code != 0) failures[id] = {id, *container.exit_code, container.reason};
+    }
+  }
+  const auto values = std::views::values(failures);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace xpk::batch

@@ -1,0 +1,163 @@
+#include "xpk/batch/submit.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/quantity.hpp"
+#include "xpk/batch/jobs.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::batch {
+namespace {
+
+Accelerators whole_vm_divided(Problems& problems, const hardware::Device& device, int tasks) {
+  if (device.chips_per_vm % tasks != 0) {
+    problems.add(fmt::format("the {} of a VM cannot be divided among {} tasks",
+                             count_of(device.chips_per_vm, "GPU"), tasks),
+                 "Change --ntasks, or give --gpus-per-task.");
+  }
+  return {.counts = {{gpu_resource, device.chips_per_vm / tasks}}};
+}
+
+Accelerators share_of_a_task(Problems& problems, const Spec& spec, const State& state,
+                             const std::string& cluster) {
+  const Accelerators asked = spec.demand.accelerators.value_or(Accelerators());
+  if (!state.device) return asked;
+  const hardware::Device& device = *state.device;
+  const int tasks = spec.layout.tasks_per_pod;
+  if (!spec.demand.accelerators && device.kind == hardware::Kind::gpu) {
+    return whole_vm_divided(problems, device, tasks);
+  }
+  const auto misfit = [&](const std::string& wanted) {
+    problems.add(fmt::format("{} asks for {}", asked.origin, wanted),
+                 fmt::format("Cluster {} has {}, with {} of {} in a VM.", cluster,
+                             device.device_type, device.chips_per_vm, device.resource()));
+  };
+  for (const auto& [resource, count] : asked.counts) {
+    if (resource == device.resource() ? count * tasks > device.chips_per_vm
+                                      : resource == gpu_resource) {
+      misfit(fmt::format("{} of {} in a pod", count * tasks, resource));
+    } else if (resource == gpu_resource &&
+               !contains(device.accelerator, replace_all(asked.model, "_", "-"))) {
+      misfit("GPUs of the model " + asked.model);
+    }
+  }
+  return asked;
+}
+
+/// Kueue keeps a job waiting for as long as its queue lacks one of the resources that it names.
+void check_quota(Problems& problems, const Spec& spec, const Accelerators& share,
+                 const kube::Queue& queue) {
+  std::map<std::string, double> of_a_task(share.counts.begin(), share.counts.end());
+  of_a_task["cpu"] = static_cast<double>(spec.demand.millicpus) / 1000;
+  of_a_task["memory"] = static_cast<double>(spec.demand.memory_kib) * 1024;
+  for (const auto& [resource, amount] : of_a_task) {
+    std::optional<double> most;
+    for (const kube::Quota& quota : queue.quotas) {
+      if (quota.resource == resource) most = std::max(most, parse_quantity(quota.nominal));
+    }
+    const double needed = amount * spec.layout.tasks_per_pod * spec.layout.pods_at_once;
+    if (needed == 0 || (most && (needed <= *most || queue.can_borrow))) continue;
+    const bool has_flag = !most && (resource == "cpu" || resource == "memory");
+    problems.note(fmt::format(
+        "The queue has {} quota of {}, so Kueue will keep the job waiting. {}",
+        most ? "too small a" : "no", resource,
+        has_flag
+            ? fmt::format("`xpk cluster create` or `adapt` with --{}-limit gives it one.", resource)
+            : "`xpk info` shows the quotas."));
+  }
+}
+
+void check_job_queue(Problems& problems, const State& state, const std::string& cluster) {
+  if (state.lacks_kueue) {
+    problems.note(fmt::format(
+        "Cluster {} does not have Kueue, so nothing queues the job or limits its time.", cluster));
+  } else if (state.lacks_queue) {
+    problems.add(fmt::format("cluster {} has no queue {}", cluster, kube::local_queue),
+                 "The job would wait for ever. `xpk cluster adapt` sets the queue up.");
+  }
+}
+
+/// The Job comes last, so that no crash leaves one that holds quota and has no script.
+plan::Plan plan_creation(const Objects& objects, const kube::Context& context) {
+  plan::Run companions = kube::create(context, objects.config_map);
+  companions.objects.push_back(objects.service);
+  plan::Run job = kube::create(context, objects.job);
+  job.argv.emplace_back("--output=json");
+  plan::Plan plan;
+  const plan::StepId stored = plan.add(
+      {.title = "Store the script", .action = std::move(companions), .effect = plan::Effect::add});
+  plan.add({.title = "Submit job " + kube::name_of(objects.job),
+            .action = std::move(job),
+            .effect = plan::Effect::add,
+            .after = {stored}});
+  return plan;
+}
+
+plan::Plan plan_ownership(const kube::Context& context, const std::string& name,
+                          const std::string& uid) {
+  Json patch;
+  patch["metadata"]["ownerReferences"][0] = {
+      {"apiVersion", "batch/v1"}, {"kind", "Job"}, {"name", name}, {"uid", uid}};
+  return plan::Plan(
+      {{.title = "Tie the script to the job",
+        .action = kube::kubectl(context, {"patch", "configmap/" + name, "service/" + name,
+                                          fmt::format("--namespace={}", kube::default_namespace),
+                                          "--type=merge", "--patch=" + patch.dump()})}});
+}
+
+[[noreturn]] void take_back(plan::Executor& executor, const kube::Context& context,
+                            const std::string& name, const Error& cause) {
+  executor.take_interrupt();
+  std::vector<Problem> problems = cause.problems();
+  try {
+    executor.run(plan_cancel(context, {{.name = name}}), plan::Progress::Style::quiet);
+  } catch (const Error&) {
+    problems.push_back({fmt::format("job {} may have been submitted all the same", name),
+                        "Look at `xpk job ls` before you submit it again."});
+  }
+  throw Error(cause.fault(), std::move(problems));
+}
+
+}  // namespace
+
+Submission plan_submission(const Spec& spec, const State& state, const access::Link& link) {
+  Problems problems;
+  const Accelerators share = share_of_a_task(problems, spec, state, link.cluster);
+  check_job_queue(problems, state, link.cluster);
+  problems.raise(Fault::failure);
+  if (state.queue) check_quota(problems, spec, share, *state.queue);
+
+  storage::Mounting mounting = storage::plan_mounting(state.needs, state.stock, link);
+  Objects objects = make_objects(spec, share, state, mounting.mounts);
+  if (link.is_local) {
+    objects.job["metadata"]["annotations"][kube::rehearsal_annotation] =
+        "its rehearsal has not ended";
+    // No kubelet would ever confirm that a pod has stopped.
+    objects.job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 0;
+  }
+  return {
+      .objects = std::move(objects), .mounting = std::move(mounting), .notes = problems.notes()};
+}
+
+plan::Plan outline(const Submission& submission, const kube::Context& context) {
+  return plan::Plan(submission.mounting.plan)
+      .then(plan_creation(submission.objects, context))
+      .then(plan_ownership(context, kube::name_of(submission.objects.job), "<UID>"));
+}
+
+Json submit(plan::Executor& executor, const Objects& objects, const kube::Context& context) {
+  constexpr auto quietly = plan::Progress::Style::quiet;
+  const std::string name = kube::name_of(objects.job);
+  try {
+    Json job = kube::reply_of(executor.run(plan_creation(objects, context), quietly).back());
+    executor.run(plan_ownership(context, name, text_at(job, "/metadata/uid")), quietly);
+    return job;
+  } catch (const plan::StepError& error) {
+    if (error.kind() == plan::ErrorKind::already_exists) throw;  // The name is another job's.
+    take_back(executor, context, name, error);
+  } catch (const Error& error) {
+    take_back(executor, context, name, error);
+  }
+}
+
+}  // namespace xpk::batch
