@@ -110,10 +110,13 @@ if [[ $xpk_error && $xpk_error != "$xpk_output" ]]; then
 fi
 
 # A process group of its own lets one signal reach all that the script has started.
-set -m
-"${xpk_interpreter[@]}" "$xpk_folder/script" "${xpk_arguments[@]}" <"$xpk_input" >&3 2>&4 3>&- 4>&- &
-xpk_group=$!
-set +m
+# Meanwhile bash would announce a script that ends at once, so its own errors are hidden.
+{
+  set -m
+  "${xpk_interpreter[@]}" "$xpk_folder/script" "${xpk_arguments[@]}" >&3 2>&4 3>&- 4>&- <"$xpk_input" &
+  xpk_group=$!
+  set +m
+} 2>/dev/null
 exec 3>&- 4>&-
 if [[ $xpk_signal ]]; then forward "$xpk_signal"; fi
 

@@ -36,10 +36,13 @@ if [[ $xpk_signal_folder ]]; then
 fi
 
 # A process group of its own lets one signal reach every part of a list or a pipeline.
-set -m
-"$BASH" -c -- "$1" &
-xpk_group=$!
-set +m
+# Meanwhile bash would announce a command that ends at once, so its own errors are hidden.
+{
+  set -m
+  "$BASH" -c -- "$1" 2>&3 3>&- &
+  xpk_group=$!
+  set +m
+} 3>&2 2>/dev/null
 if [[ $xpk_signal ]]; then forward "$xpk_signal"; fi
 
 # A signal ends the wait, but not the command.

@@ -35,6 +35,7 @@ ExitCode rehearse(Session& session, const access::Link& link, const workload::Sp
   if (spec.pathways) labels.emplace_back("head");
   for (int slice = 0; labels.size() < rehearsal.slices.size(); ++slice)
     labels.push_back(fmt::format("slice {}", slice));
+  receipt["pods"] = rehearsal.pods();  // A patch may have changed their number.
   return report_rehearsal(session, rehearsal, labels, std::move(receipt));
 }
 
@@ -60,7 +61,6 @@ ExitCode report_rehearsal(Session& session, const local::Rehearsal& rehearsal,
   if (!is_placed)
     text += "It holds no nodes now. On GKE it would wait until there is room for all of it.\n";
   receipt.update({{"state", kube::name_of(kube::WorkloadState::rehearsed)},
-                  {"pods", rehearsal.pods()},
                   {"placed", rehearsal.placed()},
                   {"placements", slices},
                   {"reasons", reasons}});

@@ -105,14 +105,20 @@ class Watcher {
 
   Rehearsal await_verdict() {
     constexpr auto time_to_settle = 1s;  // The scheduler tries again when it learns of a new node.
+    constexpr auto time_to_bind = 5s;
     constexpr auto patience = 1min;
+    const process::Time start = executor_.now();
     std::pair<std::int64_t, std::int64_t> last = {-1, -1};
-    process::Time changed = executor_.now();
+    process::Time changed = start;
     while (true) {
       Rehearsal rehearsal = look();
       if (rehearsal.placed() >= rehearsal.pods()) return rehearsal;
       std::int64_t refused = 0;
-      for (const auto& [reason, count] : rehearsal.reasons) refused += count;
+      for (const auto& [reason, count] : rehearsal.reasons) {
+        const bool may_pass =
+            contains(reason, "unbound immediate") && executor_.now() - start < time_to_bind;
+        if (!may_pass) refused += count;
+      }
       if (const std::pair now(rehearsal.placed(), refused); std::exchange(last, now) != now)
         changed = executor_.now();
       if (executor_.now() - changed > time_to_settle) {

@@ -195,13 +195,13 @@ void note_idle_flags(Problems& problems, const Options& options, const Spec& spe
       problems.note(fmt::format("{} has no effect: with Pathways, any failure restarts.", flag));
     }
   }
-  if (spec.device.kind != Kind::gpu) return;
-  if (options.debug.logs) {
+  if (!options.parallel_containers && (spec.device.containers_per_vm == 1 || spec.pathways)) {
+    problems.note(
+        "--no-use-parallel-containers has no effect: these pods have one anyway. Leave it out.");
+  }
+  if (options.debug.logs && spec.device.kind == Kind::gpu) {
     problems.note(
         "--enable-debug-logs is for the TPU runtime. For GPUs, pass --env NCCL_DEBUG=INFO.");
-  }
-  if (!options.parallel_containers) {
-    problems.note("--no-use-parallel-containers is for TPUs. Leave it out: a GPU pod has one.");
   }
 }
 

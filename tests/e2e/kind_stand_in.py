@@ -12,7 +12,7 @@ from pathlib import Path
 
 CLUSTERS = Path(os.environ["HOME"], "kind-clusters")
 ADMIN = f"--kubeconfig={os.environ['LAB_KUBECONFIG']}"
-ROOM = {"cpu": "8", "memory": "16777216Ki", "pods": "110"}
+ROOM = {"cpu": "16", "memory": "16777216Ki", "pods": "110"}
 
 
 def kubectl(*arguments: str, stdin: str = "") -> str:

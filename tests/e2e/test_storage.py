@@ -1,6 +1,7 @@
 """Attaching, mounting and detaching each type of storage, in the lab."""
 
 import json
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import yaml
 
 from clusters import changes_in, cluster_in
 from harness import PROJECT, eventually
-from jobs import CREATE, READY_IMAGE, Job, remove_all
+from jobs import CREATE, READY_IMAGE, Job, remove_all, set_status
 
 STORAGES = "storages.xpk.x-k8s.io"
 WRITABLE = "--mount-point /data --readonly false --auto-mount true"
@@ -61,6 +62,22 @@ def mounts_of(pod):
     return found
 
 
+@contextmanager
+def no_new_claims(lab):
+    none = {"persistentvolumeclaims": "0"}
+    lab.kubectl("create quota none --hard=persistentvolumeclaims=0")
+    set_status(lab, "quota/none", {"hard": none, "used": none})
+    try:
+        yield
+    finally:
+        lab.kubectl("delete quota none")
+
+
+def requests_to_google(lab):
+    lines = Path(lab.env["LAB_DIR"], "requests.jsonl").read_text().splitlines()
+    return [line for line in lines if not json.loads(line)["target"].startswith("/lab/")]
+
+
 def end_workloads(lab):
     remove_all(lab)
     eventually(lambda: not lab.names("pods"))
@@ -81,9 +98,8 @@ def test_a_failed_attach_records_nothing_and_the_next_one_finishes(cloud):
             cloud.xpk(BUCKET, code=1)
         assert leftovers(cloud) == []
 
-    cloud.kubectl("create quota none --hard=persistentvolumeclaims=0")
-    refused = cloud.xpk(BUCKET, code=1)
-    cloud.kubectl("delete quota none")
+    with no_new_claims(cloud):
+        refused = cloud.xpk(BUCKET, code=1)
     assert "quota" in refused.err
     assert len(refused.calls_of("gcloud update")) == 1
     assert leftovers(cloud) == ["data-pv"]
@@ -133,7 +149,7 @@ def test_a_manifest_is_attached_mounted_and_detached(cloud, kind):
         declined = cloud.xpk(attach, code=1)
         assert "demo-np-1 gets new nodes" in declined.err
         assert declined.calls_of("gcloud update") == []
-        with cloud.fault("403", method="PUT", path="nodePools/demo-np-1"):
+        with cloud.fault("403", method="PUT", body="demo-np-1"):
             cloud.xpk(f"{attach} --force", code=1)
         assert leftovers(cloud) == []
         assert cloud.xpk(f"{attach} --force").calls_of("gcloud upgrade --node-pool=demo-np-1")
@@ -154,9 +170,8 @@ def test_a_manifest_is_attached_mounted_and_detached(cloud, kind):
 
 def test_filestore_is_created_mounted_and_deleted_by_its_whole_name(cloud):
     create = f"storage create fs {FILESTORE} --mount-point /fs --size 1TB --tier BASIC_HDD --mount-options hard"
-    cloud.kubectl("create quota none --hard=persistentvolumeclaims=0")
-    cloud.xpk(create, code=1)
-    cloud.kubectl("delete quota none")
+    with no_new_claims(cloud):
+        cloud.xpk(create, code=1)
     assert cloud.names(STORAGES) == []
     assert cloud.xpk(create).calls_of("filestore create") == []
     assert "instance fs exists" in cloud.xpk(create, code=1).err
@@ -214,7 +229,7 @@ def test_a_grant_that_is_not_permitted_is_a_warning_and_a_missing_bucket_an_erro
 
 def test_a_dry_run_sends_nothing_and_a_preview_changes_nothing(cloud):
     cloud.xpk(f"storage create kept {FILESTORE} --mount-point /kept --size 100")
-    before, requests = leftovers(cloud), Path(cloud.env["LAB_DIR"], "requests.jsonl")
+    before = leftovers(cloud)
     for line in (
         BUCKET,
         f"storage create new {FILESTORE} --mount-point /new --size 100",
@@ -222,9 +237,9 @@ def test_a_dry_run_sends_nothing_and_a_preview_changes_nothing(cloud):
         "storage delete kept --cluster demo",
         f"{CREATE} {READY_IMAGE} --workload w --mount gs://unseen:/u",
     ):
-        seen = requests.read_text()
+        seen = requests_to_google(cloud)
         dry = cloud.xpk(f"{line} --dry-run --output json")
-        assert (dry.calls, requests.read_text()) == ([], seen)
+        assert (dry.calls, requests_to_google(cloud)[len(seen) :]) == ([], [])
         assert dry.json["steps"]
         preview = cloud.xpk(f"{line} --preview")
         assert preview.out

@@ -49,7 +49,9 @@ class ControlPlane:
             "--kube-api-qps=500",
             "--kube-api-burst=1000",
         ]
-        self._spawn("kube-controller-manager", *shared, f"--controllers={CONTROLLERS}")
+        self._spawn(
+            "kube-controller-manager", *shared, f"--controllers={CONTROLLERS}", "--pvclaimbinder-sync-period=1s"
+        )
         self._spawn("kube-scheduler", *shared)
         kube = Kube(self.kubeconfig)
         account = "/api/v1/namespaces/default/serviceaccounts/default"

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from email import message_from_bytes
+from urllib.parse import quote
 
 from .common import Json, timestamp
 from .errors import ApiError
@@ -11,7 +12,8 @@ from .server import Request, Route
 
 
 class Objects:
-    def __init__(self) -> None:
+    def __init__(self, url: str) -> None:
+        self._url = url
         self._contents: dict[tuple[str, str], bytes] = {}
 
     def routes(self) -> list[Route]:
@@ -66,6 +68,7 @@ class Objects:
             "name": name,
             "size": str(len(content)),
             "generation": "1",
+            "mediaLink": f"{self._url}/storage/b/{bucket}/o/{quote(name, safe='')}?alt=media",
             "timeCreated": timestamp(),
             "md5Hash": base64.b64encode(hashlib.md5(content).digest()).decode(),
         }

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email import message_from_bytes, message_from_string
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -16,6 +17,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from .common import Json
 from .errors import ApiError
 from .faults import Faults
+
+BOUNDARY = "lab-batch"
 
 
 @dataclass
@@ -113,12 +116,33 @@ class _Connection(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         payload = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, reply = self.server.answer(self.command, self.path, self.headers, payload)
+        if self.path.startswith("/batch/"):
+            status, reply, media_type = 200, self._serve_batch(payload), f"multipart/mixed; boundary={BOUNDARY}"
+        else:
+            status, reply = self.server.answer(self.command, self.path, self.headers, payload)
+            media_type = "application/json"
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
         self.wfile.write(reply)
+
+    def _serve_batch(self, payload: bytes) -> bytes:
+        """Each part is a request of its own. gcloud sends these to Compute Engine for several names."""
+        parts = []
+        for part in message_from_bytes(f"Content-Type: {self.headers['Content-Type']}\n\n".encode() + payload).walk():
+            if part.is_multipart():
+                continue
+            first_line, _, rest = part.get_payload().partition("\n")
+            method, target = first_line.split()[:2]
+            body = message_from_string(rest).get_payload().strip().encode()
+            headers = message_from_string(f"Authorization: {self.headers['Authorization']}")
+            status, reply = self.server.answer(method, target, headers, body)
+            parts.append(
+                f"--{BOUNDARY}\nContent-Type: application/http\nContent-ID: {part['Content-ID']}\n\n"
+                f"HTTP/1.1 {status} -\nContent-Type: application/json\n\n{reply.decode()}\n"
+            )
+        return f"{''.join(parts)}--{BOUNDARY}--\n".encode()
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = _serve
 

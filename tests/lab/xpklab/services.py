@@ -11,7 +11,8 @@ from .server import Request, Route
 
 
 class Services:
-    def __init__(self) -> None:
+    def __init__(self, url: str) -> None:
+        self._url = url
         self.dashboards: list[Json] = []
         self.filestores: dict[str, Json] = {}
         self._operations: dict[str, Json] = {}
@@ -42,7 +43,7 @@ class Services:
                 lambda _, name, service: {"name": name, "config": {"name": service}, "state": "ENABLED"},
             ),
             *self._buckets.routes(),
-            *Objects().routes(),
+            *Objects(self._url).routes(),
             *MlServices().routes(),
             ("GET", dashboards, lambda _: {"dashboards": self.dashboards}),
             ("POST", dashboards, self._create_dashboard),
