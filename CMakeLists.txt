@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(xpk VERSION 2.0.0 LANGUAGES CXX)
+project(xpk VERSION 2.0.0 LANGUAGES CXX
+        DESCRIPTION "Creates TPU, GPU and CPU clusters on GKE and runs training jobs on them")
 
 option(XPK_TESTS "Build the tests" OFF)
 option(XPK_WERROR "Treat warnings as errors" OFF)
+option(XPK_STATIC "Link the C library in too, so that xpk runs on any Linux" ON)
+set(XPK_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined. They need XPK_STATIC=OFF")
 
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
@@ -27,6 +30,7 @@ xpk_layer(monitor USES xpk_workload)
 xpk_layer(batch USES xpk_monitor)
 xpk_layer(local USES xpk_cluster xpk_workload PRIVATE ZLIB::ZLIB)
 xpk_layer(cli USES xpk_local xpk_batch xpk_topology PRIVATE CLI11::CLI11)
+xpk_layer(manual USES xpk_cli)
 
 target_compile_definitions(xpk_base PRIVATE XPK_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile, so the one file that includes it is built alone.
@@ -34,7 +38,11 @@ set_source_files_properties(src/cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
 
 add_executable(xpk src/main.cpp)
 target_link_libraries(xpk PRIVATE xpk_cli)
-install(TARGETS xpk)
+# Loading libstdc++ would take longer than most commands do. With -static-pie, g++ 12 takes the
+# other two flags as a reason to load the C library after all.
+target_link_options(xpk PRIVATE "$<IF:$<BOOL:${XPK_STATIC}>,-static-pie,-static-libstdc++;-static-libgcc>")
+include(cmake/manual.cmake)
+add_subdirectory(packaging)
 
 if(XPK_TESTS)
   enable_testing()

@@ -16,8 +16,9 @@
 namespace {
 
 std::string content_of(const std::filesystem::path& file) {
-  const std::string text = xpk::read_text_file(file);
+  std::string text = xpk::read_text_file(file);
   if (file.extension() == ".yaml") return xpk::parse_yaml(text, file.string()).dump();
+  if (file.extension() != ".sh") return text;
   std::string script;
   for (const std::string_view line : xpk::lines(text)) {
     const std::string_view code = xpk::trim(line);

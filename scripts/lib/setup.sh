@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=$root/build
+checked_build=$root/build-checked
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
 
 say() { printf '\n== %s\n' "$*" >&2; }
@@ -52,6 +53,13 @@ configure_build() {
     nettle-dev nlohmann-json3-dev zlib1g-dev
   say "Building in $build"
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
+}
+
+# The same for the unit tests, which are built apart, with sanitizers and without optimisation.
+configure_checked_build() {
+  install_packages libgmock-dev libgtest-dev
+  build=$checked_build configure_build -DCMAKE_BUILD_TYPE=None -DXPK_TESTS=ON -DXPK_STATIC=OFF \
+    -DXPK_SANITIZE=address,undefined "$@"
 }
 
 # Builds the program, unless XPK_BINARY names one. Afterwards it does.

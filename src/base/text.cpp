@@ -13,6 +13,8 @@ namespace xpk {
 namespace {
 
 /// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
+constexpr std::size_t longest_word = 256;  // That is compared with others.
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
@@ -152,7 +154,6 @@ std::string describe(std::chrono::seconds duration) {
 }
 
 Strings nearest(std::string_view word, std::span<const std::string> candidates) {
-  constexpr std::size_t longest_word = 256;
   if (word.size() > longest_word) return {};
   const std::string wanted = lower(word);
   const std::size_t tolerance = std::clamp<std::size_t>(wanted.size() / 3, 1, 3);
@@ -170,6 +171,16 @@ Strings nearest(std::string_view word, std::span<const std::string> candidates) 
     result.push_back(candidate);
   }
   return result;
+}
+
+std::string closest(std::string_view word, std::span<const std::string> candidates) {
+  if (const Strings near = nearest(word, candidates); !near.empty()) return near.front();
+  const std::string wanted = lower(word.substr(0, longest_word));
+  // One that holds the word, or that the word holds, beats any that merely has its length.
+  return std::ranges::min(candidates, {}, [&](const std::string& candidate) {
+    return std::pair(!contains(candidate, wanted) && !contains(wanted, candidate),
+                     edit_distance(wanted, candidate));
+  });
 }
 
 std::string did_you_mean(std::span<const std::string> suggestions) {

@@ -1,107 +1,98 @@
 #include "xpk/cli/app.hpp"
 
-#include <fmt/format.h>
-
+#include "completion.hpp"
+#include "route.hpp"
+#include "xpk/base/yaml.hpp"
 #include "xpk/cli/help.hpp"
 #include "xpk/cli/session.hpp"
+#include "xpk/cli/spec_file.hpp"
 
 namespace xpk::cli {
 namespace {
 
-bool asks_for_help(std::span<const std::string> words) {
-  return words.empty() || words.front() == "--help" || words.front() == "-h";
+/// The settings of --file, where the flags do not override them, and those of the flags.
+std::vector<Setting> with_spec(const Command& command, const Flags& flags,
+                               std::vector<Setting> typed) {
+  Strings files;
+  for (const Setting& setting : typed) {
+    if (setting.flag->name == "--file") files.push_back(setting.value);
+  }
+  if (files.empty()) return typed;
+  if (files.size() > 1)
+    throw Error(Fault::usage, "--file is given twice", "A command takes one spec.");
+  const std::string& file = files.front();
+  if (file.empty())
+    throw Error(Fault::usage, "--file is empty", "Give a spec, or - for standard input.");
+  try {
+    const std::string text =
+        file == "-" ? as_text(read_standard_input(), "standard input") : read_text_file(file);
+    return override_spec(parse_spec(text, file, command.name, flags), std::move(typed));
+  } catch (const Error& error) {
+    throw Error(Fault::usage, error.problems());
+  }
 }
 
-Error unknown_command(const std::string& typed, std::span<const Command> commands) {
-  Strings names;
-  Strings suggestions;
-  for (const Command& command : commands) {
-    // Compare like with like: one word with a group, and two with a whole name.
-    const std::string name(has(typed, ' ') ? command.name : split(command.name, ' ').front());
-    if (!has(names, name)) names.push_back(name);
-    if (command.name.ends_with(" " + typed)) suggestions.emplace_back(command.name);
+ExitCode print_spec(Session& session, const Command& command, const Flags& flags,
+                    std::span<const Setting> settings) {
+  session.begin();
+  Json document;
+  std::string text;
+  for (const auto& [key, value] : spec_entries(command.name, flags, settings)) {
+    document[key] = value;
+    text += to_yaml({{key, value}});
   }
-  if (suggestions.empty()) suggestions = nearest(typed, names);
-  return {Fault::usage, fmt::format("unknown command '{}'", typed),
-          std::string(trim(did_you_mean(suggestions) + " `xpk --help` lists the commands."))};
+  session.print(document, text);
+  return ExitCode::success;
+}
+
+void require_operands(const Flags& flags, std::span<const Setting> settings,
+                      const Problems& earlier) {
+  Problems problems;
+  for (const Flag& flag : flags.all()) {
+    if (!flag.is_required() || std::ranges::count(settings, &flag, &Setting::flag) > 0) continue;
+    if (!flag.choices.empty())
+      earlier.raise(Fault::usage);  // It may be there, and be none of them.
+    problems.add(flag.name + " is missing", flag.help);
+  }
+  problems.raise(Fault::usage);
 }
 
 ExitCode run_command(const Command& command, std::span<const std::string> arguments,
                      Session& session) {
-  Flags flags;
-  const Action action = command.declare(flags);
-  bind(flags, session.common(), command.kind, command.more_formats);
-  const auto settings = read_arguments(flags, arguments, session.problems());
-  if (!settings) {
+  const auto [flags, action] = Declaration(command, session.common());
+  auto typed = read_arguments(flags, arguments, session.problems());
+  if (!typed) {
     process::Terminal& terminal = session.console().terminal();
     terminal.out(help_for_command(terminal, command, flags));
     return ExitCode::success;
   }
-  store(flags, *settings);
-  for (const Setting& setting : *settings) {
+  const std::vector<Setting> settings = with_spec(command, flags, std::move(*typed));
+  store(flags, settings);
+  if (session.common().prints_spec) return print_spec(session, command, flags, settings);
+  require_operands(flags, settings, session.problems());
+  for (const Setting& setting : settings) {
     if (setting.flag->is_for_cloud) session.add_cloud_flag(setting.flag->name);
   }
   return action(session);
 }
 
-std::string take_at(Strings& words, std::size_t index) {
-  std::string word = std::move(words[index]);
-  words.erase(words.begin() + std::ptrdiff_t(index));
-  return word;
-}
-
-/// Takes a group's verb out of the arguments. The common flags may come before it.
-std::optional<std::string> take_verb(Strings& arguments) {
-  CommonOptions unused;
-  Flags common;
-  bind(common, unused, Command::Kind::changes);
-  const std::size_t count = count_leading_flags(common, arguments);
-  if (asks_for_help(std::span(arguments).subspan(count))) return std::nullopt;
-  return take_at(arguments, count);
-}
-
-/// Of a command that is also a group, as `shell` is. Takes the verb out, if there is one.
-std::optional<std::string> take_optional_verb(const Command& command, Strings& arguments) {
-  CommonOptions unused;
-  Flags flags;
-  const Action owner_of_targets = command.declare(flags);
-  bind(flags, unused, command.kind);
-  const std::size_t count = count_leading_flags(flags, arguments);
-  if (count == arguments.size() || arguments[count].starts_with('-')) return std::nullopt;
-  return take_at(arguments, count);
-}
-
 ExitCode dispatch(Strings arguments, Session& session) {
   process::Terminal& terminal = session.console().terminal();
+  if (!arguments.empty() && arguments.front() == completion_request) {
+    terminal.out(complete({arguments.begin() + 1, arguments.end()}, session));
+    return ExitCode::success;
+  }
   if (!arguments.empty() && arguments.front() == "--version") arguments.front() = "version";
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");
   }
-  const std::vector<Command> commands = all_commands();
-  if (asks_for_help(arguments)) {
-    terminal.out(help_for_group(terminal, "", commands));
-    return ExitCode::success;
-  }
-  std::string name = take_at(arguments, 0);
-
-  std::vector<Command> group = commands;
-  std::erase_if(group,
-                [&](const Command& command) { return !command.name.starts_with(name + " "); });
-  const auto plain = std::ranges::find(commands, name, &Command::name);
-  if (!group.empty() && plain != commands.end()) {
-    if (const auto verb = take_optional_verb(*plain, arguments)) name += " " + *verb;
-  } else if (!group.empty()) {
-    const std::optional<std::string> verb = take_verb(arguments);
-    if (!verb) {
-      terminal.out(help_for_group(terminal, name, group));
-      return ExitCode::success;
-    }
-    name += " " + *verb;
-  }
-  const auto command = std::ranges::find(commands, name, &Command::name);
-  if (command == commands.end()) throw unknown_command(name, commands);
-  return run_command(*command, arguments, session);
+  const std::vector<Group> groups = all_groups();
+  const Route route = Route::take_from(arguments, groups);
+  if (route.command != nullptr) return run_command(*route.command, arguments, session);
+  terminal.out(route.group == nullptr ? help_for_all(terminal, groups)
+                                      : help_for_group(terminal, *route.group));
+  return ExitCode::success;
 }
 
 ExitCode exit_code_of(Fault fault) {

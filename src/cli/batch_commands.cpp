@@ -1,6 +1,5 @@
 #include "batch_commands.hpp"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include "commands.hpp"
@@ -17,8 +16,7 @@ std::vector<Command> batch_commands() {
 
 std::string local_user(const Environment& environment) {
   if (std::string user = environment.get("USER"); !user.empty() && is_text(user)) return user;
-  const passwd* entry = ::getpwuid(::getuid());
-  return entry == nullptr ? std::to_string(::getuid()) : entry->pw_name;
+  return std::to_string(::getuid());  // A static program cannot ask the system's user databases.
 }
 
 }  // namespace xpk::cli

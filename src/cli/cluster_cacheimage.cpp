@@ -45,12 +45,12 @@ struct ClusterCacheImage {
 }  // namespace
 
 Command cluster_cacheimage() {
-  return {
-      .name = "cluster cacheimage",
-      .summary = "Keep an image on the nodes, so that workloads start sooner.",
-      .examples = "xpk cluster cacheimage --cluster demo --tpu-type v5p-128 --docker-image IMAGE",
-      .kind = Command::Kind::changes,
-      .declare = declare<ClusterCacheImage>};
+  return {.name = "cluster cacheimage",
+          .summary = "Keep an image on the nodes, so that workloads start sooner.",
+          .examples =
+              "xpk cluster cacheimage --cluster demo --tpu-type v5p-128 --docker-image my-image:v1",
+          .kind = Command::Kind::changes,
+          .declare = declare<ClusterCacheImage>};
 }
 
 }  // namespace xpk::cli

@@ -238,17 +238,15 @@ struct ClusterAdapt {
 }  // namespace
 
 Command cluster_create() {
-  return {
-      .name = "cluster create",
-      .summary = "Create a cluster, or change one to match the flags.",
-      .examples =
-          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
-          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 4 --spot --preview\n"
-          "xpk cluster create --cluster gpus --device-type h200-141gb-8 --num-nodes 4 "
-          "--reservation NAME\n"
-          "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local",
-      .kind = Command::Kind::changes,
-      .declare = declare<ClusterCreate>};
+  return {.name = "cluster create",
+          .summary = "Create a cluster, or change one to match the flags.",
+          .examples =
+              "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
+              "xpk cluster create --cluster gpus --device-type h200-141gb-8 --num-nodes 4 "
+              "--reservation my-reservation\n"
+              "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local",
+          .kind = Command::Kind::creates,
+          .declare = declare<ClusterCreate>};
 }
 
 Command cluster_create_pathways() {
@@ -256,7 +254,7 @@ Command cluster_create_pathways() {
           .summary = "Create a cluster with the CPU pool that Pathways workloads need.",
           .examples =
               "xpk cluster create-pathways --cluster demo --tpu-type v5p-128 --num-slices 2 --spot",
-          .kind = Command::Kind::changes,
+          .kind = Command::Kind::creates,
           .declare = declare<PathwaysClusterCreate>};
 }
 
@@ -265,7 +263,7 @@ Command cluster_create_ray() {
           .summary = "Create a cluster with Ray running on all its TPU VMs.",
           .examples =
               "xpk cluster create-ray --cluster demo --tpu-type v6e-16 --spot --ray-version 2.46.0",
-          .kind = Command::Kind::changes,
+          .kind = Command::Kind::creates,
           .declare = declare<RayClusterCreate>};
 }
 
@@ -273,7 +271,7 @@ Command cluster_adapt() {
   return {.name = "cluster adapt",
           .summary = "Prepare a cluster that has its nodes already for xpk's workloads.",
           .examples = "xpk cluster adapt --cluster theirs --tpu-type v6e-256 --num-slices 4",
-          .kind = Command::Kind::changes,
+          .kind = Command::Kind::creates,
           .declare = declare<ClusterAdapt>};
 }
 

@@ -1,5 +1,7 @@
 #include "commands.hpp"
 
+#include <array>
+
 namespace xpk::cli {
 
 std::vector<Command> all_commands() {
@@ -31,8 +33,33 @@ std::vector<Command> all_commands() {
   append(commands, device_commands());
   append(commands, topology_commands());
   append(commands, config_commands());
-  commands.push_back(version());
+  append(commands, {completion(), version()});
   return commands;
+}
+
+std::vector<Group> all_groups() {
+  // A group without an entry has the summary of its first command.
+  static constexpr auto summaries = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"cluster", "Make, change and delete clusters."},
+      {"workload", "Run and follow training jobs."},
+      {"storage", "Give workloads buckets, file systems and disks."},
+      {"job", "Look after batch jobs."},
+      {"kind", "Run containers on this machine."},
+      {"devices", "Look hardware up."},
+      {"topology", "See a slice's mesh before paying for it."},
+      {"config", "Store defaults."},
+  });
+  std::vector<Group> groups;
+  for (const Command& command : all_commands()) {
+    const std::string_view name = split(command.name, ' ').front();
+    if (groups.empty() || groups.back().name != name) {
+      const auto* entry =
+          std::ranges::find(summaries, name, &decltype(summaries)::value_type::first);
+      groups.push_back({name, entry == summaries.end() ? command.summary : entry->second, {}});
+    }
+    groups.back().commands.push_back(command);
+  }
+  return groups;
 }
 
 }  // namespace xpk::cli

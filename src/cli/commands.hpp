@@ -33,6 +33,7 @@ std::vector<Command> device_commands();
 std::vector<Command> topology_commands();
 std::vector<Command> config_commands();
 Command doctor();
+Command completion();
 Command version();
 
 }  // namespace xpk::cli

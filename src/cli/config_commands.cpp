@@ -55,7 +55,8 @@ std::string stored_key(Session& session, const std::string& typed) {
 
 void bind_key(Flags& flags, std::string& key) {
   flags.section("Setting");
-  flags.add("KEY", key, "One of " + join(config_key_names()) + ".");
+  flags.add("KEY", key, "One of " + join(config_key_names()) + ".").suggestions =
+      config_key_names();
 }
 
 /// Gives a key a value, or takes it away.

@@ -33,7 +33,8 @@ struct DevicesList {
 
   void bind(Flags& flags) {
     flags.section("Filters");
-    flags.add("--family NAME", family, "Only this family, such as v5p, or all of tpu, gpu or cpu.");
+    flags.add("--family NAME", family, "Only this family, such as v5p, or all of tpu, gpu or cpu.")
+        .suggestions = hardware::family_names();
     flags.add("--chips N", chips, "Only slices of this many chips (for a CPU type, vCPUs).");
     flags.add("--min-chips N", least_chips, "Only slices of at least this many.");
     flags.add("--max-chips N", most_chips, "Only slices of at most this many.");
@@ -86,7 +87,7 @@ struct DevicesShow {
 
   void bind(Flags& flags) {
     flags.section("Hardware");
-    flags.add("NAME", name, "A name from `xpk devices list`, such as v5p-128.");
+    flags.add("DEVICE_TYPE", name, "A name from `xpk devices list`, such as v5p-128.");
   }
 
   ExitCode run(Session& session) const {

@@ -19,17 +19,23 @@ struct Spelling {
   std::string text;
   const Flag* flag;
   bool negates = false;
+  bool is_unlisted = false;  ///< If so, no prefix stands for it.
 };
 
 std::vector<Spelling> spellings_of(const Flags& flags) {
+  // Any switch that a spec file has set can be taken back.
+  const bool takes_a_spec = flags.find("--file") != nullptr;
   std::vector<Spelling> spellings;
   for (const Flag& flag : flags.all()) {
     if (flag.is_operand()) continue;
     spellings.push_back({.text = flag.name, .flag = &flag});
     for (const std::string& alias : flag.aliases)
       spellings.push_back({.text = alias, .flag = &flag});
-    if (flag.is_negatable) {
-      spellings.push_back({.text = "--no-" + flag.name.substr(2), .flag = &flag, .negates = true});
+    if (flag.is_negatable || (takes_a_spec && flag.is_switch() && !flag.is_per_run)) {
+      spellings.push_back({.text = "--no-" + flag.name.substr(2),
+                           .flag = &flag,
+                           .negates = true,
+                           .is_unlisted = !flag.is_negatable});
     }
   }
   return spellings;
@@ -40,7 +46,7 @@ std::vector<Spelling> matches_of(std::span<const Spelling> spellings, std::strin
   std::vector<Spelling> matches;
   for (const Spelling& spelling : spellings) {
     if (spelling.text == typed) return {spelling};
-    if (typed.size() <= 2 || !spelling.text.starts_with(typed)) continue;
+    if (typed.size() <= 2 || spelling.is_unlisted || !spelling.text.starts_with(typed)) continue;
     // A flag and its alias are one match.
     const bool is_alias = !matches.empty() && matches.back().flag == spelling.flag &&
                           matches.back().negates == spelling.negates;
@@ -51,7 +57,9 @@ std::vector<Spelling> matches_of(std::span<const Spelling> spellings, std::strin
 
 Strings texts_of(std::span<const Spelling> spellings) {
   Strings texts;
-  for (const Spelling& spelling : spellings) texts.push_back(spelling.text);
+  for (const Spelling& spelling : spellings) {
+    if (!spelling.is_unlisted) texts.push_back(spelling.text);
+  }
   return texts;
 }
 
@@ -152,9 +160,6 @@ class ArgumentReader {
   void read_operands(std::span<const std::string> operands) {
     for (const Flag& flag : flags_.all()) {
       if (!flag.is_operand() || flag.is_trailing) continue;
-      if (operands.empty() && std::holds_alternative<std::string*>(flag.target)) {
-        malformed_.add(flag.name + " is missing", flag.help);
-      }
       const std::size_t count = flag.is_list() || operands.empty() ? operands.size() : 1;
       for (const std::string& operand : operands.first(count)) set(flag, operand);
       operands = operands.subspan(count);
@@ -166,17 +171,9 @@ class ArgumentReader {
     }
   }
 
-  void set(const Flag& flag, std::string value) {
-    if (!flag.choices.empty()) {
-      const auto choice = std::ranges::find(flag.choices, lower(value), lower);
-      if (choice == flag.choices.end()) {
-        problems_.add(fmt::format("{} cannot be '{}'", flag.name, value),
-                      "Give one of " + join(flag.choices) + ".");
-        return;
-      }
-      value = *choice;
-    }
-    settings_.push_back({.flag = &flag, .value = std::move(value)});
+  void set(const Flag& flag, const std::string& typed) {
+    if (auto value = check_choice(problems_, flag.name, flag, typed))
+      settings_.push_back({.flag = &flag, .value = std::move(*value)});
   }
 
   const Flags& flags_;
@@ -201,6 +198,33 @@ Flag& Flags::declare(std::string_view usage, Flag::Target target, std::string he
                                   .is_for_cloud = is_for_cloud_});
 }
 
+void Flags::exclusive(const Strings& names) {
+  for (Flag& flag : flags_) {
+    if (has(names, flag.name)) append(flag.rivals, names);
+  }
+}
+
+const Flag* Flags::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      flags_, [&](const Flag& flag) { return flag.name == name || has(flag.aliases, name); });
+  return found == flags_.end() ? nullptr : &*found;
+}
+
+const Flag* resolve_flag(const Flags& flags, std::string_view typed) {
+  const std::vector<Spelling> matches = matches_of(spellings_of(flags), typed);
+  return matches.size() == 1 ? matches.front().flag : nullptr;
+}
+
+std::optional<std::string> check_choice(Problems& problems, std::string_view source,
+                                        const Flag& flag, const std::string& value) {
+  if (flag.choices.empty()) return value;
+  const auto choice = std::ranges::find(flag.choices, lower(value), lower);
+  if (choice != flag.choices.end()) return *choice;
+  problems.add(fmt::format("{} cannot be '{}'", source, value),
+               "Give one of " + join(flag.choices) + ".");
+  return std::nullopt;
+}
+
 std::optional<std::vector<Setting>> read_arguments(const Flags& flags,
                                                    std::span<const std::string> arguments,
                                                    Problems& problems) {
@@ -208,13 +232,12 @@ std::optional<std::vector<Setting>> read_arguments(const Flags& flags,
 }
 
 std::size_t count_leading_flags(const Flags& flags, std::span<const std::string> arguments) {
-  const std::vector<Spelling> spellings = spellings_of(flags);
   std::size_t count = 0;
   while (count < arguments.size()) {
     const std::string& word = arguments[count];
-    const std::vector<Spelling> matches = matches_of(spellings, split(word, '=').front());
-    if (matches.size() != 1) break;
-    count += matches.front().flag->is_switch() || has(word, '=') ? 1 : 2;
+    const Flag* flag = resolve_flag(flags, split(word, '=').front());
+    if (flag == nullptr) break;
+    count += flag->is_switch() || has(word, '=') ? 1 : 2;
   }
   return std::min(count, arguments.size());
 }

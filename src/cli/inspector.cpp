@@ -37,7 +37,7 @@ struct Inspector {
 
   void bind(Flags& flags) {
     flags.section("Report");
-    flags.add("--workload NAME", workload, "Add this workload in full.");
+    flags.add("--workload WORKLOAD", workload, "Add this workload in full.");
     flags.add("--print-to-terminal", prints_all, "Print the report as well as saving it.");
     cli::bind(flags, target);
     bind_namespace(flags, space);

@@ -46,7 +46,7 @@ struct JobInfo {
 
   void bind(Flags& flags) {
     flags.section("Job");
-    flags.add("NAME", name, "The job.");
+    flags.add("JOB", name, "The job.");
     cli::bind(flags, target);
   }
 
@@ -76,7 +76,7 @@ struct JobCancel {
 
   void bind(Flags& flags) {
     flags.section("Jobs");
-    flags.add("NAME", names, "The jobs. If one does not exist, none is cancelled.");
+    flags.add("JOB", names, "The jobs. If one does not exist, none is cancelled.");
     cli::bind(flags, target);
   }
 

@@ -34,7 +34,7 @@ struct KindCreate {
     flags.add("--cluster NAME", name, "Its name.");
     flags.add("--k8s-version VERSION", version,
               "Of Kubernetes, such as 1.34.0. Else kind's own choice.");
-    flags.add("--manifests-dir FOLDER", manifests_dir,
+    flags.add("--manifests-dir DIR", manifests_dir,
               "Install JobSet and Kueue from files here, and download neither.");
   }
 
@@ -94,7 +94,7 @@ struct KindDelete {
 
   void bind(Flags& flags) {
     flags.section("Cluster");
-    flags.add("--cluster NAME", name, "The cluster.");
+    flags.add("--cluster KIND_CLUSTER", name, "The cluster.");
   }
 
   ExitCode run(Session& session) const {
@@ -159,7 +159,7 @@ std::vector<Command> kind_commands() {
       {.name = "kind create",
        .summary = "Make a cluster that runs containers on this machine, with kind.",
        .examples = "xpk kind create\nxpk run job.sh --kind-cluster",
-       .kind = Command::Kind::changes,
+       .kind = Command::Kind::creates,
        .declare = declare<KindCreate>},
       {.name = "kind list",
        .summary = "List the kind clusters.",

@@ -13,7 +13,6 @@ namespace xpk::cli {
 
 /// What it takes to run programs.
 struct Session::Tools {
-  Environment environment;
   std::optional<TemporaryFolder> sandbox;
   std::unique_ptr<process::Runner> runner;
   std::optional<plan::Progress> progress;
@@ -102,13 +101,7 @@ Session::Tools& Session::tools() {
   if (is_dry_run()) throw std::logic_error("a dry run asked to start a program");
   auto tools = std::make_unique<Tools>();
 
-  Environment& theirs = tools->environment = environment_;
-  if (!environment_.get("HOME").empty())
-    theirs.variables["PATH"] += ":" + environment_.tools_folder().string();
-  if (const std::string folder = config().find("custom-binaries-path").value_or("");
-      !folder.empty()) {
-    theirs.variables["PATH"] = folder + ":" + theirs.get("PATH");
-  }
+  Environment theirs = programs_environment();
   if (common_.sandbox_kubeconfig) {
     theirs.variables["KUBECONFIG"] = tools->sandbox.emplace().path() / "kubeconfig";
   }
@@ -128,7 +121,16 @@ Session::Tools& Session::tools() {
   return *tools_;
 }
 
-const Environment& Session::programs_environment() { return tools().environment; }
+Environment Session::programs_environment() {
+  Environment theirs = environment_;
+  if (!environment_.get("HOME").empty())
+    theirs.variables["PATH"] += ":" + environment_.tools_folder().string();
+  if (const std::string folder = config().find("custom-binaries-path").value_or("");
+      !folder.empty()) {
+    theirs.variables["PATH"] = folder + ":" + theirs.get("PATH");
+  }
+  return theirs;
+}
 
 plan::Executor& Session::executor() { return tools().executor.value(); }
 

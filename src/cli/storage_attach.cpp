@@ -39,9 +39,11 @@ struct StorageAttach {
   void bind(Flags& flags) {
     flags.section("Storage");
     flags.add("NAME", options.name, "The name by which workloads know the storage.");
-    flags.add("--type TYPE", options.type,
-              options.creates ? "Must be gcpfilestore."
-                              : "One of gcsfuse, gcpfilestore, parallelstore, pd, lustre.");
+    const Strings types = storage::type_names(options.creates);
+    flags
+        .add("--type TYPE", options.type,
+             (options.creates ? "Must be " : "One of ") + join(types) + ".")
+        .suggestions = types;
     flags.add("--mount-point PATH", options.mount_point, "Where containers see it.");
     flags.add("--readonly true|false", options.readonly, "Whether they may only read it.");
     flags.add("--auto-mount true|false", options.auto_mount,
@@ -133,25 +135,24 @@ struct StorageCreate : StorageAttach {
 }  // namespace
 
 Command storage_attach() {
-  return {
-      .name = "storage attach",
-      .summary = "Let workloads mount a bucket, a file system or a disk that exists.",
-      .examples =
-          "xpk storage attach data --cluster demo --type gcsfuse --bucket my-bucket --size 64 \\\n"
-          "    --mount-point /data --readonly true --auto-mount true\n"
-          "xpk storage attach scratch --cluster demo --type lustre --manifest lustre.yaml \\\n"
-          "    --mount-point /scratch --readonly false --auto-mount false",
-      .kind = Command::Kind::changes,
-      .declare = declare<StorageAttach>};
+  return {.name = "storage attach",
+          .summary = "Let workloads mount a bucket, a file system or a disk that exists.",
+          .examples =
+              "xpk storage attach data --cluster demo --type gcsfuse --bucket my-bucket --size 64 "
+              "--mount-point /data --readonly true --auto-mount true\n"
+              "xpk storage attach scratch --cluster demo --type lustre --manifest lustre.yaml "
+              "--mount-point /scratch --readonly false --auto-mount false",
+          .kind = Command::Kind::creates,
+          .declare = declare<StorageAttach>};
 }
 
 Command storage_create() {
   return {.name = "storage create",
           .summary = "Create a Filestore instance on the cluster's network, and attach it.",
           .examples =
-              "xpk storage create home --cluster demo --type gcpfilestore --tier BASIC_HDD \\\n"
-              "    --size 1TB --vol home --mount-point /home --readonly false",
-          .kind = Command::Kind::changes,
+              "xpk storage create home --cluster demo --type gcpfilestore --tier BASIC_HDD "
+              "--size 1TB --vol home --mount-point /home --readonly false",
+          .kind = Command::Kind::creates,
           .declare = declare<StorageCreate>};
 }
 

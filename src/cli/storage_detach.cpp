@@ -23,7 +23,7 @@ struct StorageDetach {
 
   void bind(Flags& flags) {
     flags.section("Storage");
-    flags.add("NAME", typed_name, "A name from `xpk storage list`.");
+    flags.add("STORAGE", typed_name, "A name from `xpk storage list`.");
     cli::bind(flags, target);
   }
 

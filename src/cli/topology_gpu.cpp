@@ -81,7 +81,8 @@ struct TopologyGpu {
 
   void bind(Flags& flags) {
     flags.section("GPUs");
-    flags.add("MACHINE", machine, join(topology::machine_names(), " or ") + ".");
+    flags.add("MACHINE", machine, join(topology::machine_names(), " or ") + ".").suggestions =
+        topology::machine_names();
     flags.add("--from FILE", from,
               "What `nvidia-smi topo -m` prints, or a row of Y and N for each GPU. - is standard "
               "input.");

@@ -18,6 +18,8 @@ void bind_container(Flags& flags, workload::Options& options) {
   flags.section("Image");
   flags.add("--docker-image IMAGE", options.image, "Run this image as it is, and build none.");
   cli::bind(flags, options.build);
+  flags.exclusive({"--docker-image", "--base-docker-image"});
+  flags.exclusive({"--docker-image", "--script-dir"});
   flags.add("--docker-image-pull-secret NAME", options.pull_secret,
             "The Secret that lets the cluster pull the image.");
 
@@ -65,7 +67,7 @@ void bind_debugging(Flags& flags, workload::DebugOptions& options) {
 
 void bind_integrations(Flags& flags, workload::Options& options) {
   flags.section("Checkpoints in memory");
-  flags.add("--ramdisk-directory DIR", options.ramdisk.directory,
+  flags.add("--ramdisk-directory PATH", options.ramdisk.directory,
             "Mount the node's checkpoint volume here.");
   flags.add("--mtc-enabled", options.ramdisk.is_multi_tier,
             "Take it from multi-tier checkpointing, which `cluster create --enable-mtc` sets up.");
@@ -288,11 +290,11 @@ Command workload_create_pathways() {
   return {.name = "workload create-pathways",
           .summary = "Queue a job in which one program drives all its slices, through Pathways.",
           .examples =
-              "xpk workload create-pathways --cluster demo --workload train --tpu-type v5p-128 \\\n"
-              "    --num-slices 2 --docker-image IMAGE --command 'python3 train.py'\n"
+              "xpk workload create-pathways --cluster demo --workload train --tpu-type v5p-128 "
+              "--num-slices 2 --docker-image my-image:v1 --command 'python3 train.py'\n"
               "xpk workload create-pathways --cluster demo --workload lab --tpu-type v5p-128 "
               "--headless",
-          .kind = Command::Kind::changes,
+          .kind = Command::Kind::creates,
           .declare = declare<PathwaysWorkloadCreate>};
 }
 
@@ -300,9 +302,9 @@ Command workload_create() {
   return {.name = "workload create",
           .summary = "Queue a job that runs one command on every VM of some slices.",
           .examples =
-              "xpk workload create --cluster demo --workload train --tpu-type v5p-128 \\\n"
-              "    --num-slices 2 --docker-image IMAGE --command 'python3 train.py'",
-          .kind = Command::Kind::changes,
+              "xpk workload create --cluster demo --workload train --tpu-type v5p-128 "
+              "--num-slices 2 --docker-image my-image:v1 --command 'python3 train.py'",
+          .kind = Command::Kind::creates,
           .declare = declare<WorkloadCreate>};
 }
 

@@ -25,7 +25,7 @@ struct WorkloadList {
 
   void bind(Flags& flags) {
     cli::bind(flags, filter_options);
-    flags.add("--wait-for-job-completion NAME", awaited,
+    flags.add("--wait-for-job-completion WORKLOAD", awaited,
               "Wait for this one as `xpk workload wait` does, then list it.");
     waiting.bind(flags);
     cli::bind(flags, target);

@@ -4,7 +4,7 @@ namespace xpk::cli {
 
 void bind(Flags& flags, workload::FilterOptions& options) {
   flags.section("Which workloads");
-  flags.add("--workload NAME", options.name, "The one of exactly this name.");
+  flags.add("--workload WORKLOAD", options.name, "The one of exactly this name.");
   flags.add("--filter-by-job REGEX", options.pattern, "Those whose name has a match for this.");
   flags.add("--filter-by-status STATUS", options.status, "Those in this state.").choices =
       workload::status_filters();

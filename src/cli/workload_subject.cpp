@@ -11,8 +11,8 @@ namespace xpk::cli {
 
 void NamedWorkload::bind(Flags& flags) {
   flags.section("Workload");
-  flags.add("NAME", operand, "The workload.");
-  flags.add("--workload NAME", flag, "Another way to name it.");
+  flags.add("WORKLOAD", operand, "The workload.");
+  flags.add("--workload WORKLOAD", flag, "Another way to name it.");
   cli::bind(flags, target);
   bind_namespace(flags, space);
   flags.section("Workload");

@@ -107,9 +107,12 @@ std::vector<Device> devices_of(std::string_view family) {
   return devices;
 }
 
-Strings family_names() {
+Strings family_names(bool with_other_names) {
   Strings names;
-  for (const TpuFamily& family : TpuFamily::all()) names.push_back(family.name());
+  for (const TpuFamily& family : TpuFamily::all()) {
+    names.push_back(family.name());
+    if (with_other_names && !family.other_name().empty()) names.push_back(family.other_name());
+  }
   for (const Device& device : listed_devices()) {
     if (!has(names, device.family)) names.push_back(device.family);
   }

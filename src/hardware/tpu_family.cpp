@@ -69,7 +69,7 @@ const std::vector<TpuFamily>& TpuFamily::all() {
 }
 
 bool TpuFamily::is_called(std::string_view name) const {
-  return name == name_ || (!name.empty() && name == text_at(facts_, "/also_called"));
+  return name == name_ || (!name.empty() && name == other_name());
 }
 
 std::vector<Device> TpuFamily::devices() const {

@@ -16,6 +16,8 @@ class TpuFamily {
   static const std::vector<TpuFamily>& all();
 
   const std::string& name() const { return name_; }
+  /// Empty if it has none.
+  std::string other_name() const { return text_at(facts_, "/also_called"); }
   bool is_called(std::string_view name) const;
 
   /// Each topology under its own name, and each core count once.

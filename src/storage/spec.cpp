@@ -34,12 +34,9 @@ bool check_truth(Problems& problems, std::string_view flag, std::string_view tex
 }
 
 std::optional<Type> check_type(Problems& problems, const Options& options) {
-  Strings names;
-  for (const Type& type : types) {
-    if (options.creates && type != filestore) continue;
-    if (type.name == lower(trim(options.type))) return type;
-    names.emplace_back(type.name);
-  }
+  const Strings names = type_names(options.creates);
+  if (const std::string name = lower(trim(options.type)); has(names, name))
+    return *std::ranges::find(types, name, &Type::name);
   refuse_value(problems, "--type", options.type,
                options.creates ? "xpk creates only gcpfilestore. `xpk storage attach` takes others."
                                : "Give one of " + join(names) + ".");
@@ -145,6 +142,14 @@ Record check_record(Problems& problems, const Options& options) {
 }
 
 }  // namespace
+
+Strings type_names(bool to_create) {
+  Strings names;
+  for (const Type& type : types) {
+    if (!to_create || type == filestore) names.emplace_back(type.name);
+  }
+  return names;
+}
 
 std::string check_storage_name(Problems& problems, std::string_view text) {
   std::string name(trim(text));

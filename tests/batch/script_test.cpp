@@ -54,7 +54,8 @@ TEST(Directives, ThatAreWrongAreNamedByTheirLine) {
 }
 
 TEST(Directives, AroundAnIgnoredOneStillCount) {
-  const Reading reading("#SBATCH -N2 -A lab --exclusive --ntasks-per-node 3\ntrue", {}, {}, /*is_lenient=*/true);
+  const Reading reading("#SBATCH -N2 -A lab --exclusive --ntasks-per-node 3\ntrue", {}, {},
+                        /*is_lenient=*/true);
   EXPECT_EQ(reading.errors(), "");
   EXPECT_EQ(reading.spec.layout.tasks(), 6);
   EXPECT_THAT(reading.problems.notes(), ElementsAre(HasSubstr("-A"), HasSubstr("--exclusive")));

@@ -11,16 +11,13 @@ import pytest
 
 pytest.register_assert_rewrite("clusters", "harness", "jobs")
 
-from harness import KUBERNETES, Lab, Shell, cannot_run, running_lab  # noqa: E402
+from harness import KUBERNETES, Lab, Shell, cannot_run, require, running_lab  # noqa: E402
 from jobs import make_cluster, remove_all  # noqa: E402
+from machine import Machine  # noqa: E402
 
-# A background job of a shell ignores SIGINT, and xpk would inherit that.
+# A background job of a shell ignores SIGINT, and nohup SIGHUP. xpk would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def require(*programs: str) -> None:
-    if missing := [name for name in programs if not shutil.which(name)]:
-        cannot_run(f"not on PATH: {', '.join(missing)}; scripts/test installs them if it finds micromamba or conda")
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +40,13 @@ def kubernetes_path() -> str:
     """A PATH that has the Kubernetes programs, for tests of the local cluster."""
     require(*KUBERNETES)
     return os.pathsep.join(dict.fromkeys(str(Path(shutil.which(name) or "").parent) for name in KUBERNETES))
+
+
+@pytest.fixture
+def machine(binary: Path, tmp_path: Path, kubernetes_path: str) -> Iterator[Machine]:
+    machine = Machine(binary, tmp_path, kubernetes_path)
+    yield machine
+    machine.close()
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import yaml
+
 from toolkit_modules import check_settings
 
 KEYS = {"blueprint_name", "toolkit_modules_url", "toolkit_modules_version", "vars", "deployment_groups"}

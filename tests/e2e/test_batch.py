@@ -12,7 +12,7 @@ import yaml
 
 from harness import Lab, eventually
 from jobs import RECORDS, Background, background, condition, set_status
-from test_local import Machine
+from machine import Machine
 
 HERE = Path(__file__).parent
 DEMO = "--cluster demo"
@@ -182,11 +182,11 @@ def test_a_kind_cluster_is_made_used_and_deleted(start_lab: Callable[..., Lab]) 
     assert lab.xpk("kind list --output json").json == []
     assert "lists the Kubernetes versions" in lab.xpk("kind create --k8s-version 9.9.9", code=1).err
 
-    assert "is ready: 8 CPUs, 16384Mi" in lab.xpk("kind create --cluster mine --k8s-version v1.34.0").out
+    assert "is ready: 16 CPUs, 16384Mi" in lab.xpk("kind create --cluster mine --k8s-version v1.34.0").out
     assert (lab.home / "kind-clusters/mine").read_text() == "kindest/node:v1.34.0"
     [flavor] = lab.get("clusterqueue cluster-queue")["spec"]["resourceGroups"][0]["flavors"]
     assert {item["name"]: str(item["nominalQuota"]) for item in flavor["resources"]} == {
-        "cpu": "8",
+        "cpu": "16",
         "memory": "16384Mi",
     }
     Path(lab.env["KUBECONFIG"]).unlink()
@@ -202,25 +202,19 @@ def test_a_kind_cluster_is_made_used_and_deleted(start_lab: Callable[..., Lab]) 
     assert not [argv for argv in lab.calls() if argv[0] == "gcloud"]
 
 
-def test_jobs_are_rehearsed_on_a_local_cluster(binary: Path, tmp_path: Path, kubernetes_path: str) -> None:
-    machine = Machine(binary, tmp_path, kubernetes_path)
+def test_jobs_are_rehearsed_on_a_local_cluster(machine: Machine) -> None:
     here = f"--local {DEMO}"
-    (tmp_path / "job.sh").write_text("true\n")
-    try:
-        machine.xpk(f"cluster create {here} --device-type l4-4 --num-nodes 3")
-        first = machine.xpk(f"run job.sh {here} --array 1-20%2 -n2 --output-format json").json
-        assert (first["placed"], first["pods"], first["placements"][0]["node_pools"]) == (2, 10, ["demo-np-0"])
-        [container, _] = machine.kubectl(f"get job {first['name']} -o json").json["spec"]["template"]["spec"][
-            "containers"
-        ]
-        assert container["resources"] == {"limits": {"nvidia.com/gpu": "2"}}
+    (machine.folder / "job.sh").write_text("true\n")
+    machine.xpk(f"cluster create {here} --device-type l4-4 --num-nodes 3")
+    first = machine.xpk(f"run job.sh {here} --array 1-20%2 -n2 --output-format json").json
+    assert (first["placed"], first["pods"], first["placements"][0]["node_pools"]) == (2, 10, ["demo-np-0"])
+    [container, _] = machine.kubectl(f"get job {first['name']} -o json").json["spec"]["template"]["spec"]["containers"]
+    assert container["resources"] == {"limits": {"nvidia.com/gpu": "2"}}
 
-        refused = machine.xpk(f"batch job.sh {here} -N2", code=1).out
-        assert "placed 1 of 2 pods" in refused
-        assert "Insufficient nvidia.com/gpu" in refused
-        for command in ("workload list", "job ls"):
-            assert [item["state"] for item in machine.xpk(f"{command} {here} --output json").json] == ["rehearsed"] * 2
-        machine.xpk(f"job cancel {first['name']} {here}")
-        assert "placed 3 of 3 pods" in machine.xpk(f"batch job.sh {here} -N3").out
-    finally:
-        machine.close()
+    refused = machine.xpk(f"batch job.sh {here} -N2", code=1).out
+    assert "placed 1 of 2 pods" in refused
+    assert "Insufficient nvidia.com/gpu" in refused
+    for command in ("workload list", "job ls"):
+        assert [item["state"] for item in machine.xpk(f"{command} {here} --output json").json] == ["rehearsed"] * 2
+    machine.xpk(f"job cancel {first['name']} {here}")
+    assert "placed 3 of 3 pods" in machine.xpk(f"batch job.sh {here} -N3").out

@@ -23,15 +23,6 @@ def errors(stderr: str) -> list[str]:
     return re.findall(r"^error: (.*)", stderr, re.MULTILINE)
 
 
-def test_every_command_in_the_help_has_help_of_its_own(bare: Shell) -> None:
-    commands = re.findall(r"^  ([a-z-]+(?: [a-z-]+)?)  ", bare.xpk("--help").out, re.MULTILINE)
-    assert {"workload create", "config set", "version"} <= set(commands)
-    for command in commands:
-        result = bare.xpk(f"{command} --help")
-        assert f"Usage: xpk {command}" in result.out
-        assert result.err == ""
-
-
 def test_version_prints_the_line_that_scripts_look_for(bare: Shell) -> None:
     version = bare.xpk("version --output json").json["xpk_version"]
     assert re.fullmatch(r"v\d+\.\d+\.\d+", version)

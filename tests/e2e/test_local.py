@@ -1,59 +1,16 @@
 """The local cluster, with real Kubernetes programs and no gcloud."""
 
 import os
-import shutil
 import signal
 import socket
 import sys
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Shell, cannot_run, eventually
+from harness import eventually, shared
+from machine import PROGRAMS
 
-PROGRAMS = ("kubectl", "etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
 CREATE = "cluster create --local --cluster demo --tpu-type v5p-128 --num-slices 2"
-
-
-class Machine(Shell):
-    """A home whose tools folder has the Kubernetes programs, and nothing on PATH."""
-
-    def __init__(self, binary, folder, kubernetes_path):
-        super().__init__(binary, folder, {"HOME": str(folder / "home"), "PATH": str(folder / "nothing")})
-        self.tools = self.home / ".local/share/xpk/tools/bin"
-        self.clusters = self.home / ".local/state/xpk/local"
-        self.tools.mkdir(parents=True)
-        for name in PROGRAMS:
-            (self.tools / name).symlink_to(shutil.which(name, path=kubernetes_path))
-
-    def kubectl(self, line, **options):
-        return self.run(self.tools / "kubectl", *line.split(), **options)
-
-    def submit(self, name, flags, **options):
-        return self.xpk(f"workload create --local --cluster demo --workload {name} --command true {flags}", **options)
-
-    def processes(self):
-        """The id of each process that runs in the folder of a cluster, by "CLUSTER/PROGRAM"."""
-        found = {}
-        for entry in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                folder = (entry / "cwd").readlink()
-                if folder.parent == self.clusters:
-                    program = Path((entry / "cmdline").read_text().split("\0")[0]).name
-                    found[f"{folder.name}/{program}"] = int(entry.name)
-        return found
-
-    def close(self):
-        for pid in self.processes().values():
-            os.kill(pid, signal.SIGKILL)
-
-
-@pytest.fixture
-def machine(binary, tmp_path, kubernetes_path):
-    machine = Machine(binary, tmp_path, kubernetes_path)
-    yield machine
-    machine.close()
 
 
 def test_workloads_are_rehearsed_and_give_their_nodes_back(machine):
@@ -168,10 +125,7 @@ def test_clusters_restart_whole_and_are_deleted_one_by_one(machine):
 
 
 def test_the_real_crds_judge_the_jobset(machine):
-    crds = ROOT.parent / "shared/crds"
-    if not crds.is_dir():
-        cannot_run(f"the real CRDs are not in {crds}")
-    machine.xpk(CREATE, "--crds", crds)
+    machine.xpk(CREATE, "--crds", shared("crds"))
     assert "placed 32 of 32 pods" in machine.submit("good", "--tpu-type v5p-128 --num-slices 2").out
     (machine.folder / "patch.yaml").write_text("spec: {ttlSecondsAfterFinished: soon}")
     assert "ttlSecondsAfterFinished" in machine.submit("bad", "--tpu-type v5p-128 --patch patch.yaml", code=1).err

@@ -32,7 +32,10 @@ VARIABLES = {
         **dict.fromkeys(("system_node_pool_machine_type", "master_ipv4_cidr_block"), "string"),
         **dict.fromkeys(("prefix_with_deployment_name", "enable_dcgm_monitoring"), "bool"),
         **dict.fromkeys(("enable_private_nodes", "enable_private_endpoint", "enable_master_global_access"), "bool"),
-        **{f"enable_{x}_csi": "bool" for x in "gcsfuse filestore parallelstore persistent_disk managed_lustre".split()},
+        **{
+            f"enable_{x}_csi": "bool"
+            for x in ["gcsfuse", "filestore", "parallelstore", "persistent_disk", "managed_lustre"]
+        },
         "system_node_pool_node_count": "object({total_min_nodes=number, total_max_nodes=number})",
         "master_authorized_networks": "list(object({cidr_block=string, display_name=string}))",
         "maintenance_exclusions": """list(object({name=string, start_time=string, end_time=optional(string),

@@ -59,6 +59,8 @@ std::string describe(std::chrono::seconds duration);
 
 /// Up to three candidates that `word` could be a slip for, closest first.
 Strings nearest(std::string_view word, std::span<const std::string> candidates);
+/// The candidate that is most like `word`, however far. There must be one.
+std::string closest(std::string_view word, std::span<const std::string> candidates);
 /// "Did you mean a or b?", or nothing if there are no suggestions.
 std::string did_you_mean(std::span<const std::string> suggestions);
 

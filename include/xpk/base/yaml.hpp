@@ -23,4 +23,17 @@ Json parse_yaml(const std::string& text, std::string_view source);
 /// The same for any number of documents.
 std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source);
 
+/// A key of a flat file, with its text as it was written.
+struct YamlEntry {
+  enum class Shape : std::uint8_t { scalar, list, map };
+
+  std::string key;
+  int line = 0;
+  Shape shape = Shape::scalar;
+  std::vector<std::string> values{};  ///< Those of a map are "KEY=VALUE".
+};
+
+/// Reads a map of scalars, and of lists and maps of scalars, all in the order of the file.
+std::vector<YamlEntry> parse_yaml_entries(const std::string& text, std::string_view source);
+
 }  // namespace xpk

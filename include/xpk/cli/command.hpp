@@ -23,12 +23,15 @@ enum class ExitCode : std::uint8_t {
 using Action = std::function<ExitCode(Session&)>;
 
 struct Command {
-  /// One that changes things also takes --preview and --force.
-  enum class Kind : std::uint8_t { reads, changes };
+  enum class Kind : std::uint8_t {
+    reads,
+    changes,  ///< It also takes --preview and --force.
+    creates,  ///< It takes those, and --file and --print-spec.
+  };
 
   std::string_view name;  ///< "version", or "cluster create".
   std::string_view summary;
-  std::string_view examples;  ///< Shell lines.
+  std::string_view examples;  ///< One on each line, however long.
   Kind kind;
   /// Declares the command's own flags. The action runs once they are stored.
   Action (*declare)(Flags&);
@@ -46,5 +49,14 @@ Action declare(Flags& flags) {
 
 /// Every command, in the order of the help.
 std::vector<Command> all_commands();
+
+/// The commands that have the same first word.
+struct Group {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Command> commands;
+};
+
+std::vector<Group> all_groups();
 
 }  // namespace xpk::cli

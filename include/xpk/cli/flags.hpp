@@ -16,8 +16,10 @@ struct Flag {
   /// A bool is a switch. A list grows each time that the flag is given. Otherwise the last wins.
   using Target = std::variant<bool*, std::string*, std::optional<std::string>*, Strings*>;
 
-  std::string name;         ///< "--cluster". An operand's is its placeholder.
-  std::string placeholder;  ///< "NAME".
+  std::string name;  ///< "--cluster". An operand's is its placeholder.
+  /// "NAME". Some tell completion what the value is: FILE, SCRIPT, DIR, DEVICE_TYPE, CLUSTER,
+  /// KIND_CLUSTER, CONTEXT, WORKLOAD, STORAGE, JOB, and words with bars between them.
+  std::string placeholder;
   std::string help;
   std::string section;
   Target target;
@@ -25,6 +27,8 @@ struct Flag {
 
   Strings aliases{};
   Strings choices{};          ///< Matched in any letter case.
+  Strings suggestions{};      ///< For completion, where the command checks the value itself.
+  Strings rivals{};           ///< The flags of a spec file that this one takes the place of.
   bool is_negatable = false;  ///< Whether --no-NAME switches it off.
   bool takes_many = false;    ///< Whether several words may follow it.
   /// An operand that is all that follows "--", so that no flag of another program is read as ours.
@@ -32,8 +36,15 @@ struct Flag {
 
   bool is_for_cloud = false;  ///< Whether it has no effect on a local cluster.
 
+  /// Whether it says how to run and not what to make, and so has no place in a spec file.
+  bool is_per_run = false;
+
+  bool names_a_path() const {
+    return placeholder == "FILE" || placeholder == "SCRIPT" || placeholder == "DIR";
+  }
   bool is_operand() const { return !name.starts_with('-'); }
   bool is_switch() const { return std::holds_alternative<bool*>(target); }
+  bool is_required() const { return is_operand() && std::holds_alternative<std::string*>(target); }
   bool is_list() const { return std::holds_alternative<Strings*>(target); }
 };
 
@@ -58,7 +69,12 @@ class Flags {
     return declare(usage, &target, std::move(help));
   }
 
+  /// Makes rivals of flags that have been added and that exclude each other.
+  void exclusive(const Strings& names);
+
   const std::deque<Flag>& all() const { return flags_; }
+  /// The one with exactly this name or alias, or null.
+  const Flag* find(std::string_view name) const;
 
  private:
   Flag& declare(std::string_view usage, Flag::Target target, std::string help);
@@ -80,6 +96,14 @@ struct Setting {
 std::optional<std::vector<Setting>> read_arguments(const Flags& flags,
                                                    std::span<const std::string> arguments,
                                                    Problems& problems);
+
+/// The one flag that `typed` is a spelling or a prefix of, or null.
+const Flag* resolve_flag(const Flags& flags, std::string_view typed);
+
+/// The value as the flag's choices spell it. Nothing, and a problem that starts with `source`, if
+/// it is none of them.
+std::optional<std::string> check_choice(Problems& problems, std::string_view source,
+                                        const Flag& flag, const std::string& value);
 
 /// How many of the first `arguments` are flags of `flags` and their values.
 std::size_t count_leading_flags(const Flags& flags, std::span<const std::string> arguments);

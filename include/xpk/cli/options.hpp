@@ -22,6 +22,8 @@ struct CommonOptions {
   bool sandbox_kubeconfig = false;
   bool skip_validation = false;
   std::string output = "text";
+  std::string spec_file{};
+  bool prints_spec = false;
 
   bool agrees() const { return force || quiet; }
 };
@@ -29,6 +31,14 @@ struct CommonOptions {
 /// If the command has an --output of its own, the common one is called --output-format.
 void bind(Flags& flags, CommonOptions& options, Command::Kind kind,
           const Strings& more_formats = {});
+
+/// All the flags of a command: its own, and then the common ones, which go to `common`.
+struct Declaration {
+  Flags flags;
+  Action action;
+
+  Declaration(const Command& command, CommonOptions& common);
+};
 
 /// Which cluster a command is about.
 struct TargetOptions {

@@ -29,7 +29,7 @@ class Session {
   const Environment& environment() const { return environment_; }
   const Config& config();
   /// What the programs that xpk starts get: the same, with its own folders on PATH.
-  const Environment& programs_environment();
+  Environment programs_environment();
   /// Tells of a flag that was given and that a local cluster has no use for.
   void add_cloud_flag(const std::string& name);
 

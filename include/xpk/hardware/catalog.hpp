@@ -21,7 +21,7 @@ std::optional<Device> find_device(std::string_view name);
 /// The devices of one family, under either of its names. Empty if there is no such family.
 std::vector<Device> devices_of(std::string_view family);
 
-Strings family_names();
+Strings family_names(bool with_other_names = false);
 
 /// What someone who typed the unknown `name` may have meant.
 Strings suggest_devices(std::string_view name);

@@ -60,6 +60,9 @@ struct Spec {
   bool legacy_lustre_port = false;
 };
 
+/// What --type takes.
+Strings type_names(bool to_create);
+
 /// The name of a Storage object, without the space around it.
 std::string check_storage_name(Problems& problems, std::string_view text);
 /// The same for a Filestore instance.

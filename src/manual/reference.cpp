@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include "xpk/cli/help.hpp"
+#include "xpk/cli/options.hpp"
+#include "xpk/manual/manual.hpp"
+
+namespace xpk::manual {
+namespace {
+
+using Entries = std::vector<cli::HelpSection::Entry>;
+
+std::string link_to(std::string_view command) {
+  return fmt::format("[`{}`](#xpk-{})", command, replace_all(command, " ", "-"));
+}
+
+/// Outside code spans, Markdown would take some of the help for markup.
+std::string markdown(std::string_view text) {
+  std::string result;
+  bool is_code = false;
+  for (const char c : text) {
+    is_code ^= c == '`';
+    if (c == '|' || (!is_code && has(std::string_view("*<[\\"), c))) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+class ReferenceWriter {
+ public:
+  std::string write() && {
+    text_ =
+        "# Command reference\n\nGenerated from the commands' declarations, as `--help` is. "
+        "[The command line](command-line.md) has what holds for all.\n\n| Command | What it does "
+        "|\n|---|---|\n";
+    const std::vector<cli::Command> commands = cli::all_commands();
+    for (const cli::Command& command : commands)
+      text_ += fmt::format("| {} | {} |\n", link_to(command.name), markdown(command.summary));
+    for (const cli::Command& command : commands) add_command(command);
+    return std::move(text_);
+  }
+
+ private:
+  void add_command(const cli::Command& command) {
+    cli::CommonOptions unused;
+    const cli::Declaration declared(command, unused);
+    text_ += fmt::format("\n## xpk {}\n\n`{}`\n\n{}\n\n```sh\n{}\n```\n", command.name,
+                         cli::synopsis_of(command, declared.flags), markdown(command.summary),
+                         command.examples);
+    std::map<std::string_view, Strings> repeated;
+    for (const auto& [title, entries] : cli::sections_of(declared.flags)) {
+      const auto first = std::ranges::find(written_, entries, &Written::entries);
+      if (first != written_.end() && entries.size() > 1) {
+        repeated[first->command].push_back("*" + title + "*");
+        continue;
+      }
+      written_.push_back({command.name, entries});
+      text_ += fmt::format("\n| {} | |\n|---|---|\n", title);
+      for (const auto& [usage, meaning] : entries)
+        text_ += fmt::format("| {} | {} |\n", markdown("`" + usage + "`"), markdown(meaning));
+    }
+    for (const auto& [other, titles] : repeated)
+      text_ += fmt::format("\nAs for {}: {}.\n", link_to(other), join(titles, "; "));
+  }
+
+  struct Written {
+    std::string_view command;
+    Entries entries;
+  };
+
+  std::string text_;
+  std::vector<Written> written_;
+};
+
+}  // namespace
+
+std::string reference() { return ReferenceWriter().write(); }
+
+}  // namespace xpk::manual

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "xpk/cli/options.hpp"
+#include "xpk/cli/spec_file.hpp"
+#include "xpk/manual/manual.hpp"
+
+namespace xpk::manual {
+namespace {
+
+Json schema_of(const cli::Flag& flag) {
+  // xpk reads any scalar as the text that it is written with.
+  const Json scalar = {{"type", Json::array({"string", "number", "boolean"})}};
+  Json schema = scalar;
+  if (flag.is_switch() || flag.placeholder == "true|false") {
+    schema["type"] = "boolean";
+  } else if (!flag.choices.empty()) {
+    schema = {{"enum", flag.choices}};
+  } else if (flag.is_list()) {
+    schema = {{"type", Json::array({"array", "string"})}, {"items", scalar}};
+  }
+  if (cli::takes_a_map(flag)) {
+    schema["type"].push_back("object");
+    schema["additionalProperties"] = scalar;
+  }
+  if (!flag.suggestions.empty()) schema["examples"] = flag.suggestions;
+  if (!flag.default_value.empty()) schema["default"] = flag.default_value;
+  schema["description"] = flag.help;
+  return schema;
+}
+
+/// With a line for each key, which keeps the file short and its changes legible.
+std::string schema_of(const cli::Command& command) {
+  cli::CommonOptions unused;
+  const cli::Declaration declared(command, unused);
+  Strings keys = {fmt::format(R"("{}": {{"const": "{}"}})", cli::command_key, command.name)};
+  for (const cli::Flag& flag : declared.flags.all()) {
+    if (!flag.is_per_run)
+      keys.push_back(fmt::format(R"("{}": {})", cli::spec_key(flag), schema_of(flag).dump()));
+  }
+  return fmt::format(R"(  {{"title": "xpk {}", "additionalProperties": false, "properties": {{
+    {}
+  }}}})",
+                     command.name, join(keys, ",\n    "));
+}
+
+}  // namespace
+
+std::string spec_schema() {
+  Strings commands;
+  for (const cli::Command& command : cli::all_commands()) {
+    if (command.kind == cli::Command::Kind::creates) commands.push_back(schema_of(command));
+  }
+  return fmt::format(
+      R"({{"$schema": "http://json-schema.org/draft-07/schema#", "title": "A spec file of xpk", "type": "object", "anyOf": [
+{}
+]}}
+)",
+      join(commands, ",\n"));
+}
+
+}  // namespace xpk::manual

@@ -1,0 +1,141 @@
+"""The help, the generated pages, and every command that the documentation shows."""
+
+import fcntl
+import os
+import pty
+import re
+import shlex
+import shutil
+import struct
+import termios
+from contextlib import suppress
+
+import pytest
+
+from harness import ROOT, require
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = re.findall(r"^## xpk (.*)", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
+OFFLINE = ("topology", "devices", "version", "completion")
+VOLUME = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/storage.md").read_text(), re.DOTALL)[1]
+FILES = {
+    "job.sh": "true\n",
+    "sweep.sh": "true\n",
+    "lustre.yaml": VOLUME.replace("pd.csi", "lustre.csi"),
+    "topo.txt": "YY\nYY\n",
+}
+
+
+def shown_in(page):
+    """Each line of a shell block that runs xpk, with the output that follows it."""
+    for kind, block in re.findall(r"^```(sh|console|text)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        block = block.replace("\\\n", " ")
+        for entry in block.splitlines() if kind == "sh" else re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            line, _, output = entry.partition("\n")
+            if re.search(r"(^|[(|] ?)xpk ", line):
+                yield line, output
+
+
+def matches(shown, printed):
+    """A line of three dots stands for any lines."""
+    parts = re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE)
+    return re.fullmatch(".*".join(map(re.escape, parts)), printed, re.DOTALL)
+
+
+@pytest.fixture
+def reader(bare):
+    """A shell in which xpk makes dry runs, and which has the files that the pages speak of."""
+    require("protoc")
+    bare.link("bash", "protoc", "jq", "mkdir", "cat")
+    offline = " | ".join(OFFLINE)
+    bare.install(
+        "xpk",
+        f'case $1 in {offline}) exec {bare.binary} "$@";; batch | run | shell | info | inspector | doctor) words=$1;;'
+        f' *) words="$1 $2"; shift;; esac; shift; exec {bare.binary} $words --dry-run "$@"',
+    )
+    bare.install("nvidia-smi", "cat topo.txt")
+    shutil.copytree(ROOT / "docs/examples", bare.folder, dirs_exist_ok=True)
+    (bare.home / ".config/fish/completions").mkdir(parents=True)
+    for name, text in FILES.items():
+        (bare.folder / name).write_text(text)
+    bare.xpk("topology export v5p-128 --to topology.pb")
+    bare.env["XPK_CLUSTER"] = "demo"
+    return bare
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(shown_in(page))], ids=lambda page: page.name)
+def test_the_commands_of_a_page_work(reader, page):
+    for line, output in shown_in(page):
+        fails = output.startswith("error:")
+        if fails and "job.sh" in line:
+            (reader.folder / "job.sh").write_text("#!/bin/bash\n#SBATCH -N1\n#SBATCH --qos=high\ntrue\n")
+        result = reader.run("bash", "-o", "pipefail", "-c", line, code=None)
+        (reader.folder / "job.sh").write_text(FILES["job.sh"])
+        assert (result.code != 0) == fails, f"{line}\n{result.err}"
+        if output and (fails or line.split()[1] in OFFLINE or "--print-spec" in line):
+            printed = result.err if fails else result.out
+            # A terminal also gets a drawing, which the tests of topology hold against the page.
+            assert matches(output, printed) or "topology show" in line, f"{line}\n{printed}"
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/local.md"])
+def test_the_rehearsal_of_a_page_prints_what_the_page_shows(machine, name):
+    rehearsal = [(line, output) for line, output in shown_in(ROOT / name) if "--local" in line and output]
+    assert len(rehearsal) >= 2
+    for line, output in rehearsal:
+        printed = machine.xpk(line.removeprefix("xpk ")).out
+        assert re.sub(r"np-\d", "np-N", printed) == re.sub(r"np-\d", "np-N", output)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_of_a_page_lead_somewhere(page):
+    text = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("name", ["reference.md", "spec.schema.json"])
+def test_a_generated_file_is_not_stale(binary, name):
+    fresh = (binary.parent / "manual" / name).read_text()
+    assert (ROOT / "docs" / name).read_text() == fresh, "run: cmake --build build --target docs"
+
+
+def on_a_terminal(shell, columns, line):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
+    with shell.spawn(shell.binary, *shlex.split(line), stdout=theirs, env={"NO_COLOR": "1", "TERM": "xterm"}):
+        os.close(theirs)
+        text = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                text += chunk
+    os.close(ours)
+    return text.decode().splitlines()
+
+
+@pytest.mark.parametrize("columns", [80, 100])
+def test_the_help_fits_the_screen(bare, columns):
+    for command in ["", "cluster", "workload", *COMMANDS]:
+        lines = on_a_terminal(bare, columns, f"{command} --help")
+        assert any(line.startswith(f"Usage: xpk {command}") for line in lines)
+        assert [line for line in lines if len(line) > columns] == []
+
+
+def test_the_first_help_names_every_command(bare):
+    words = set(re.findall(r"[a-z-]+", bare.xpk("--help").out))
+    assert {word for command in COMMANDS for word in command.split()} <= words
+
+
+def test_each_command_has_a_man_page_with_its_flags(bare):
+    require("mandoc")
+    bare.link("mandoc")
+    for command in COMMANDS:
+        page = bare.binary.parent / f"manual/man1/xpk-{command.replace(' ', '-')}.1"
+        text = re.sub(".\b", "", bare.run("mandoc", "-Werror,stop", "-Tascii", page).out)
+        flags = re.findall(r"^  (--\S+)", bare.xpk(f"{command} --help").out, re.MULTILINE)
+        assert flags
+        assert [flag for flag in flags if flag not in text] == []
