@@ -29,7 +29,7 @@ find_path(XPK_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 add_library(xpk_protozero INTERFACE IMPORTED)
 set_target_properties(xpk_protozero PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${XPK_PROTOZERO_INCLUDE})
 
-# For one SHA-256.
+# For the hashes in names that Kueue and upstream choose.
 find_path(XPK_NETTLE_INCLUDE nettle/sha2.h REQUIRED)
 find_library(XPK_NETTLE_LIBRARY NAMES libnettle.a nettle REQUIRED)
 add_library(xpk_nettle UNKNOWN IMPORTED)

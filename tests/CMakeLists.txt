@@ -29,3 +29,5 @@ endforeach()
 # For scripts/bench-pack. All that it measures is in the layer, which is optimised.
 add_executable(pack_benchmark benchmarks/pack.cpp)
 target_link_libraries(pack_benchmark PRIVATE xpk_image)
+
+add_subdirectory(fuzz)

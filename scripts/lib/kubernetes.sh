@@ -72,3 +72,13 @@ provide_kubernetes() {
   fi
   [[ -z $(missing_kubernetes) ]]
 }
+
+# Puts all that the lab runs on PATH, as far as it can be had.
+provide_lab() {
+  provide_kubernetes || say "Could not get: $(missing_kubernetes | xargs)"
+  PATH=$cache/kubernetes/bin:$PATH:$tools
+  # This one comes first, because an older gcloud lacks flags that xpk uses.
+  if install_from_conda gcloud gcloud google-cloud-sdk; then
+    PATH=$cache/gcloud/bin:$PATH
+  fi
+}

@@ -12,9 +12,23 @@
 namespace xpk {
 namespace {
 
-/// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
 constexpr std::size_t longest_word = 256;  // That is compared with others.
 
+/// Of UTF-8: U+FDD0 to U+FDEF, and the last two code points of each plane.
+bool has_noncharacter(std::string_view text) {
+  const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(text[index]); };
+  for (std::size_t i = 0; i + 2 < text.size(); ++i) {
+    if (byte(i) < 0xef) continue;
+    if (byte(i) == 0xef && byte(i + 1) == 0xb7 && byte(i + 2) >= 0x90 && byte(i + 2) <= 0xaf)
+      return true;
+    const std::size_t first = byte(i) == 0xef ? i : i + 1;  // The last three bytes end alike.
+    if ((byte(first) & 0xf) == 0xf && byte(first + 1) == 0xbf && byte(first + 2) >= 0xbe)
+      return true;
+  }
+  return false;
+}
+
+/// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
@@ -94,7 +108,7 @@ bool is_text(std::string_view text) {
   } catch (const Json::type_error&) {
     return false;
   }
-  return !has(text, '\0');
+  return !has(text, '\0') && !has_noncharacter(text);
 }
 
 std::string printable(std::string_view text) {

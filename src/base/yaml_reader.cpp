@@ -15,6 +15,10 @@ namespace {
 using YAML::anchor_t;
 using YAML::Mark;
 
+[[noreturn]] void refuse_depth(const Mark& mark) {
+  throw YAML::Exception(mark, fmt::format("over {} levels deep", limits::file_depth));
+}
+
 Json plain_scalar(const std::string& text) {
   if (const std::string word = lower(text); word == "true" || word == "false")
     return word == "true";
@@ -39,6 +43,8 @@ class JsonBuilder final : public YAML::EventHandler {
   }
   void OnScalar(const Mark& mark, const std::string& tag, anchor_t anchor,
                 const std::string& text) override {
+    if (!is_text(text))
+      throw YAML::Exception(mark, "an escape gives a character that xpk cannot pass on");
     const bool is_plain = tag == "?" && !awaits_key();
     open(mark, anchor, is_plain ? plain_scalar(text) : Json(text));
     charge(mark, text.size());
@@ -87,8 +93,7 @@ class JsonBuilder final : public YAML::EventHandler {
   }
 
   void open(const Mark& mark, anchor_t anchor, Json value, std::size_t height = 1) {
-    if (open_.size() + height > limits::file_depth)
-      throw YAML::Exception(mark, fmt::format("over {} levels deep", limits::file_depth));
+    if (open_.size() + height > limits::file_depth) refuse_depth(mark);
     if (open_.empty() && takes_one_ && !documents.empty() && !value.is_null())
       throw YAML::Exception(mark, "a second document");
     open_.push_back({std::move(value), mark, anchor, size_, height});
@@ -143,8 +148,22 @@ Error error_at(std::string_view source, const Mark& mark, std::string_view what,
           std::move(hint)};
 }
 
+/// yaml-cpp holds every token of an open bracket before it reports the first. Strings and comments
+/// may have stray brackets too, so this stops only what is far past the limit.
+void refuse_endless_brackets(std::string_view text) {
+  constexpr int far_too_deep = 10'000;
+  Mark mark;
+  int depth = 0;
+  for (const char c : text) {
+    if (c == '\n') ++mark.line;
+    if ((c == ']' || c == '}') && depth > 0) --depth;
+    if ((c == '[' || c == '{') && ++depth > far_too_deep) refuse_depth(mark);
+  }
+}
+
 std::vector<Json> parse_documents(const std::string& text, std::string_view source, bool is_one) {
   try {
+    refuse_endless_brackets(text);
     std::istringstream input(text);
     YAML::Parser parser(input);
     JsonBuilder builder(is_one);

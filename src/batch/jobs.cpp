@@ -126,30 +126,25 @@ std::vector<Job> pick_jobs(std::span<const Job> jobs, const Strings& names,
 
 plan::Plan plan_cancel(const kube::Context& context, const std::vector<Job>& jobs) {
   Strings names;
-  Strings uids;
+  Strings records;
   for (const Job& job : jobs) {
     names.push_back(job.name);
-    if (!job.uid.empty()) uids.push_back(job.uid);
+    if (!job.uid.empty()) records.push_back(kube::workload_name_for("Job", job.name, job.uid));
   }
-  const auto remove_labelled = [&](const char* resources, const char* label,
-                                   const Strings& values) {
-    plan::Run run = kube::remove(context, resources, kube::default_namespace,
-                                 {fmt::format("--selector={} in ({})", label, join(values, ","))});
-    run.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::unknown_kind};
-    return run;
-  };
+  plan::Run companions =
+      kube::remove(context, "configmaps,services", kube::default_namespace,
+                   {fmt::format("--selector={} in ({})", job_label, join(names, ","))});
+  companions.tolerated = {plan::ErrorKind::denied};
   plan::Plan plan;
   const plan::StepId deleted = plan.add(
       {.title = fmt::format("Delete {} {}", names.size() == 1 ? "job" : "jobs", some_of(names, 3)),
        .action = kube::remove(context, "jobs.batch", kube::default_namespace, names),
        .effect = plan::Effect::destroy});
   // These would go with the Job, but not at once, nor if its submission was cut short.
-  plan.add({.title = "Delete the script",
-            .action = remove_labelled("configmaps,services", job_label, names),
-            .after = {deleted}});
-  if (!uids.empty()) {
+  plan.add({.title = "Delete the script", .action = std::move(companions), .after = {deleted}});
+  if (!records.empty()) {
     plan.add({.title = "Clear the queue's record",
-              .action = remove_labelled(kube::kueue_workloads, kube::label::job_uid, uids),
+              .action = kube::remove_workloads(context, kube::default_namespace, records),
               .after = {deleted}});
   }
   return plan;

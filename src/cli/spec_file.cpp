@@ -89,7 +89,6 @@ class SpecReader {
   }
 
   void read_value(const Flag& flag, const YamlEntry& entry, std::string value) {
-    if (!is_text(value)) return refuse(entry, "has a character that no flag could have");
     if (flag.is_switch()) {
       const std::string word = lower(value);
       if (word != "true" && word != "false")

@@ -7,8 +7,13 @@ namespace {
 
 struct WorkloadDescribe {
   NamedWorkload workload;
+  bool wants_holders = false;
 
-  void bind(Flags& flags) { workload.bind(flags); }
+  void bind(Flags& flags) {
+    workload.bind(flags);
+    flags.add("--holders", wants_holders,
+              "Find what holds the quota even among more than 500 workloads, which is slow.");
+  }
 
   ExitCode run(Session& session) const {
     const auto [subject, status] = workload.find(session);
@@ -16,8 +21,9 @@ struct WorkloadDescribe {
       session.show(monitor::outline_status(subject).then(monitor::outline_evidence(subject)));
       return ExitCode::success;
     }
-    const monitor::Description description =
-        monitor::describe(monitor::read_evidence(session.executor(), subject, *status));
+    const monitor::Description description = monitor::describe(
+        monitor::read_evidence(session.executor(), subject, *status,
+                               wants_holders ? monitor::Rivals::always : monitor::Rivals::if_few));
     session.print(monitor::as_json(description), monitor::as_text(description));
     return ExitCode::success;
   }

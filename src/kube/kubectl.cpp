@@ -122,6 +122,46 @@ plan::Step get_objects(const Context& context, const std::string& what,
                                  std::move(identities))};
 }
 
+std::vector<plan::Outcome> read_together(plan::Executor& executor,
+                                         const std::vector<plan::Step>& reads) {
+  const auto attempt = [&](std::vector<plan::Step> steps) {
+    return executor.attempt(plan::Plan(std::move(steps)), plan::Progress::Style::quiet);
+  };
+  const auto names_objects = [](const plan::Step& read) {
+    return !read.first_run()->objects.empty();
+  };
+  std::vector<plan::Step> parts;
+  std::vector<plan::Step> others;
+  std::ranges::partition_copy(reads, std::back_inserter(parts), std::back_inserter(others),
+                              names_objects);
+  if (parts.size() < 2) return attempt(reads);
+
+  auto& all = std::get<plan::Run>(others.emplace_back(parts.front()).action);
+  all.tolerated = {ErrorKind::denied, ErrorKind::not_ready};
+  for (const plan::Step& part : std::span(parts).subspan(1))
+    append(all.objects, part.first_run()->objects);
+  std::vector<plan::Outcome> replies = attempt(std::move(others));
+  const plan::Outcome& joint = replies.back();
+  std::vector<plan::Outcome> shares = joint.status == plan::Outcome::Status::tolerated
+                                          ? attempt(parts)
+                                          : std::vector(parts.size(), joint);
+  for (std::size_t index = 0; joint.answered() && index < parts.size(); ++index) {
+    std::vector<Json> share = objects_of(joint);
+    std::erase_if(share, [&](const Json& found) {
+      return find_object(parts[index].first_run()->objects, found).is_null();
+    });
+    shares[index].out = Json{{"items", share}}.dump();
+  }
+
+  std::vector<plan::Outcome> outcomes;
+  outcomes.reserve(reads.size());
+  auto share = shares.begin();
+  auto reply = replies.begin();
+  for (const plan::Step& read : reads)
+    outcomes.push_back(std::move(names_objects(read) ? *share++ : *reply++));
+  return outcomes;
+}
+
 plan::Step get_secret_keys(const Context& context, const std::string& space,
                            const std::string& name) {
   plan::Run run = kubectl(

@@ -1,5 +1,9 @@
 #include "xpk/kube/workloads.hpp"
 
+#include <nettle/sha1.h>
+
+#include <array>
+
 #include <fmt/format.h>
 
 #include "xpk/kube/names.hpp"
@@ -144,6 +148,26 @@ Workload Workload::of_rehearsal(const Json& jobset) {
         number_at(job, "/replicas") * number_at(job, "/template/spec/parallelism");
   }
   return workload;
+}
+
+std::string workload_name_for(std::string_view kind, const std::string& name,
+                              const std::string& uid) {
+  if (uid.starts_with('<')) return fmt::format("{}-{}-<HASH>", lower(kind), name);  // In a dry run.
+  const std::string_view group = kind == "Job" ? "batch" : split(jobset_api, '/').front();
+  const std::string owner = fmt::format("{}\n{}\n{}\n{}", kind, group, name, uid);
+  sha1_ctx hash{};
+  sha1_init(&hash);
+  sha1_update(&hash, owner.size(), reinterpret_cast<const std::uint8_t*>(owner.data()));
+  std::array<std::uint8_t, 3> start{};
+  sha1_digest(&hash, start.size(), start.data());
+  return fmt::format("{}-{}-{:02x}{:02x}{:x}", lower(kind), name, start[0], start[1],
+                     start[2] >> 4);
+}
+
+plan::Run remove_workloads(const Context& context, const std::string& space, const Strings& names) {
+  plan::Run run = remove(context, kueue_workloads, space, names);
+  run.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::unknown_kind};
+  return run;
 }
 
 bool is_rehearsal(const Json& jobset) {

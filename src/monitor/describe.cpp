@@ -207,10 +207,11 @@ Warning Warning::parse(const Json& event) {
                             text_at(event, "/series/lastObservedTime")})};
 }
 
-Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status) {
+Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
+                       Rivals rivals) {
   Evidence evidence{.status = std::move(status)};
   if (waits_for_quota(evidence.status)) {
-    evidence.queues = read_queue_evidence(executor, subject, evidence.status);
+    evidence.queues = read_queue_evidence(executor, subject, evidence.status, rivals);
     return evidence;
   }
   evidence.pods = read_pods(executor, subject, evidence.status.jobset, {});

@@ -62,6 +62,10 @@ void add_queueing(Rows& rows, const Queueing& queueing, const std::string& space
                                   other.name, text_of(holder.holds),
                                   other.priority.empty() ? "" : ", priority " + other.priority));
   }
+  if (queueing.unread_rivals > 0) {
+    holders.push_back(fmt::format("Not looked up among {} workloads. --holders does that.",
+                                  queueing.unread_rivals));
+  }
   add_rows(rows, "Held by:", holders);
 }
 
@@ -99,7 +103,7 @@ Json json_of(const Queueing& queueing) {
           {"can_fit", fit == Fit::unknown ? Json() : Json(fit == Fit::yes)},
           {"needs", queueing.needs},
           {"quota", queueing.most},
-          {"holders", std::move(holders)}};
+          {"holders", queueing.unread_rivals > 0 ? Json() : std::move(holders)}};
 }
 
 Json json_of(const PodFailure& failure) {

@@ -100,7 +100,8 @@ std::vector<Section> inspect_workload(plan::Executor& executor, const Subject& s
         {.title = title + ": why it is in its state",
          .command =
              fmt::format("xpk workload describe {} --namespace={}", subject.name, subject.space),
-         .text = safe(as_text(describe(read_evidence(executor, subject, *status))))});
+         .text =
+             safe(as_text(describe(read_evidence(executor, subject, *status, Rivals::always))))});
   } catch (const Error& error) {
     sections.push_back(failed_section(title, error));
   }

@@ -156,11 +156,10 @@ std::vector<Rival> holders_among(const std::vector<Rival>& rivals, const Queuein
   return holders;
 }
 
-std::vector<Rival> read_rivals(plan::Executor& executor, const Subject& subject,
-                               const Status& status, const std::string& space) {
-  return kube::list(executor, subject.link.context,
-                    kube::workload_collection(status.kueue_version, space), Rival::parse)
-      .value_or(std::vector<Rival>());
+plan::Step count_workloads(const Subject& subject, const Status& status, const std::string& space) {
+  const std::string path = kube::workload_collection(status.kueue_version, space).path;
+  return kube::if_permitted(
+      kube::get_path(subject.link.context, "the number of workloads", path + "?limit=1"));
 }
 
 }  // namespace
@@ -202,25 +201,33 @@ std::vector<plan::Step> queue_reads(const Subject& subject, const Status& status
   run.retry = plan::Retry::never;
   run.deadline = std::chrono::seconds(10);
   return {kube::if_permitted(kube::get_local_queues(context, subject.space)),
-          kube::if_permitted(kube::get_cluster_queues(context)), std::move(pending)};
+          kube::if_permitted(kube::get_cluster_queues(context)),
+          count_workloads(subject, status, ""), std::move(pending)};
 }
 
 QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subject,
-                                  const Status& status) {
+                                  const Status& status, Rivals rivals) {
+  constexpr std::int64_t few = 500;
   const plan::Plan plan(queue_reads(subject, status));
   const std::vector<plan::Outcome> replies = executor.attempt(plan, plan::Progress::Style::quiet);
   // Kueue's controller serves the last, and may be too busy or too old for it.
-  plan::raise_failures(plan, std::span(replies).first(2));
+  plan::raise_failures(plan, std::span(replies).first(3));
   QueueEvidence evidence{.cluster_queues = kube::cluster_queues_in(replies[1]),
-                         .pending = kube::reply_of(replies[2])};
+                         .pending = kube::reply_of(replies[3])};
   if (replies[0].answered()) {
     evidence.local_queues = kube::local_queues_in(replies[0], evidence.cluster_queues);
   }
-  try {
-    evidence.rivals = read_rivals(executor, subject, status, "");
-  } catch (const plan::StepError& error) {
-    if (error.kind() != plan::ErrorKind::denied) throw;
-    evidence.rivals = read_rivals(executor, subject, status, subject.space);
+  const std::string space = replies[2].answered() ? "" : subject.space;  // Who may not read all.
+  const Json first = kube::reply_of(
+      space.empty() ? replies[2] : executor.read(count_workloads(subject, status, space)));
+  if (const std::int64_t count = 1 + number_at(first, "/metadata/remainingItemCount");
+      count > few && rivals == Rivals::if_few) {
+    evidence.unread_rivals = count;
+  } else {
+    evidence.rivals =
+        kube::list(executor, subject.link.context,
+                   kube::workload_collection(status.kueue_version, space), Rival::parse)
+            .value_or(std::vector<Rival>());
   }
   return evidence;
 }
@@ -239,6 +246,7 @@ Queueing explain_queueing(const Status& status, const QueueEvidence& evidence) {
   const bool exceeds = exceeds_quota(status.record, shared, queueing);
   find_position(self, evidence, shared, queueing);
   queueing.holders = holders_among(evidence.rivals, queueing);
+  queueing.unread_rivals = evidence.unread_rivals;
 
   const std::string message =
       text_at(kube::find_condition(status.record, "QuotaReserved"), "/message");

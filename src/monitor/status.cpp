@@ -68,11 +68,19 @@ std::optional<Status> read_status(plan::Executor& executor, const Subject& subje
                                          : workload::jobset_of(found, subject.link.cluster)};
   if (status.jobset.is_null()) return std::nullopt;
   for (const std::string_view version : kube::kueue_versions) {
-    const plan::Outcome reply =
-        executor.read(kube::get_page(context, record_collection(subject, version, status.uid())));
+    const kube::Collection labelled = record_collection(subject, version, status.uid());
+    kube::Collection named = labelled;
+    named.query +=
+        "&fieldSelector=metadata.name%3D" +
+        kube::workload_name_for(subject.is_job ? "Job" : "JobSet", subject.name, status.uid());
+    const plan::Outcome reply = executor.read(kube::get_page(context, named));
     if (!reply.answered()) continue;
     status.kueue_version = version;
     status.record = at(kube::reply_of(reply), "/items/0");
+    if (status.record.is_null()) {  // It is not there yet, or this Kueue names it otherwise.
+      status.record =
+          at(kube::reply_of(executor.read(kube::get_page(context, labelled))), "/items/0");
+    }
     break;
   }
   return status;

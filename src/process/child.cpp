@@ -78,6 +78,7 @@ int Child::spawn(const Argv& argv, const Environment& environment) {
   sigset_t restored;
   ::sigemptyset(&restored);
   ::sigaddset(&restored, SIGPIPE);
+  ::sigaddset(&restored, SIGXFSZ);
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setsigdefault(&attributes, &restored);

@@ -1,5 +1,6 @@
 #include "xpk/process/terminal.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -85,7 +86,13 @@ std::string Terminal::paint(Colour colour, std::string_view text, Stream stream)
 }
 
 std::unique_ptr<Terminal> make_system_terminal(const Environment& environment) {
+  // A write that cannot be made is an error to report, and no reason to die.
   (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  // Else the next file to be opened would become a stream that came closed. Writing to this fails.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
   return std::make_unique<SystemTerminal>(environment);
 }
 

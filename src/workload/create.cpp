@@ -29,8 +29,7 @@ void check_queue(Problems& problems, const Spec& spec, const State& state,
   if (state.queues->empty() && spec.space != kube::default_namespace) {
     missing.push_back(kube::object("v1", "Namespace", spec.space));
   }
-  // The one version that every Kueue serves.
-  missing.push_back(kube::object("kueue.x-k8s.io/v1beta1", "LocalQueue", spec.queue, spec.space));
+  missing.push_back(queue_identity(spec));
   missing.back()["spec"]["clusterQueue"] = kube::cluster_queue;
   Strings words = {"printf", "%s"};
   for (const Json& object : missing) words.push_back(object.dump());
@@ -71,6 +70,8 @@ plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool ha
   for (Json& job : jobs_to_validate(jobset)) {
     const std::string title = "Validate Job " + kube::name_of(job);
     plan::Run run = kube::validate(context, std::move(job));
+    run.argv.emplace_back(
+        "--validate=false");  // It spares the schemas. The JobSet's own has the same fields.
     // The server validates before it looks for the name. Submitting needs no right to create Jobs.
     run.tolerated = {plan::ErrorKind::already_exists, plan::ErrorKind::denied};
     plan.add({.title = title, .action = std::move(run)});

@@ -20,13 +20,13 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
   plan::Plan plan;
   for (std::size_t first = 0; first < jobsets.size(); first += per_call) {
     Strings names;
-    Strings uids;
+    Strings records;
     Strings losses;
     Strings owners;
     for (const Stored& jobset :
          jobsets.subspan(first, std::min(per_call, jobsets.size() - first))) {
       names.push_back(jobset.name);
-      uids.push_back(jobset.uid);
+      records.push_back(kube::workload_name_for("JobSet", jobset.name, jobset.uid));
       if (jobset.has_pathways_job) owners.push_back(jobset.name);
       losses.push_back(jobset.state.empty() ? jobset.name
                                             : jobset.name + " (" + jobset.state + ")");
@@ -42,12 +42,8 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
         .after = before,
         .loss = join(losses, "\n"),
     });
-    plan::Run tidy =
-        kube::remove(context, kube::kueue_workloads, space,
-                     {fmt::format("--selector={} in ({})", kube::label::job_uid, join(uids, ","))});
-    tidy.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::unknown_kind};
     plan.add({.title = is_one ? "Take it off the queue" : "Take them off the queue",
-              .action = std::move(tidy),
+              .action = kube::remove_workloads(context, space, records),
               .after = {deleted}});
   }
   return plan;

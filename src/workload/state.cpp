@@ -61,7 +61,22 @@ void observe_slicing(plan::Executor& executor, const kube::Context& context, Sli
   }
 }
 
-void record_queues(const plan::Outcome& reply, State& state) {
+/// Does not answer if the cluster lacks the kind.
+plan::Step get_if_served(const kube::Context& context, const std::string& what,
+                         const Json& identity) {
+  plan::Step step = kube::get_objects(context, what, std::vector<Json>(1, identity));
+  std::get<plan::Run>(step.action).tolerated = {plan::ErrorKind::not_ready};
+  return step;
+}
+
+/// `named` is the reply for the workload's own queue. Only if that is not there do the others
+/// matter.
+void observe_queues(plan::Executor& executor, const kube::Context& context, const Spec& spec,
+                    const plan::Outcome& named, State& state) {
+  const plan::Outcome reply =
+      !kube::objects_of(named).empty()
+          ? named
+          : executor.read(if_permitted(kube::get_local_queues(context, spec.space)));
   state.lacks_kueue = !reply.answered() && reply.failure.kind != plan::ErrorKind::denied;
   if (!reply.answered()) return;
   state.queues.emplace();
@@ -74,7 +89,8 @@ std::vector<plan::Outcome> read_beside_the_image(plan::Executor& executor,
                                                  const access::Link& link, const Spec& spec) {
   plan::Plan plan(reads);
   if (const auto look_up = look_up_image(spec, link)) plan.add(*look_up);
-  std::vector<plan::Outcome> replies = executor.attempt(plan, plan::Progress::Style::quiet);
+  std::vector<plan::Outcome> replies =
+      kube::read_together(executor, {plan.steps().begin(), plan.steps().end()});
   plan::raise_failures(plan, std::span(replies).first(reads.size()));
   if (replies.size() == reads.size() || replies.back().answered()) return replies;
   throw Error(Fault::failure, "cannot find the image " + spec.image,
@@ -91,6 +107,11 @@ std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& li
   return image::look_up_hosted(spec.image, link.gke->project);
 }
 
+Json queue_identity(const Spec& spec) {
+  // The one version that every Kueue serves.
+  return kube::object("kueue.x-k8s.io/v1beta1", "LocalQueue", spec.queue, spec.space);
+}
+
 std::string jobsets_path(const std::string& space) {
   return fmt::format("/apis/{}/namespaces/{}/jobsets", kube::jobset_api, space);
 }
@@ -103,7 +124,8 @@ plan::Step get_jobset(const kube::Context& context, const std::string& space,
 }
 
 Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
-  if (reply.answered()) return at(kube::reply_of(reply), "/items/0");
+  if (const std::vector<Json> found = kube::objects_of(reply); reply.answered())
+    return found.empty() ? Json() : found.front();
   throw Error(Fault::failure, fmt::format("cluster {} does not have JobSet", cluster),
               "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters.");
 }
@@ -139,8 +161,9 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   std::vector<plan::Step> reads = {
       kube::get_objects(link.context, "the cluster's records",
                         access::Records::identities(link.cluster)),
-      get_jobset(link.context, spec.space, spec.name),
-      if_permitted(kube::get_local_queues(link.context, spec.space)),
+      get_if_served(link.context, "workload " + spec.name,
+                    kube::object(kube::jobset_api, "JobSet", spec.name, spec.space)),
+      if_permitted(get_if_served(link.context, "its queue", queue_identity(spec))),
   };
   if (labels_matter) reads.push_back(get_a_node(link.context, selector_of(device, true)));
   const std::size_t head_read = reads.size();
@@ -163,7 +186,7 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   if (const Json jobset = jobset_of(replies[1], link.cluster); !jobset.is_null()) {
     state.existing = summarise(jobset);
   }
-  record_queues(replies[2], state);
+  observe_queues(executor, link.context, spec, replies[2], state);
   state.lacks_pathways_pool =
       spec.pathways && replies[head_read].answered() && labels_in(replies[head_read]).is_null();
   state.gpus =

@@ -82,5 +82,12 @@ TEST(Table, AlignsColumnsThreeSpacesApartWithoutControlCharacters) {
             "x\n");
 }
 
+TEST(Text, ANoncharacterIsNoneButItsNeighboursAre) {
+  for (const char* text : {"\xef\xb7\x90", "a\xef\xbf\xbe", "\xf0\x9f\xbf\xbf", "\xf4\x8f\xbf\xbf"})
+    EXPECT_FALSE(is_text(text));
+  for (const char* text : {"\xef\xb7\x8f", "\xef\xbf\xbd", "\xe1\xbf\xbf", "\xf0\x9e\xbf\xbf"})
+    EXPECT_TRUE(is_text(text));
+}
+
 }  // namespace
 }  // namespace xpk

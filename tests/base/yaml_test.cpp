@@ -84,5 +84,10 @@ TEST(Yaml, RefusesMalformedAndOversizedFilesByLine) {
   }
 }
 
+TEST(Yaml, AMergeKeyFillsInWhatAMapLacks) {
+  EXPECT_EQ(parse_yaml("a: &a {x: 1, y: 1}\nb: {y: 2, <<: *a}", "file").at("b"),
+            R"({"x": 1, "y": 2})"_json);
+}
+
 }  // namespace
 }  // namespace xpk

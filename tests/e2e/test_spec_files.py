@@ -106,7 +106,7 @@ def test_a_path_starts_at_the_spec_and_a_spec_can_be_piped(bare):
         ("env: [A: 1]", "line 7: env is nested too deeply"),
         ("Cluster: other", "line 7: Cluster is given twice"),
         ("cluster: other", "line 7: cluster is given twice"),
-        ('queue: "a\\0b"', "line 7: queue has a character"),
+        ('queue: "a\\0b"', "line 7: an escape gives a character"),
         ("---\nqueue: q", "line 8: a second document"),
     ],
 )

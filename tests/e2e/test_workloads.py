@@ -124,6 +124,13 @@ def test_status_filters_go_by_the_true_state(lab: Lab) -> None:
 
 def test_a_list_of_more_than_one_page_is_complete(lab: Lab) -> None:
     lab.fill(1010)
+    queued = lab.xpk("workload list --cluster demo --filter-by-status QUEUED --output json").json[0]["name"]
+    quick = lab.xpk(f"workload describe {queued} --cluster demo")
+    assert "--holders" in quick.out
+    assert [
+        argv for argv in quick.calls if "workloads?limit=1000" in argv[-1] and "fieldSelector" not in argv[-1]
+    ] == []
+    assert lab.xpk(f"workload describe {queued} --cluster demo --holders --output json").json["queue"]["position"]
     assert len(states(lab)) == 1010
     for resource in (
         "jobset.x-k8s.io/v1alpha2/namespaces/default/jobsets",

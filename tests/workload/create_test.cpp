@@ -1,6 +1,7 @@
 #include "xpk/workload/create.hpp"
 
 #include "examples.hpp"
+#include "xpk/kube/objects.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -39,31 +40,47 @@ struct ObserveCluster : test::Rig {
   static constexpr auto none = R"({"items": []})";
   static constexpr auto not_found = "Error from server (NotFound): no";
 
-  test::FakeRunner::Reply& given_resources(const access::Records::Data& resources) {
-    const access::Records records{.resources = resources};
-    runner.expect("get --ignore-not-found").prints(Json{{"items", records.objects("demo")}}.dump());
-    runner.expect("get --ignore-not-found").prints(none);
+  void given_resources(const access::Records::Data& resources, std::vector<Json> more = {}) {
+    append(more, access::Records{.resources = resources}.objects("demo"));
+    more.push_back(queue_identity(spec_for("v5p-8")));
+    runner.expect("get --ignore-not-found").prints(Json{{"items", more}}.dump());
     runner.expect("/storages").prints(none);
-    runner.expect("get localqueues").prints(none);
-    return runner.expect("/jobsets?").prints(none);
   }
   State state_for(const std::string& device) {
     return observe(executor, demo_link, spec_for(device));
   }
 };
 
-TEST_F(ObserveCluster, APlainWorkloadTakesOneRoundOfReads) {
-  given_resources({{"v5p-8", "1"}}).prints(R"({"items": [{"metadata": {"name": "train", "uid": "u"},
-      "status": {"conditions": [{"type": "Failed", "status": "True"}]}}]})");
+TEST_F(ObserveCluster, APlainWorkloadTakesTwoReadsSideBySide) {
+  Json old = kube::object(kube::jobset_api, "JobSet", "train", "default");
+  old["status"]["conditions"][0] = {{"type", "Failed"}, {"status", "True"}};
+  given_resources({{"v5p-8", "1"}}, std::vector<Json>(1, old));
   const State state = state_for("v5p-8");
   EXPECT_EQ(state.existing.value().state, "failed");
   EXPECT_EQ(state.records.devices().size(), 1U);
-  EXPECT_EQ(runner.most_at_once(), runner.calls().size());
+  EXPECT_EQ(runner.most_at_once(), 2U);
 }
 
 TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {
-  given_resources({}).fails(not_found);
+  constexpr auto unserved = "error: no matches for kind";
+  runner.expect("/storages").prints(none);
+  runner.expect("get --ignore-not-found").fails(unserved);
+  runner.expect("get --ignore-not-found").prints(none);
+  runner.expect("get --ignore-not-found").fails(unserved);
+  runner.expect("get --ignore-not-found").prints(none).times(2);
   EXPECT_THAT(test::error_of([&] { state_for("v5p-8"); }), HasSubstr("does not have JobSet"));
+}
+
+TEST_F(ObserveCluster, GoesWithoutWhatASubmitterMayNotRead) {
+  constexpr auto forbidden = "Error from server (Forbidden): no";
+  const access::Records records{.resources = {{{"v5p-8", "1"}}}};
+  runner.expect("get --ignore-not-found").fails(forbidden);
+  runner.expect("get --ignore-not-found").prints(Json{{"items", records.objects("demo")}}.dump());
+  runner.expect("get --ignore-not-found");
+  runner.expect("get").fails(forbidden).times(4);
+  const State state = state_for("v5p-8");
+  EXPECT_EQ(state.records.devices().size(), 1U);
+  EXPECT_FALSE(state.existing || state.queues || state.lacks_kueue || state.stock.account);
 }
 
 TEST_F(ObserveCluster, AsksGcloudForThePolicyOnlyIfNoNodeShowsIt) {

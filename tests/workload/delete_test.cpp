@@ -72,8 +72,7 @@ TEST(PlanDelete, TakesEachJobSetOnceAndNothingThatOthersOwn) {
   const plan::Plan plan = plan_delete({"c"}, "default", jobsets_of(workloads));
   EXPECT_THAT(plan.losses(), ElementsAre("a (queued)"));
   EXPECT_EQ(test::argv_of(plan, "Delete workload a").back(), "a");
-  EXPECT_EQ(test::argv_of(plan, "Take it off the queue").back(),
-            "--selector=kueue.x-k8s.io/job-uid in (u1)");
+  EXPECT_EQ(test::argv_of(plan, "Take it off the queue").back(), "jobset-a-2a247");
   EXPECT_TRUE(test::follows(plan, "Take it off the queue", "Delete workload a"));
 }
 

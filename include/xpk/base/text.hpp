@@ -39,7 +39,8 @@ std::string join(std::span<const std::string> parts, std::string_view separator 
 /// A whole decimal number and nothing else. "010" is ten.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-/// Whether `text` is UTF-8 without NUL, and so can travel through JSON and argv.
+/// Whether `text` is UTF-8 without NUL or a noncharacter, and so can travel through argv, JSON and
+/// YAML.
 bool is_text(std::string_view text);
 /// Drops what could drive a terminal. Line breaks and tabs stay.
 std::string printable(std::string_view text);

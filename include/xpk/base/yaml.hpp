@@ -9,8 +9,8 @@
 
 namespace xpk {
 
-/// One document, ending in a newline. Readers of YAML 1.1, such as kubectl, get `value` back,
-/// except that yaml-cpp writes U+FFFD for a Unicode noncharacter.
+/// One document, ending in a newline. Readers of YAML 1.1, such as kubectl, get `value` back, if
+/// `is_text` holds for its strings.
 std::string to_yaml(const Json& value);
 /// Documents separated by "---".
 std::string to_yaml_stream(std::span<const Json> documents);

@@ -25,6 +25,11 @@ plan::Step get_path(const Context& context, const std::string& what, const std::
 plan::Step get_objects(const Context& context, const std::string& what,
                        const std::vector<Json>& objects);
 
+/// Runs reads side by side, as `Executor::attempt` would. Those of `get_objects` first go as one
+/// call, and each by itself only if that is turned away, as when one of the kinds may not be read.
+std::vector<plan::Outcome> read_together(plan::Executor& executor,
+                                         const std::vector<plan::Step>& reads);
+
 /// Prints the keys of a Secret, one a line, and none of its values.
 plan::Step get_secret_keys(const Context& context, const std::string& space,
                            const std::string& name);

@@ -45,6 +45,14 @@ struct Workload {
   static Workload of_rehearsal(const Json& jobset);
 };
 
+/// The name that Kueue gives the Workload of a JobSet or a Job. By its label it can be found only
+/// by reading them all.
+std::string workload_name_for(std::string_view kind, const std::string& name,
+                              const std::string& uid);
+/// Deletes the Workloads of owners that are gone, which would else hold their quota until the
+/// garbage collector comes. Where that cannot be done, it is no failure.
+plan::Run remove_workloads(const Context& context, const std::string& space, const Strings& names);
+
 bool is_rehearsal(const Json& jobset);
 
 /// Whether it is a plain Job and not a JobSet. The items of a list of Jobs do not name their kind.

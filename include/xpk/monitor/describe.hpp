@@ -25,7 +25,8 @@ struct Evidence {
   QueueEvidence queues{};           ///< Read only if it waits for quota.
 };
 
-Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status);
+Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
+                       Rivals rivals);
 /// Those reads, for a dry run.
 plan::Plan outline_evidence(const Subject& subject);
 

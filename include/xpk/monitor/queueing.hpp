@@ -41,12 +41,18 @@ struct QueueEvidence {
   std::optional<std::vector<kube::Queue>> local_queues{};
   std::vector<kube::Queue> cluster_queues{};
   std::vector<Rival> rivals{};
-  Json pending{};  ///< From Kueue's visibility API.
+  std::int64_t unread_rivals = 0;  ///< How many there are, if they were too many to read.
+  Json pending{};                  ///< From Kueue's visibility API.
 };
 
 std::vector<plan::Step> queue_reads(const Subject& subject, const Status& status);
+
+/// Which workloads hold the quota can be learnt only by reading them all, at about a second a
+/// thousand.
+enum class Rivals : std::uint8_t { if_few, always };
+
 QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subject,
-                                  const Status& status);
+                                  const Status& status, Rivals rivals);
 
 struct Queueing {
   Cause cause;
@@ -59,6 +65,7 @@ struct Queueing {
   Amounts needs{};
   Amounts most{};  ///< The largest quota that one flavor has of each of those.
   std::vector<Rival> holders{};
+  std::int64_t unread_rivals = 0;  ///< If not 0, the holders are not known.
 };
 
 /// For a workload that has a record and no quota.

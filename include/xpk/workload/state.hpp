@@ -20,6 +20,8 @@ struct Stored {
   bool has_pathways_job = false;
 };
 
+/// The kind and name of the LocalQueue that the workload joins.
+Json queue_identity(const Spec& spec);
 /// The API path of the JobSets of a namespace.
 std::string jobsets_path(const std::string& space);
 plan::Step get_jobset(const kube::Context& context, const std::string& space,
@@ -45,7 +47,7 @@ struct State {
   storage::Stock stock{};
 
   bool lacks_kueue = false;
-  /// The LocalQueues of the namespace, if the user may read them.
+  /// The workload's LocalQueue, or else those that the namespace has, if the user may read them.
   std::optional<Strings> queues{};
   /// The keys of each Secret that the workload names and the user may read. A missing one has none.
   std::map<std::string, Strings> secret_keys{};
