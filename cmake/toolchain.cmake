@@ -13,7 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Most of a small file's compile time goes into the JSON and fmt headers, so files are batched.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the files of a folder in batches")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 8 CACHE STRING "Files in a batch")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 30 CACHE STRING "Files in a batch")
 
 find_program(XPK_CCACHE ccache)
 if(XPK_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=$root/build
 checked_build=$root/build-checked
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
+# Lets all checkouts share what ccache holds.
+export CCACHE_BASEDIR=$root
 
 say() { printf '\n== %s\n' "$*" >&2; }
 

@@ -22,7 +22,7 @@ plan::Step get_controllers_by_label(const kube::Context& context) {
   return kube::if_permitted(
       kube::get_path(context, "the controllers",
                      "/apis/apps/v1/deployments?labelSelector=" +
-                         gcloud::url_encode(fmt::format("{} in (jobset,kueue)", name_label))));
+                         url_encode(fmt::format("{} in (jobset,kueue)", name_label))));
 }
 
 const Json& find_controller(std::span<const Json> objects, const kube::Deployment& stock) {

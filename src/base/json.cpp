@@ -23,9 +23,12 @@ std::string text_of(const Json& value) { return value.is_string() ? value.get<st
 }  // namespace
 
 const Json& at(const Json& root, std::string_view path) {
-  if (path.empty()) return root;  // NOLINT(bugprone-return-const-ref-*): every result is in `root`.
   const Json* value = &root;
-  for (const std::string_view key : split(path.substr(1), '/')) value = &child_of(*value, key);
+  while (!path.empty()) {
+    const std::size_t end = std::min(path.find('/', 1), path.size());
+    value = &child_of(*value, path.substr(1, end - 1));
+    path.remove_prefix(end);
+  }
   return *value;
 }
 

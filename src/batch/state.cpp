@@ -1,7 +1,6 @@
 #include "xpk/batch/state.hpp"
 
 #include "xpk/access/records.hpp"
-#include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 
 namespace xpk::batch {
@@ -50,7 +49,7 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
       .needs = spec.needs};
   record_queue(replies[1], replies[2], state);
   if (state.device && state.device->kind == hardware::Kind::gpu) {
-    state.needs.uses_account = !hardware::GpuFamily::of(*state.device).gpudirect.empty();
+    state.needs.uses_account = state.device->has_gpudirect;
     state.gpu_setting = workload::GpuSetting::parse(
         *state.device, link, executor.read(workload::GpuSetting::reads(*state.device, link)));
   }

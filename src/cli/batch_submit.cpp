@@ -7,6 +7,7 @@
 #include "batch_follow.hpp"
 #include "storage_flags.hpp"
 #include "workload_rehearsal.hpp"
+#include "workload_selection.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/submit.hpp"
@@ -66,8 +67,7 @@ struct BatchSubmit {
         .is_negatable = true;
     flags.add("--docker-image IMAGE", options.image,
               "It needs bash. Else the setting batch-image, or ubuntu:22.04.");
-    flags.add("--priority LEVEL", options.priority, "A higher one preempts a lower one.")
-        .choices = {"very-low", "low", "medium", "high", "very-high"};
+    bind_priority(flags, options.priority);
     if (follows)
       flags.add("--timeout SECONDS", timeout, "Cancel the job after this long, queued or running.");
     bind_sbatch(flags, options);

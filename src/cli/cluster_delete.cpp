@@ -61,7 +61,7 @@ class ClusterRemoval {
     is_from_toolkit_ = cluster::is_from_toolkit(*cluster_, deployment_);
     const bool needs_holdings = !session_.common().agrees() || session_.only_shows();
     const bool needs_records = cluster::may_be_from_toolkit(*cluster_);
-    if (cluster_->status == "STOPPING" || (!needs_holdings && !needs_records)) return;
+    if (cluster_->status == gcloud::status::stopping || (!needs_holdings && !needs_records)) return;
     plan::Executor& executor = session_.executor();
     try {
       session_.connector().connect(*cluster_, [&](const access::Link& trial) {

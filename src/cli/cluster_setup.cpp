@@ -284,8 +284,8 @@ void report_cluster(Session& session, const cluster::Spec& spec, const access::L
   if (spec.is_super_slicing() && spec.scope != cluster::Scope::local) {
     session.console().note(
         "No workload is admitted until the slice controller runs, and xpk does not install it. "
-        "Apply "
-        "slice/manifests.yaml from the branch slice-main of github.com/AI-Hypercomputer/xpk.");
+        "Apply slice/manifests.yaml from the branch slice-main of "
+        "github.com/AI-Hypercomputer/xpk.");
   }
 }
 

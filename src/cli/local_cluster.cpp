@@ -170,7 +170,7 @@ std::vector<gcloud::Cluster> list_local_clusters(Session& session) {
         .ref = {.project = "", .location = local::zone, .name = site.name}, .status = "STOPPED"});
     if (!site.stopped().empty()) continue;
     const kube::Context context = site.link().context;
-    cluster.status = "RUNNING";
+    cluster.status = gcloud::status::running;
     cluster.master_version = text_at(
         kube::reply_of(session.executor().read(kube::get_path(context, "its version", "/version"))),
         "/gitVersion");

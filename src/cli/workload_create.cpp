@@ -38,8 +38,7 @@ void bind_container(Flags& flags, workload::Options& options) {
 void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.section("Scheduling and restarts");
   flags.add("--queue NAME", options.queue, "The LocalQueue of the namespace that it joins.");
-  flags.add("--priority LEVEL", options.priority, "A higher one preempts a lower one.").choices = {
-      "very-low", "low", "medium", "high", "very-high"};
+  bind_priority(flags, options.priority);
   flags.add("--scheduler NAME", options.scheduler, "The Kubernetes scheduler.");
   flags.add("--max-restarts N", options.max_restarts, "How often the workload may restart.");
   flags.add("--restart-on-exit-codes LIST", options.restart_on_exit_codes,

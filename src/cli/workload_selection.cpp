@@ -15,6 +15,11 @@ void bind_namespace(Flags& flags, std::string& space) {
   flags.add("--namespace NAME", space, "The Kubernetes namespace.").aliases = {"-n"};
 }
 
+void bind_priority(Flags& flags, std::string& priority) {
+  flags.add("--priority LEVEL", priority, "A higher one preempts a lower one.").choices = {
+      "very-low", "low", "medium", "high", "very-high"};
+}
+
 plan::Step first_page_of_workloads(const kube::Context& context, const std::string& space) {
   return kube::get_page(context, kube::workload_collection(kube::kueue_versions.front(), space));
 }

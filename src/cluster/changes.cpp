@@ -108,7 +108,7 @@ class ChangePlanner {
     std::int64_t nodes =
         draft_.inside.nodes + std::ssize(pools_.added) * spec_.device.vms_per_slice;
     for (const auto& [pool, reason] : pools_.removed)
-      nodes -= pool.status == "ERROR" ? 0 : pool.nodes();
+      nodes -= pool.status == gcloud::status::error ? 0 : pool.nodes();
     for (const gcloud::NodePool& pool : pools_.resized) nodes += wanted_.nodes() - pool.nodes();
     return nodes;
   }
@@ -164,7 +164,7 @@ class ChangePlanner {
                       split(spec_.device.size_flag(0), '=').front()));
     }
     for (const gcloud::NodePool& pool : pools_.kept) {
-      if (pool.status != "RUNNING_WITH_ERROR") continue;
+      if (pool.status != gcloud::status::running_with_error) continue;
       draft_.plan.note(
           fmt::format("Node pool {} runs, but with an error: {}", pool.name, pool.status_message));
     }
@@ -179,7 +179,7 @@ class ChangePlanner {
     StepIds steps;
     for (const auto& [pool, reason] : pools_.removed) {
       const bool holds_nothing =
-          pool.status == "ERROR" && !draft_.inside.tenants.contains(pool.name);
+          pool.status == gcloud::status::error && !draft_.inside.tenants.contains(pool.name);
       steps.push_back(add_pool_step({
           .title = fmt::format("Delete node pool {}{}", pool.name,
                                holds_nothing ? ", which is in ERROR" : ""),
@@ -245,8 +245,7 @@ class ChangePlanner {
     if (!cloud_.cluster || !switches_lustre_on(spec_, cluster_)) return {};
     draft_.plan.note(
         "Only new nodes get the Lustre driver. xpk renews those of its own pools, if you agree. "
-        "For "
-        "another pool, run `gcloud container clusters upgrade --node-pool`.");
+        "For another pool, run `gcloud container clusters upgrade --node-pool`.");
     if (pools_.staying().empty() || !spec_.renews_nodes) return {};
     return set_mark(access::lustre_mark, "true", "Note that the nodes lack Lustre", {});
   }

@@ -8,6 +8,7 @@
 #include "xpk/gcloud/buckets.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/plan/reads.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -20,27 +21,7 @@ bool is_busy(const gcloud::Cluster& cluster) {
          });
 }
 
-/// Reads that run side by side, each with what takes its reply.
-class Reads {
- public:
-  using Taker = std::function<void(const plan::Outcome&)>;
-
-  void add(plan::Step step, Taker take) {
-    steps_.push_back(std::move(step));
-    takers_.push_back(std::move(take));
-  }
-
-  void run(plan::Executor& executor) && {
-    const std::vector<plan::Outcome> replies = executor.read(std::move(steps_));
-    for (std::size_t index = 0; index < replies.size(); ++index) takers_[index](replies[index]);
-  }
-
- private:
-  std::vector<plan::Step> steps_;
-  std::vector<Taker> takers_;
-};
-
-void read_for_features(Reads& reads, const Spec& spec, Cloud& cloud) {
+void read_for_features(plan::Reads& reads, const Spec& spec, Cloud& cloud) {
   const Features& features = spec.features;
   const gcloud::Place& place = cloud.place;
   if (lacks_pathways_pool(spec, cloud)) {
@@ -101,8 +82,9 @@ bool Cloud::needs_control_plane() const {
   const auto is_default = [](const gcloud::NodePool& pool) {
     return pool.name == kube::default_pool;
   };
-  return !cluster || cluster->status == "STOPPING" ||
-         (cluster->status == "ERROR" && std::ranges::all_of(cluster->pools, is_default));
+  return !cluster || cluster->status == gcloud::status::stopping ||
+         (cluster->status == gcloud::status::error &&
+          std::ranges::all_of(cluster->pools, is_default));
 }
 
 PoolChanges Cloud::compare(const Spec& spec) const {
@@ -118,10 +100,10 @@ bool Cloud::learn_from(const Inside& inside, const Spec& spec) {
   was_moving =
       spec.capacity && !destination.empty() && destination == spec.capacity->reservations_as_typed;
   for (gcloud::NodePool& pool : cluster->pools) {
-    if (pool.status == "RUNNING_WITH_ERROR" && !pool.autoscales &&
+    if (pool.status == gcloud::status::running_with_error && !pool.autoscales &&
         !inside.tenants.contains(pool.name) &&
         std::ranges::count(inside.node_list, pool.name, &Node::pool) < pool.nodes()) {
-      pool.status = "ERROR";
+      pool.status = gcloud::status::error;
     }
   }
   return compare(spec).removed.size() != removals;
@@ -148,7 +130,7 @@ Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
   const PoolChanges pools = cloud.compare(spec);
   const bool adds_pools = !pools.added.empty();
 
-  Reads reads;
+  plan::Reads reads;
   read_for_features(reads, spec, cloud);
   if (spec.scope == Scope::whole && spec.provisioning.provisioner != Provisioner::gcluster &&
       (is_absent || adds_pools) && !spec.gpus.pairs(spec.name).empty()) {
@@ -181,7 +163,7 @@ Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
       if (reply.answered()) cloud.machine = gcloud::MachineSize::parse(gcloud::reply_of(reply));
     });
   }
-  std::move(reads).run(executor);
+  reads.run(executor);
 
   if (spec.checks_reservations &&
       (adds_pools || !pools.resized.empty() || spec.slicing != access::Slicing::none)) {

@@ -152,10 +152,10 @@ Json autoprovisioning_config(const Spec& spec, const gcloud::ChipRange& chips,
 plan::Plan plan_control_plane(const Spec& spec, const Cloud& cloud) {
   plan::Plan plan;
   plan::StepIds after;
-  if (const auto& failed = cloud.cluster; failed && failed->status == "ERROR") {
+  if (const auto& failed = cloud.cluster; failed && failed->status == gcloud::status::error) {
     const bool never_ran =
         failed->node_count == 0 &&
-        std::ranges::count(failed->pools, "RUNNING", &gcloud::NodePool::status) == 0;
+        std::ranges::count(failed->pools, gcloud::status::running, &gcloud::NodePool::status) == 0;
     after = {plan.add({
         .title = "Delete the failed cluster " + spec.name,
         .action = gcloud::delete_cluster(failed->ref),
@@ -228,7 +228,7 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
   Updates updates{.plan = plan, .cluster = cluster.ref, .last = std::move(after)};
   if (!cloud.cluster_is_new && spec.provisioning.provisioner != Provisioner::gcluster)
     note_what_stays(plan, spec, cluster);
-  if (cluster.status == "ERROR" || cluster.status == "DEGRADED") {
+  if (cluster.status == gcloud::status::error || cluster.status == gcloud::status::degraded) {
     plan.note(fmt::format("GKE reports cluster {} as {}: {}", spec.name, cluster.status,
                           cluster.status_message));
   }

@@ -158,9 +158,8 @@ class Upkeep {
       if (fit_into(*wanted, Amounts::parse(draft_.inside.default_node_room))) {
         draft_.plan.note(
             fmt::format("{} should have more than a node of the default pool can give, so it asks "
-                        "for {:g} CPUs "
-                        "and {:.0f} MiB. A cluster of this size is better off with a larger "
-                        "--default-pool-cpu-machine-type.",
+                        "for {:g} CPUs and {:.0f} MiB. A cluster of this size is better off with a "
+                        "larger --default-pool-cpu-machine-type.",
                         controller_.title, wanted->requests.cpus, wanted->requests.memory_mib));
       }
       patch = at_least(*wanted, live, /*keeps_unlimited=*/!installs).patch();
@@ -172,7 +171,8 @@ class Upkeep {
       patch["spec"]["template"]["spec"]["tolerations"] = toolkit_tolerations();
     if (patch.is_null()) return false;
     add("Size the controller of " + controller_.title,
-        controller_.deployment.patch(draft_.context, patch), plan::Effect::change);
+        kube::patch(draft_.context, controller_.deployment.identity(), patch),
+        plan::Effect::change);
     return true;
   }
 

@@ -55,7 +55,7 @@ std::string loss_of_cluster(const std::string& name, const std::optional<Strings
 }
 
 plan::Plan plan_delete(const gcloud::Cluster& cluster, const std::optional<Strings>& holdings) {
-  if (cluster.status == "STOPPING") {
+  if (cluster.status == gcloud::status::stopping) {
     return plan::Plan({{.title = "Wait for the deletion of cluster " + cluster.ref.name,
                         .action = gcloud::await_transitions(cluster.ref),
                         .effect = plan::Effect::destroy}});

@@ -181,8 +181,7 @@ plan::StepIds add_network_pairs(Draft& draft, const Spec& spec, const Cloud& clo
   if (!unattached.empty() && !pools.staying().empty()) {
     draft.plan.note(
         fmt::format("Node pool {} is not attached to {}, so its pods cannot use GPUDirect. When it "
-                    "is idle, run "
-                    "this command with --num-slices=0, and then as it is.",
+                    "is idle, run this command with --num-slices=0, and then as it is.",
                     pools.staying().front().name, some_of(unattached, 4)));
   }
   return draft.supply("Let pods use the GPU networks", std::move(objects),

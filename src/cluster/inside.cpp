@@ -28,13 +28,6 @@ std::vector<Json> objects_of_interest(const Spec& spec) {
   return objects;
 }
 
-plan::Step get_first_node(const kube::Context& context, const char* label,
-                          const std::string& value) {
-  const std::string selector = gcloud::url_encode(fmt::format("{}={}", label, value));
-  return kube::get_path(context, "a node of " + value,
-                        "/api/v1/nodes?limit=1&labelSelector=" + selector);
-}
-
 Json room_in(const plan::Outcome& reply) {
   return at(kube::reply_of(reply), "/items/0/status/allocatable");
 }
@@ -53,8 +46,8 @@ void observe_features(plan::Executor& executor, const kube::Context& context, co
     append(inside.objects, kube::objects_of(reply));
   }
   if (spec.features.ray_version.empty()) return;
-  inside.hardware_node_room = room_in(
-      executor.read(get_first_node(context, kube::label::machine_type, spec.device.machine_type)));
+  inside.hardware_node_room = room_in(executor.read(kube::get_a_node(
+      context, fmt::format("{}={}", kube::label::machine_type, spec.device.machine_type))));
 }
 
 void observe_queues(plan::Executor& executor, const kube::Context& context, Inside& inside) {
@@ -122,8 +115,8 @@ Inside observe_inside(plan::Executor& executor, const kube::Context& context, co
   const std::vector<plan::Outcome> replies = executor.read({
       kube::get_objects(context, "what the cluster has installed", objects_of_interest(spec)),
       access::get_kueue_api(context),
-      kube::get_path(context, "the number of nodes", "/api/v1/nodes?limit=1"),
-      get_first_node(context, kube::label::node_pool, kube::default_pool),
+      kube::get_a_node(context, ""),
+      kube::get_a_node(context, fmt::format("{}={}", kube::label::node_pool, kube::default_pool)),
       access::get_controllers_by_label(context),
   });
   const Json first_node = kube::reply_of(replies[2]);

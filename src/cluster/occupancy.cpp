@@ -47,9 +47,8 @@ std::vector<kube::Collection> Occupancy::collections() {
   return {{.what = "the nodes", .path = "/api/v1/nodes"},
           {.what = "the pods",
            .path = "/api/v1/pods",
-           .query =
-               "fieldSelector=" +
-               gcloud::url_encode("spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")}};
+           .query = "fieldSelector=" +
+                    url_encode("spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")}};
 }
 
 Occupancy Occupancy::observe(plan::Executor& executor, const kube::Context& context) {

@@ -20,7 +20,7 @@ const gcloud::NodePool* pathways_pool_in_any_state(const Cloud& cloud) {
 
 const gcloud::NodePool* find_pathways_pool(const Cloud& cloud) {
   const gcloud::NodePool* pool = pathways_pool_in_any_state(cloud);
-  return pool != nullptr && pool->status != "ERROR" ? pool : nullptr;
+  return pool != nullptr && pool->status != gcloud::status::error ? pool : nullptr;
 }
 
 bool lacks_pathways_pool(const Spec& spec, const Cloud& cloud) {

@@ -79,7 +79,7 @@ bool has_same_shape(const NodePool& pool, const NodePool& wanted, const hardware
 
 /// Why the pool cannot stay, or nothing if it can.
 std::string flaw_of(const NodePool& pool, const NodePool& wanted, const Spec& spec) {
-  if (pool.status == "ERROR") return "it is in ERROR";
+  if (pool.status == gcloud::status::error) return "it is in ERROR";
   // With auto-provisioning, the cluster offers every shape of its accelerator.
   const bool any_shape_will_do =
       spec.autoprovisioning &&
@@ -226,8 +226,8 @@ Strings PoolChanges::at_risk(const Spec& spec) const {
   for (const Removal& removal : removed) names.push_back(removal.pool.name);
   for (const NodePool& pool : resized) names.push_back(pool.name);
   for (const NodePool& pool : kept) {
-    if (pool.status == "RUNNING_WITH_ERROR" || (spec.identity && !pool.has_identity) ||
-        has(spec.addons, lustre_addon)) {
+    if (pool.status == gcloud::status::running_with_error ||
+        (spec.identity && !pool.has_identity) || has(spec.addons, lustre_addon)) {
       names.push_back(pool.name);
     }
   }
@@ -239,7 +239,7 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
   PoolChanges changes{.is_moving = was_moving};
   std::map<int, NodePool> ours;
   for (const NodePool& pool : pools) {
-    if (pool.status == "STOPPING") continue;
+    if (pool.status == gcloud::status::stopping) continue;
     if (const auto index = pool_index(spec.name, pool.name)) {
       ours.emplace(*index, pool);
     } else if (spec.makes_pools() && has(obsolete_pools, pool.name)) {

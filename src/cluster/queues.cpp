@@ -241,9 +241,8 @@ class Queues {
             "the queue of cluster {} places workloads by labels that the new nodes would lack",
             spec_.name),
         fmt::format("Kueue does not let that change. Keep the kind of capacity. Or wait until "
-                    "nothing runs, "
-                    "and start the queue afresh: with kubectl, delete clusterqueue {} and "
-                    "resourceflavor {}.",
+                    "nothing runs, and start the queue afresh: with kubectl, delete clusterqueue "
+                    "{} and resourceflavor {}.",
                     kube::cluster_queue, flavor_name(spec_)));
   }
 

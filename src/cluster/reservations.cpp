@@ -95,7 +95,8 @@ class Ledger {
   Strings assign(const PoolChanges& pools) && {
     for (const auto& [pool, reason] : pools.removed) {
       const auto used = ReservationPath::parse(pool.reservation);
-      if (used && pool.status != "ERROR") add(used->relative_to(place_.project), pool.nodes());
+      if (used && pool.status != gcloud::status::error)
+        add(used->relative_to(place_.project), pool.nodes());
     }
     const Paths entries = entries_of(spec_, place_);
     for (const ReservationPath& entry : entries) check(entry, is_in_use(entry, pools, place_));

@@ -95,7 +95,7 @@ std::string loss_by_terraform(const Spec& spec, const Cloud& cloud, const Inside
 
 bool is_deployed(const Spec& spec, const Cloud& cloud) {
   const gcloud::NodePool* pool = find_gpu_pool(spec, cloud);
-  return pool != nullptr && pool->status != "ERROR" &&
+  return pool != nullptr && pool->status != gcloud::status::error &&
          (pool->autoscales || pool->nodes() == spec.vms());
 }
 

@@ -114,7 +114,7 @@ Cluster Cluster::parse(const std::string& project, const Json& reply) {
 }
 
 bool is_in_transition(std::string_view status) {
-  return status == "PROVISIONING" || status == "STOPPING";
+  return status == status::provisioning || status == status::stopping;
 }
 
 ServerConfig ServerConfig::parse(const Json& reply) {

@@ -150,7 +150,7 @@ plan::Wait await_transitions(const ClusterRef& cluster) {
                           located(cluster, {"--format=value(status,nodePools[].status)"}));
   probe.tolerated = {plan::ErrorKind::not_found};
   return {.probe = std::move(probe),
-          .busy_words = {"PROVISIONING", "STOPPING"},
+          .busy_words = {status::provisioning, status::stopping},
           .deadline = std::chrono::hours(4)};
 }
 

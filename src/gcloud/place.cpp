@@ -59,17 +59,4 @@ std::string console_url(std::string_view project, std::string_view path) {
   return fmt::format("https://console.cloud.google.com/{}?project={}", path, url_encode(project));
 }
 
-std::string url_encode(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || has(std::string_view("-._~"), c)) {
-      encoded.push_back(c);
-    } else {
-      encoded += fmt::format("%{:02X}", byte);
-    }
-  }
-  return encoded;
-}
-
 }  // namespace xpk::gcloud

@@ -28,6 +28,7 @@ std::vector<Device> gpu_devices() {
           .machine_type = machine.at("type"),
           .needs_workload_policy = flag_at(row, "/workload_policy"),
           .has_network_profile = flag_at(row, "/network_profile"),
+          .has_gpudirect = row.contains("gpudirect"),
       });
     }
   }

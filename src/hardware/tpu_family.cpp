@@ -145,6 +145,7 @@ Device TpuFamily::describe(const Topology& topology) const {
       .machine_type = entry_at(facts_, "/machine_types", std::to_string(chips_per_vm)),
       .needs_workload_policy = vms > 1 && flag_at(facts_, "/workload_policy"),
       .has_network_profile = flag_at(facts_, "/network_profile"),
+      .pathways_name = text_at(facts_, "/pathways_name"),
       .containers_per_vm = std::clamp(fact_at(facts_, "/containers_per_vm"), 1, chips_per_vm),
       .sub_slices = sub_slices_of(facts_, topology),
       .super_slice_cube = super_slice_cube_of(facts_, topology),

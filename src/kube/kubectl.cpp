@@ -162,6 +162,11 @@ std::vector<plan::Outcome> read_together(plan::Executor& executor,
   return outcomes;
 }
 
+plan::Step get_a_node(const Context& context, const std::string& selector) {
+  const std::string query = selector.empty() ? "" : "&labelSelector=" + url_encode(selector);
+  return get_path(context, "a node", "/api/v1/nodes?limit=1" + query);
+}
+
 plan::Step get_secret_keys(const Context& context, const std::string& space,
                            const std::string& name) {
   plan::Run run = kubectl(
@@ -208,6 +213,14 @@ plan::Run validate(const Context& context, Json object) {
   return with_objects(context, {"create", "--dry-run=server"}, {std::move(object)});
 }
 
+plan::Run patch(const Context& context, const Json& identity, const Json& changes) {
+  Strings arguments = {"patch", lower(text_at(identity, "/kind")) + "/" + name_of(identity)};
+  if (const std::string space = text_at(identity, "/metadata/namespace"); !space.empty())
+    arguments.push_back("--namespace=" + space);
+  append(arguments, {"--type=strategic", "--patch=" + changes.dump()});
+  return kubectl(context, arguments);
+}
+
 plan::Run remove(const Context& context, const std::string& resource, const std::string& space,
                  const Strings& selection) {
   Strings arguments = {"delete", resource, "--ignore-not-found", "--wait=false"};
@@ -236,11 +249,6 @@ plan::Wait await_removal(const Context& context, const std::string& resource,
 }
 
 Json Deployment::identity() const { return object("apps/v1", "Deployment", name, space); }
-
-plan::Run Deployment::patch(const Context& context, const Json& strategic_patch) const {
-  return kubectl(context, {"patch", "deployment/" + name, "--namespace=" + space,
-                           "--type=strategic", "--patch=" + strategic_patch.dump()});
-}
 
 plan::Run Deployment::scale(const Context& context, int replicas) const {
   return kubectl(context, {"scale", "deployment/" + name, "--namespace=" + space,

@@ -19,7 +19,7 @@ plan::Step Mirror::watch_from(const std::string& version) const {
 
 void Mirror::keep_up(plan::Streams& streams) {
   if (child_ || streams.now() < due_) return;
-  call_ = version_ ? watch_from(*version_) : get_page(context_, collection_);
+  call_ = version_ ? watch_from(*version_) : get_page(context_, collection_, next_page_);
   child_ = streams.start(*call_.first_run());
 }
 
@@ -29,7 +29,7 @@ bool Mirror::take(const plan::Streams::Event& event, process::Time now) {
   if (is_watch) {
     for (const std::string_view line : lines(event.lines)) take_change(line);
   } else {
-    listing_ += event.lines;
+    page_ += event.lines;
   }
   if (!event.has_ended) return true;
 
@@ -38,14 +38,15 @@ bool Mirror::take(const plan::Streams::Event& event, process::Time now) {
   if (event.failure) {
     if (plan::is_lasting(event.failure->kind)) plan::raise_failure(call_, *event.failure);
     trouble_ = event.failure->cause;
+    next_page_.clear();
     due_ = now + plan::reconnect_delay(failures_++);
   } else if (is_watch) {
     failures_ = 0;
     due_ = now + plan::reconnect_delay(0);
   } else {
-    take_listing();
+    take_page();
   }
-  listing_.clear();
+  page_.clear();
   return true;
 }
 
@@ -61,12 +62,15 @@ void Mirror::take_change(std::string_view line) {
   }
 }
 
-void Mirror::take_listing() {
-  const Json list = parse_reply(listing_, "kubectl");
-  objects_.emplace();
+void Mirror::take_page() {
+  const Json list = parse_reply(page_, "kubectl");
+  if (next_page_.empty()) listed_.clear();
   for (const Json& object : at(list, "/items")) {
-    objects_->emplace(text_at(object, "/metadata/uid"), object);
+    listed_.emplace(text_at(object, "/metadata/uid"), object);
   }
+  next_page_ = text_at(list, "/metadata/continue");
+  if (!next_page_.empty()) return;
+  objects_ = std::exchange(listed_, {});
   version_ = text_at(list, "/metadata/resourceVersion");
   trouble_.clear();
 }

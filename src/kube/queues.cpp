@@ -8,7 +8,7 @@
 namespace xpk::kube {
 namespace {
 
-plan::Step get_queues(const Context& context, const std::string& kind, const Strings& flags) {
+plan::Step get_all(const Context& context, const std::string& kind, const Strings& flags) {
   Strings arguments = {"get", fmt::format("{}s.{}", lower(kind), kueue_group), "--output=json"};
   append(arguments, flags);
   plan::Run run = kubectl(context, arguments);
@@ -62,12 +62,14 @@ Queue queue_of(const Json& object, std::vector<Quota> quotas) {
 
 }  // namespace
 
+plan::Step get_flavors(const Context& context) { return get_all(context, "ResourceFlavor", {}); }
+
 plan::Step get_cluster_queues(const Context& context) {
-  return get_queues(context, "ClusterQueue", {});
+  return get_all(context, "ClusterQueue", {});
 }
 
 plan::Step get_local_queues(const Context& context, const std::string& space) {
-  return get_queues(context, "LocalQueue", {"--namespace=" + space});
+  return get_all(context, "LocalQueue", {"--namespace=" + space});
 }
 
 std::vector<Queue> cluster_queues_in(const plan::Outcome& reply) {

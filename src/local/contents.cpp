@@ -53,7 +53,7 @@ plan::StepIds add_pool_removals(cluster::Draft& draft, const cluster::PoolChange
   plan::StepIds steps;
   for (const auto& [pool, reason] : pools.removed) {
     const std::string selector =
-        gcloud::url_encode(fmt::format("{}={}", kube::label::node_pool, pool.name));
+        url_encode(fmt::format("{}={}", kube::label::node_pool, pool.name));
     steps.push_back(draft.plan.add({
         .title = "Delete node pool " + pool.name,
         .action = kube::kubectl(draft.context,

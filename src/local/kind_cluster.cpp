@@ -112,8 +112,7 @@ KindContents KindContents::assumed(const std::string& name, const Path& manifest
 KindContents KindContents::observe(plan::Executor& executor, const access::Link& link,
                                    const Path& manifests_folder) {
   // The nodes are containers of one machine, and each reports all that it has.
-  const Json nodes = kube::reply_of(
-      executor.read(kube::get_path(link.context, "the size of a node", "/api/v1/nodes?limit=1")));
+  const Json nodes = kube::reply_of(executor.read(kube::get_a_node(link.context, "")));
   const Json& room = at(nodes, "/items/0/status/allocatable");
   const auto cpus = parse_quantity(text_at(room, "/cpu"));
   const auto bytes = parse_quantity(text_at(room, "/memory"));

@@ -7,7 +7,7 @@
 #include "xpk/cluster/occupancy.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/workload/state.hpp"
+#include "xpk/workload/jobsets.hpp"
 
 namespace xpk::local {
 namespace {
@@ -73,7 +73,7 @@ std::int64_t pods_of(const Json& job) {
 
 std::string selecting(const Strings& names) {
   return "labelSelector=" +
-         gcloud::url_encode(fmt::format("{} in ({})", kube::label::jobset, join(names, ",")));
+         url_encode(fmt::format("{} in ({})", kube::label::jobset, join(names, ",")));
 }
 
 struct PodReport {

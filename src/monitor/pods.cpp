@@ -126,7 +126,7 @@ kube::Collection pod_collection(const Subject& subject, const PodChoice& choice)
   if (choice.worker) selector += fmt::format(",{}={}", worker_label, *choice.worker);
   return {.what = "the pods of " + subject.name,
           .path = fmt::format("/api/v1/namespaces/{}/pods", subject.space),
-          .query = "labelSelector=" + gcloud::url_encode(selector)};
+          .query = "labelSelector=" + url_encode(selector)};
 }
 
 std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, const Json& jobset,

@@ -66,7 +66,7 @@ Probe dashboards_probe(const std::string& project, const std::string& cluster) {
     for (const Json& dashboard : gcloud::reply_of(reply)) {
       const std::string title = text_at(dashboard, "/displayName");
       if (!title.starts_with("GKE - TPU ")) continue;
-      const std::string id = gcloud::url_encode(split(text_at(dashboard, "/name"), '/').back());
+      const std::string id = url_encode(split(text_at(dashboard, "/name"), '/').back());
       links +=
           fmt::format("{}: {}&f.rlabel.cluster_name.ClusterName={}\n", title,
                       gcloud::console_url(project, "monitoring/dashboards/builder/" + id), cluster);

@@ -196,7 +196,7 @@ std::vector<plan::Step> queue_reads(const Subject& subject, const Status& status
       fmt::format(
           "/apis/visibility.kueue.x-k8s.io/{}/namespaces/{}/localqueues/{}/pendingworkloads",
           status.kueue_version, subject.space,
-          gcloud::url_encode(text_at(status.record, "/spec/queueName"))));
+          url_encode(text_at(status.record, "/spec/queueName"))));
   auto& run = std::get<plan::Run>(pending.action);
   run.retry = plan::Retry::never;
   run.deadline = std::chrono::seconds(10);

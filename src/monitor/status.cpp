@@ -4,7 +4,7 @@
 
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/workload/state.hpp"
+#include "xpk/workload/jobsets.hpp"
 
 namespace xpk::monitor {
 namespace {

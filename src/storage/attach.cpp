@@ -156,7 +156,7 @@ class AttachPlanner {
   void add_renewals(const gcloud::Cluster& cluster) {
     plan::Plan renewals;
     for (const gcloud::NodePool& pool : cluster.pools) {
-      if (pool.status == "STOPPING" || pool.status == "ERROR") continue;
+      if (pool.status == gcloud::status::stopping || pool.status == gcloud::status::error) continue;
       renewals.add({
           .title = fmt::format("Renew the nodes of pool {} for Lustre", pool.name),
           .action = gcloud::upgrade_node_pool(cluster.ref, pool.name, pool.version),
@@ -222,7 +222,7 @@ class AttachPlanner {
     const std::string& volume = spec_.record.volume;
     const Json owner = {{"uid", nullptr}, {"resourceVersion", nullptr}};
     add_next(result_.objects, {.title = "Free volume " + volume + " of its lost claim",
-                               .action = merge_patch(link_.context, volume_identity(volume),
+                               .action = kube::patch(link_.context, volume_identity(volume),
                                                      {{"spec", {{"claimRef", owner}}}}),
                                .effect = Effect::change});
   }
@@ -258,7 +258,7 @@ class AttachPlanner {
     Json config_map = access::Records::identities(link_.cluster).back();
     const bool exists = !kube::find_object(state_.objects, config_map).is_null();
     const Json patch = {{"data", {{key, value}}}};
-    plan::Run run = merge_patch(link_.context, config_map, patch);
+    plan::Run run = kube::patch(link_.context, config_map, patch);
     if (!exists && !value.is_null()) {
       config_map.update(patch);
       run = kube::create(link_.context, config_map);

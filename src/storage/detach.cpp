@@ -112,7 +112,7 @@ class DetachPlanner {
   void add_retention(const Json& volume) {
     if (text_at(volume, "/spec/persistentVolumeReclaimPolicy") == "Retain") return;
     add(fmt::format("Have volume {} keep its data", kube::name_of(volume)),
-        merge_patch(context_, volume, {{"spec", {{"persistentVolumeReclaimPolicy", "Retain"}}}}),
+        kube::patch(context_, volume, {{"spec", {{"persistentVolumeReclaimPolicy", "Retain"}}}}),
         plan::Effect::change);
   }
 
@@ -139,7 +139,7 @@ class DetachPlanner {
       const Json patch = {{"metadata",
                            {{"$deleteFromPrimitiveList/finalizers",
                              Json::array({"kubernetes.io/pvc-protection"})}}}};
-      plan::Run run = merge_patch(context_, claim_, patch);
+      plan::Run run = kube::patch(context_, claim_, patch);
       run.tolerated = {plan::ErrorKind::not_found};
       add("Free claim " + record_.claim + " of the pods that have ended", std::move(run),
           plan::Effect::none);

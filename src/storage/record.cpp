@@ -76,14 +76,6 @@ Json claim_identity(const std::string& name, const std::string& space) {
   return kube::object("v1", "PersistentVolumeClaim", name, space);
 }
 
-plan::Run merge_patch(const kube::Context& context, const Json& identity, const Json& patch) {
-  Strings arguments = {"patch", lower(text_at(identity, "/kind")) + "/" + kube::name_of(identity),
-                       "--type=strategic", "--patch=" + patch.dump()};
-  if (const std::string space = text_at(identity, "/metadata/namespace"); !space.empty())
-    arguments.push_back("--namespace=" + space);
-  return kube::kubectl(context, arguments);
-}
-
 const Type* type_of(const Json& volume) {
   const auto* type = std::ranges::find(types, text_at(volume, "/spec/csi/driver"), &Type::driver);
   return type == types.end() ? nullptr : type;

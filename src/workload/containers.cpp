@@ -155,7 +155,7 @@ Json containers_and_volumes(const Spec& spec) {
     main["name"] = name;
     pod["containers"].push_back(main);
   }
-  if (hardware::GpuFamily::of(spec.device).gpudirect.empty()) {  // Else the family has its own.
+  if (!spec.device.has_gpudirect) {  // Else the family has its own.
     mount_everywhere(pod, {{"name", "dshm-2"}, {"emptyDir", {{"medium", "Memory"}}}}, "/dev/shm");
   }
   add_ramdisk(pod, spec);

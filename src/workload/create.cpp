@@ -70,8 +70,8 @@ plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool ha
   for (Json& job : jobs_to_validate(jobset)) {
     const std::string title = "Validate Job " + kube::name_of(job);
     plan::Run run = kube::validate(context, std::move(job));
-    run.argv.emplace_back(
-        "--validate=false");  // It spares the schemas. The JobSet's own has the same fields.
+    // kubectl's own check would fetch the schemas, and the JobSet's has the same fields.
+    run.argv.emplace_back("--validate=false");
     // The server validates before it looks for the name. Submitting needs no right to create Jobs.
     run.tolerated = {plan::ErrorKind::already_exists, plan::ErrorKind::denied};
     plan.add({.title = title, .action = std::move(run)});
@@ -197,9 +197,9 @@ resource.labels.namespace_name="{}"
 resource.labels.pod_name:"{}-{}-0-0-"
 severity>=DEFAULT)",
                   cluster.project, cluster.location, cluster.name, space, name, job);
-  return gcloud::console_url(cluster.project,
-                             fmt::format("logs/query;query={};storageScope=project;duration=P1D",
-                                         gcloud::url_encode(query)));
+  return gcloud::console_url(
+      cluster.project,
+      fmt::format("logs/query;query={};storageScope=project;duration=P1D", url_encode(query)));
 }
 
 }  // namespace xpk::workload

@@ -6,6 +6,7 @@
 #include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/queues.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -62,12 +63,10 @@ GpuSetting GpuSetting::assumed(const hardware::Device& device, const std::string
 
 std::vector<plan::Step> GpuSetting::reads(const hardware::Device& device,
                                           const access::Link& link) {
-  if (hardware::GpuFamily::of(device).gpudirect.empty()) return {};
+  if (!device.has_gpudirect) return {};
   return {kube::if_permitted(kube::get_path(link.context, "the GPU networks",
                                             "/apis/networking.gke.io/v1/gkenetworkparamsets")),
-          // The one version that every Kueue serves.
-          kube::if_permitted(kube::get_path(link.context, "Kueue's flavors",
-                                            "/apis/kueue.x-k8s.io/v1beta1/resourceflavors"))};
+          kube::if_permitted(kube::get_flavors(link.context))};
 }
 
 GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link& link,
@@ -89,8 +88,8 @@ GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link&
 
 void add_gpu_support(Json& pod_template, const hardware::Device& device,
                      const GpuSetting& setting) {
+  if (!device.has_gpudirect) return;
   const auto family = hardware::GpuFamily::of(device);
-  if (family.gpudirect.empty()) return;
   const Json needs = data::json(fmt::format("gpudirect/{}.yaml", family.gpudirect));
   extend(pod_template, needs.at("pod"));
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/workload/containers.hpp"
@@ -20,7 +19,7 @@ Json pod_template(const Spec& spec, Json pod) {
       {"terminationGracePeriodSeconds", spec.grace_seconds},
       {"dnsPolicy", "ClusterFirstWithHostNet"},
   });
-  if (hardware::GpuFamily::of(spec.device).gpudirect.empty()) pod["hostNetwork"] = true;
+  if (!spec.device.has_gpudirect) pod["hostNetwork"] = true;
   if (spec.needs.uses_account) pod["serviceAccountName"] = kube::service_account;
   if (!spec.pull_secret.empty()) pod["imagePullSecrets"][0]["name"] = spec.pull_secret;
   return {{"metadata", {{"labels", {{kube::label::workload, spec.name}}}}},

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/base/data.hpp"
 #include "xpk/workload/containers.hpp"
 
 namespace xpk::workload {
@@ -51,12 +50,11 @@ Json proxy_server(const Pathways& pathways) {
 }
 
 Json resource_manager(const Spec& spec, const Pathways& pathways) {
-  const std::string family =
-      data::json(fmt::format("tpu/{}.yaml", spec.device.family)).at("pathways_name");
   Json manager = listening("pathways-rm", pathways.server_image, {29001, 29002});
   set_arguments(manager, pathways,
                 {"--node_type=resource_manager", fmt::format("--instance_count={}", spec.slices),
-                 fmt::format("--instance_type={}:{}", family, spec.device.topology.text())},
+                 fmt::format("--instance_type={}:{}", spec.device.pathways_name,
+                             spec.device.topology.text())},
                 pathways.server_arguments);
   manager["env"] =
       Json::array({from_jobset_annotation("REPLICATED_JOB_NAME", "replicatedjob-name"),

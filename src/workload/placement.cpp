@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "xpk/base/version.hpp"
-#include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 
 namespace xpk::workload {
@@ -73,7 +72,7 @@ class Placer {
   void select_gpus() {
     result_.one_pool_per_slice = false;
     result_.gpus = state_.gpus;
-    if (!hardware::GpuFamily::of(job_).gpudirect.empty()) {
+    if (job_.has_gpudirect) {
       // Kueue adds the accelerator's label, from the flavor.
       if (state_.gpus.networks.empty() && spec_.vms() > 1) {
         result_.notes.push_back(

@@ -141,8 +141,7 @@ std::string check_scheduler(Problems& problems, const std::string& name,
   if (!is_dns_name(replace_all(name, "/", "."))) {
     problems.add(fmt::format("--scheduler cannot be '{}'", name),
                  "Give the name of a scheduler, such as default-scheduler.");
-  } else if (name == gating_scheduler &&
-             (device.kind != Kind::gpu || !hardware::GpuFamily::of(device).gpudirect.empty())) {
+  } else if (name == gating_scheduler && (device.kind != Kind::gpu || device.has_gpudirect)) {
     problems.note(
         fmt::format("--scheduler={} has no effect on {}. Leave it out.", name, device.name));
     return usual;
@@ -300,7 +299,7 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .experiment = check_experiment(problems, options),
   };
   spec.needs.vms = spec.pods();
-  spec.needs.uses_account = !hardware::GpuFamily::of(device).gpudirect.empty();
+  spec.needs.uses_account = device.has_gpudirect;
   check_container(problems, options, local, spec);
   spec.debug = check_debug(problems, options.debug, spec);
   check_size(problems, spec);

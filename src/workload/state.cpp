@@ -1,5 +1,7 @@
 #include "xpk/workload/state.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "xpk/access/controllers.hpp"
@@ -8,19 +10,13 @@
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/queues.hpp"
-#include "xpk/kube/workloads.hpp"
+#include "xpk/plan/reads.hpp"
 
 namespace xpk::workload {
 namespace {
 
 using access::Slicing;
 using kube::if_permitted;  // Users who may only submit jobs can read little else.
-
-plan::Step get_a_node(const kube::Context& context, const std::string& selector) {
-  return if_permitted(
-      kube::get_path(context, "a node's labels",
-                     "/api/v1/nodes?limit=1&labelSelector=" + gcloud::url_encode(selector)));
-}
 
 std::string selector_of(const hardware::Device& device, bool with_topology) {
   std::string selector = fmt::format("{}={}", device.accelerator_label(), device.accelerator);
@@ -98,6 +94,34 @@ std::vector<plan::Outcome> read_beside_the_image(plan::Executor& executor,
                   "\nIf the cluster can pull it all the same, pass --skip-validation.");
 }
 
+void read_secret_keys(plan::Reads& reads, const kube::Context& context, const Spec& spec,
+                      State& state) {
+  std::set<std::string> secrets;
+  for (const SecretVariable& variable : spec.secret_variables) secrets.insert(variable.secret);
+  for (const std::string& secret : secrets) {
+    reads.add(if_permitted(kube::get_secret_keys(context, spec.space, secret)),
+              [&state, secret](const plan::Outcome& reply) {
+                if (!reply.answered()) return;
+                const std::vector<std::string_view> keys = lines(reply.out);
+                state.secret_keys[secret].assign(keys.begin(), keys.end());
+              });
+  }
+}
+
+/// For when no node shows the way: they are of another shape, or GKE makes them on demand.
+void observe_other_nodes(plan::Executor& executor, const access::Link& link,
+                         const hardware::Device& device, State& state) {
+  plan::Reads reads;
+  reads.add(if_permitted(kube::get_a_node(link.context, selector_of(device, false))),
+            [&](const plan::Outcome& reply) { state.node_labels = labels_in(reply); });
+  if (device.needs_workload_policy && link.gke) {
+    reads.add(gcloud::describe_policy(gcloud::Place::at(link.gke->project, link.gke->location),
+                                      device.policy_name()),
+              [&](const plan::Outcome& reply) { state.lacks_policy = !reply.answered(); });
+  }
+  reads.run(executor);
+}
+
 }  // namespace
 
 std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& link) {
@@ -108,37 +132,8 @@ std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& li
 }
 
 Json queue_identity(const Spec& spec) {
-  // The one version that every Kueue serves.
+  // Every Kueue so far serves this version. On one that does not, `observe_queues` lists them all.
   return kube::object("kueue.x-k8s.io/v1beta1", "LocalQueue", spec.queue, spec.space);
-}
-
-std::string jobsets_path(const std::string& space) {
-  return fmt::format("/apis/{}/namespaces/{}/jobsets", kube::jobset_api, space);
-}
-
-plan::Step get_jobset(const kube::Context& context, const std::string& space,
-                      const std::string& name) {
-  // As a list, so that "not found" can only mean that JobSet is not installed.
-  return kube::get_path(context, "workload " + name,
-                        jobsets_path(space) + "?fieldSelector=metadata.name%3D" + name);
-}
-
-Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
-  if (const std::vector<Json> found = kube::objects_of(reply); reply.answered())
-    return found.empty() ? Json() : found.front();
-  throw Error(Fault::failure, fmt::format("cluster {} does not have JobSet", cluster),
-              "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters.");
-}
-
-Stored summarise(const Json& jobset) {
-  std::string state = flag_at(jobset, "/spec/suspend") ? "not running" : "running";
-  if (kube::is_rehearsal(jobset)) state = "rehearsed";
-  if (kube::condition_holds(jobset, "Completed")) state = "succeeded";
-  if (kube::condition_holds(jobset, "Failed")) state = "failed";
-  return {.name = kube::name_of(jobset),
-          .uid = text_at(jobset, "/metadata/uid"),
-          .state = state,
-          .has_pathways_job = text_at(jobset, "/metadata/ownerReferences/0/kind") == "PathwaysJob"};
 }
 
 State State::assumed(const Spec& spec, const std::string& cluster) {
@@ -158,62 +153,45 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   const hardware::Device& device = spec.device;
   const bool labels_matter = device.needs_workload_policy || device.shares_device_type ||
                              device.kind == hardware::Kind::gpu;
-  std::vector<plan::Step> reads = {
-      kube::get_objects(link.context, "the cluster's records",
-                        access::Records::identities(link.cluster)),
-      get_if_served(link.context, "workload " + spec.name,
-                    kube::object(kube::jobset_api, "JobSet", spec.name, spec.space)),
-      if_permitted(get_if_served(link.context, "its queue", queue_identity(spec))),
-  };
-  if (labels_matter) reads.push_back(get_a_node(link.context, selector_of(device, true)));
-  const std::size_t head_read = reads.size();
+  const kube::Context& context = link.context;
+  using Reply = const plan::Outcome&;
+  State state;
+  plan::Reads reads;
+  reads.add(kube::get_objects(context, "the cluster's records",
+                              access::Records::identities(link.cluster)),
+            [&](Reply reply) {
+              state.records = access::Records::among(kube::objects_of(reply), link.cluster);
+            });
+  reads.add(get_if_served(context, "workload " + spec.name,
+                          kube::object(kube::jobset_api, "JobSet", spec.name, spec.space)),
+            [&](Reply reply) {
+              const Json jobset = jobset_of(reply, link.cluster);
+              if (!jobset.is_null()) state.existing = summarise(jobset);
+            });
+  reads.add(if_permitted(get_if_served(context, "its queue", queue_identity(spec))),
+            [&](Reply reply) { observe_queues(executor, context, spec, reply, state); });
+  if (labels_matter) {
+    reads.add(if_permitted(kube::get_a_node(context, selector_of(device, true))),
+              [&](Reply reply) { state.node_labels = labels_in(reply); });
+  }
   if (spec.pathways) {
-    reads.push_back(get_a_node(link.context,
-                               fmt::format("{}={}", kube::label::node_pool, kube::pathways_pool)));
+    const std::string heads = fmt::format("{}={}", kube::label::node_pool, kube::pathways_pool);
+    reads.add(if_permitted(kube::get_a_node(context, heads)), [&](Reply reply) {
+      state.lacks_pathways_pool = reply.answered() && labels_in(reply).is_null();
+    });
   }
-  const std::size_t gpu_reads = reads.size();
-  append(reads, GpuSetting::reads(device, link));
-  const std::size_t storage_reads = reads.size();
-  append(reads, storage::first_reads(link, spec.needs));
-  std::map<std::string, std::size_t> secret_reads;
-  for (const SecretVariable& variable : spec.secret_variables) {
-    if (!secret_reads.try_emplace(variable.secret, reads.size()).second) continue;
-    reads.push_back(if_permitted(kube::get_secret_keys(link.context, spec.space, variable.secret)));
-  }
-  const std::vector<plan::Outcome> replies = read_beside_the_image(executor, reads, link, spec);
+  reads.add_all(GpuSetting::reads(device, link),
+                [&](auto replies) { state.gpus = GpuSetting::parse(device, link, replies); });
+  reads.add_all(storage::first_reads(link, spec.needs), [&](auto replies) {
+    state.stock = storage::observe(executor, link, spec.needs, replies);
+  });
+  read_secret_keys(reads, context, spec, state);
+  reads.hand_out(read_beside_the_image(executor, reads.steps(), link, spec));
 
-  State state{.records = access::Records::among(kube::objects_of(replies[0]), link.cluster)};
-  if (const Json jobset = jobset_of(replies[1], link.cluster); !jobset.is_null()) {
-    state.existing = summarise(jobset);
-  }
-  observe_queues(executor, link.context, spec, replies[2], state);
-  state.lacks_pathways_pool =
-      spec.pathways && replies[head_read].answered() && labels_in(replies[head_read]).is_null();
-  state.gpus =
-      GpuSetting::parse(device, link, std::span(replies).first(storage_reads).subspan(gpu_reads));
-  state.stock =
-      storage::observe(executor, link, spec.needs, std::span(replies).subspan(storage_reads));
-  for (const auto& [secret, read] : secret_reads) {
-    if (!replies[read].answered()) continue;
-    const std::vector<std::string_view> keys = lines(replies[read].out);
-    state.secret_keys[secret].assign(keys.begin(), keys.end());
-  }
-  if (const Slicing slicing = possible_slicing(device, state.records); slicing != Slicing::none) {
-    observe_slicing(executor, link.context, slicing, state);
-  }
-  if (!labels_matter || state.slicing != Slicing::none) return state;
-
-  state.node_labels = labels_in(replies[3]);
-  if (!state.node_labels.is_null()) return state;
-  // No node shows the way: they are of another shape, or GKE makes them on demand.
-  reads = {get_a_node(link.context, selector_of(device, false))};
-  if (device.needs_workload_policy && link.gke) {
-    reads.push_back(gcloud::describe_policy(
-        gcloud::Place::at(link.gke->project, link.gke->location), device.policy_name()));
-  }
-  const std::vector<plan::Outcome> more = executor.read(std::move(reads));
-  state.node_labels = labels_in(more[0]);
-  state.lacks_policy = more.size() > 1 && !more[1].answered();
+  if (const Slicing slicing = possible_slicing(device, state.records); slicing != Slicing::none)
+    observe_slicing(executor, context, slicing, state);
+  if (labels_matter && state.slicing == Slicing::none && state.node_labels.is_null())
+    observe_other_nodes(executor, link, device, state);
   return state;
 }
 

@@ -75,7 +75,7 @@ TEST(Yaml, RefusesMalformedAndOversizedFilesByLine) {
       {"a: 1\n---\nb: 2", "a second document"},
       {"[a]: 1", "a key is not text"},
       {std::string(65, '[') + std::string(65, ']'), "over 64 levels"},
-      {"&a [*a]", "over 64 levels"},
+      {"&a [*a]", "an alias is inside what it names"},
       {aliases, "once its aliases are expanded"},
   };
   for (const auto& entry : errors) {

@@ -50,6 +50,14 @@ TEST_F(Watching, SeesTheSuccessOfAJobSetThatIsDeletedAtOnce) {
   EXPECT_THAT(runner.lines().back(), testing::EndsWith("resourceVersion=7"));
 }
 
+TEST_F(Watching, JudgesOnlyAWholeListingAndStartsOverIfItExpires) {
+  const Json first_page = {{"metadata", {{"continue", "more"}}}, {"items", Json::array()}};
+  runner.expect("continue=more").fails("Error from server (Expired): too old");
+  runner.expect("continue=more").prints(list_of({holding(a_jobset(), "Completed")}));
+  listing().prints(first_page.dump()).times(2);
+  EXPECT_EQ(wait().kind, Ending::Kind::reached);
+}
+
 TEST_F(Watching, OutlastsAnOutageOfHoursAndSaysSoOnce) {
   listing().fails(refused).times(1000);
   listing().prints(list_of({holding(a_jobset(), "Failed")}));

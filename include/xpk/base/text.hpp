@@ -51,6 +51,9 @@ std::string one_line(std::string_view text);
 std::string shell_quote(std::string_view word);
 std::string shell_join(std::span<const std::string> words);
 
+/// Percent-encodes all but letters, digits and "-._~".
+std::string url_encode(std::string_view text);
+
 /// "1 slice", "2 slices".
 std::string count_of(std::int64_t count, std::string_view noun);
 /// "a, b, c and 7 more".

@@ -11,9 +11,19 @@
 /// What GKE says of clusters, as far as xpk needs it.
 namespace xpk::gcloud {
 
+/// Of clusters and of node pools.
+namespace status {
+inline constexpr auto provisioning = "PROVISIONING";
+inline constexpr auto running = "RUNNING";
+inline constexpr auto running_with_error = "RUNNING_WITH_ERROR";  ///< Of pools only.
+inline constexpr auto degraded = "DEGRADED";                      ///< Of clusters only.
+inline constexpr auto stopping = "STOPPING";
+inline constexpr auto error = "ERROR";
+}  // namespace status
+
 struct NodePool {
   std::string name;
-  std::string status = "RUNNING";
+  std::string status = status::running;
   std::string status_message{};
   Strings zones{};
   std::string machine_type{};
@@ -43,7 +53,7 @@ struct ChipRange {
 
 struct Cluster {
   ClusterRef ref;
-  std::string status = "RUNNING";
+  std::string status = status::running;
   std::string status_message{};
   std::string master_version{};
   std::string channel{};  ///< Empty if it is in no release channel.

@@ -39,7 +39,5 @@ struct ClusterRef {
 
 /// A page of the Cloud console. `path` must already be fit for a URL.
 std::string console_url(std::string_view project, std::string_view path);
-/// Percent-encodes all but letters, digits and "-._~".
-std::string url_encode(std::string_view text);
 
 }  // namespace xpk::gcloud

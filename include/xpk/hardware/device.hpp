@@ -44,6 +44,9 @@ struct Device {
   bool needs_workload_policy = false;
   /// Whether GKE sets up its extra networks, when asked for the automatic profile.
   bool has_network_profile = false;
+  /// Whether its GPUs talk over networks of their own. `GpuFamily` says how.
+  bool has_gpudirect = false;
+  std::string pathways_name{};  ///< What Pathways calls its family. Empty but for TPUs.
   /// How many containers share the chips of a VM.
   int containers_per_vm = 1;
   /// The shapes that a slice can be divided into, from the whole of it down. Often none.

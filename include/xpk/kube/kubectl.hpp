@@ -30,6 +30,9 @@ plan::Step get_objects(const Context& context, const std::string& what,
 std::vector<plan::Outcome> read_together(plan::Executor& executor,
                                          const std::vector<plan::Step>& reads);
 
+/// Lists one node that has the labels of `selector`, which may be empty.
+plan::Step get_a_node(const Context& context, const std::string& selector);
+
 /// Prints the keys of a Secret, one a line, and none of its values.
 plan::Step get_secret_keys(const Context& context, const std::string& space,
                            const std::string& name);
@@ -50,6 +53,9 @@ plan::Run create(const Context& context, Json object);
 /// Has the API server judge the object, and store nothing.
 plan::Run validate(const Context& context, Json object);
 
+/// Merges `changes` strategically into the object of a built-in kind that `identity` names.
+plan::Run patch(const Context& context, const Json& identity, const Json& changes);
+
 /// Deletes without waiting. `selection` is names or a selector. What is already gone is no error.
 plan::Run remove(const Context& context, const std::string& resource, const std::string& space,
                  const Strings& selection);
@@ -68,7 +74,7 @@ struct Deployment {
 
   /// Its kind and name, for `get_objects`.
   Json identity() const;
-  plan::Run patch(const Context& context, const Json& strategic_patch) const;
+
   plan::Run scale(const Context& context, int replicas) const;
   plan::Run await_rollout(const Context& context, std::chrono::seconds deadline) const;
 };

@@ -7,7 +7,7 @@
 
 namespace xpk::kube {
 
-/// A copy of a small collection that keeps itself up to date. It lists, then watches, and starts
+/// A copy of a collection that keeps itself up to date. It lists, then watches, and starts
 /// over whenever the connection ends.
 class Mirror {
  public:
@@ -33,7 +33,7 @@ class Mirror {
 
  private:
   void take_change(std::string_view line);
-  void take_listing();
+  void take_page();
 
   Context context_;
   Collection collection_;
@@ -44,7 +44,9 @@ class Mirror {
   plan::Step call_;
   std::optional<process::ChildId> child_;
   std::optional<std::string> version_;  ///< Set if the call is a watch.
-  std::string listing_;
+  std::string page_;                    ///< What has come of the page that is being read.
+  std::string next_page_;               ///< Its token. Empty for the first.
+  Objects listed_;                      ///< From the pages before it.
   process::Time due_;
   int failures_ = 0;
 };

@@ -27,6 +27,7 @@ struct Queue {
 };
 
 /// These do not answer if the cluster has no Kueue.
+plan::Step get_flavors(const Context& context);
 plan::Step get_cluster_queues(const Context& context);
 plan::Step get_local_queues(const Context& context, const std::string& space);
 

@@ -57,9 +57,6 @@ Error no_such_storage(std::span<const Record> known, const std::string& name,
 Json volume_identity(const std::string& name);
 Json claim_identity(const std::string& name, const std::string& space);
 
-/// Merges `patch` into the object with the kind and name of `identity`.
-plan::Run merge_patch(const kube::Context& context, const Json& identity, const Json& patch);
-
 /// The type whose driver serves a PersistentVolume, or null.
 const Type* type_of(const Json& volume);
 /// Empty unless the PersistentVolume is one bucket.

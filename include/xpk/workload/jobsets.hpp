@@ -1,0 +1,26 @@
+#pragma once
+
+#include "xpk/kube/kubectl.hpp"
+
+/// Looking up the JobSets that a cluster has.
+namespace xpk::workload {
+
+/// A JobSet that is in the cluster.
+struct Stored {
+  std::string name;
+  std::string uid;
+  std::string state{};  ///< In a word, for the user.
+  /// Whether a PathwaysJob of the same name owns it, and would make it again. Upstream 0.12 made
+  /// those.
+  bool has_pathways_job = false;
+};
+
+/// The API path of the JobSets of a namespace.
+std::string jobsets_path(const std::string& space);
+plan::Step get_jobset(const kube::Context& context, const std::string& space,
+                      const std::string& name);
+/// The JobSet in the reply, or null if there is none. Throws Error if JobSet is not installed.
+Json jobset_of(const plan::Outcome& reply, const std::string& cluster);
+Stored summarise(const Json& jobset);
+
+}  // namespace xpk::workload

@@ -1,0 +1,40 @@
+#include "xpk/workload/jobsets.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/kube/workloads.hpp"
+
+namespace xpk::workload {
+
+std::string jobsets_path(const std::string& space) {
+  return fmt::format("/apis/{}/namespaces/{}/jobsets", kube::jobset_api, space);
+}
+
+plan::Step get_jobset(const kube::Context& context, const std::string& space,
+                      const std::string& name) {
+  // As a list, so that "not found" can only mean that JobSet is not installed.
+  return kube::get_path(context, "workload " + name,
+                        jobsets_path(space) + "?fieldSelector=metadata.name%3D" + name);
+}
+
+Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
+  if (const std::vector<Json> found = kube::objects_of(reply); reply.answered())
+    return found.empty() ? Json() : found.front();
+  throw Error(Fault::failure, fmt::format("cluster {} does not have JobSet", cluster),
+              "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters.");
+}
+
+Stored summarise(const Json& jobset) {
+  std::string state = flag_at(jobset, "/spec/suspend") ? "not running" : "running";
+  if (kube::is_rehearsal(jobset)) state = "rehearsed";
+  if (kube::condition_holds(jobset, "Completed")) state = "succeeded";
+  if (kube::condition_holds(jobset, "Failed")) state = "failed";
+  return {.name = kube::name_of(jobset),
+          .uid = text_at(jobset, "/metadata/uid"),
+          .state = state,
+          .has_pathways_job = text_at(jobset, "/metadata/ownerReferences/0/kind") == "PathwaysJob"};
+}
+
+}  // namespace xpk::workload
