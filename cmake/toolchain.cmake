@@ -25,6 +25,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Once it has inlined std::string and std::optional, g++ 12 reports faults that are not there.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+else()
+  # clang 19 finds a deprecated call in libstdc++ 12 itself.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 add_compile_options(-ffunction-sections -fdata-sections)

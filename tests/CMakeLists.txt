@@ -6,7 +6,6 @@ include(GoogleTest)
 
 # Optimising the tests would take far longer than running them.
 add_compile_options(-O0)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(xpk_test_support STATIC ${support_sources})

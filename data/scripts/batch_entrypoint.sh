@@ -45,7 +45,7 @@ expand() {
       j | J) number=$SLURM_JOB_ID ;;
       n) number=$JOB_COMPLETION_INDEX ;;
       N) name+=${HOSTNAME%%.*} ;;
-      s) name+=batch ;;
+      s) name+='batch' ;;
       u) name+=$USER_ID ;;
       x) name+=$SLURM_JOB_NAME ;;
       %) name+=% ;;

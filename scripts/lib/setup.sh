@@ -8,6 +8,10 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
 # Lets all checkouts share what ccache holds.
 export CCACHE_BASEDIR=$root
 
+libraries=(libarchive-dev libcli11-dev libfmt-dev libprotozero-dev libspdlog-dev libyaml-cpp-dev
+  nettle-dev nlohmann-json3-dev zlib1g-dev)
+test_libraries=(libgmock-dev libgtest-dev)
+
 say() { printf '\n== %s\n' "$*" >&2; }
 
 have() { command -v "$1" >/dev/null; }
@@ -50,18 +54,17 @@ install_from_conda() {
 
 # configure_build CMAKE_OPTION...
 configure_build() {
-  install_packages g++ cmake ninja-build \
-    libarchive-dev libcli11-dev libfmt-dev libprotozero-dev libspdlog-dev libyaml-cpp-dev \
-    nettle-dev nlohmann-json3-dev zlib1g-dev
+  install_packages g++ cmake ninja-build "${libraries[@]}"
   say "Building in $build"
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
 }
 
-# The same for the unit tests, which are built apart, with sanitizers and without optimisation.
+# The same for the unit tests and the fuzz targets, which are built apart, with sanitizers and
+# without optimisation. clang does that in half the time that g++ takes.
 configure_checked_build() {
-  install_packages libgmock-dev libgtest-dev
-  build=$checked_build configure_build -DCMAKE_BUILD_TYPE=None -DXPK_TESTS=ON -DXPK_STATIC=OFF \
-    -DXPK_SANITIZE=address,undefined "$@"
+  install_packages clang-19 libclang-rt-19-dev "${test_libraries[@]}"
+  build=$checked_build configure_build -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
+    -DXPK_TESTS=ON -DXPK_STATIC=OFF -DXPK_SANITIZE=address,undefined,fuzzer-no-link "$@"
 }
 
 # Builds the program, unless XPK_BINARY names one. Afterwards it does.

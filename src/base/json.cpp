@@ -52,7 +52,11 @@ std::string entry_at(const Json& root, std::string_view path, std::string_view k
 Json parse_reply(std::string_view text, std::string_view program) {
   Json reply = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (reply.is_structured()) return reply;
-  throw Error(Fault::failure, fmt::format("{} did not answer in JSON", program),
+  refuse_reply(text, program, "in JSON");
+}
+
+void refuse_reply(std::string_view text, std::string_view program, std::string_view manner) {
+  throw Error(Fault::failure, fmt::format("{} did not answer {}", program, manner),
               fmt::format("It printed '{}'.", one_line(text.substr(0, 200))));
 }
 

@@ -116,6 +116,13 @@ plan::Run change(const Strings& command, const std::string& project, const Strin
 
 Json reply_of(const plan::Outcome& outcome) { return parse_reply(outcome.out, "gcloud"); }
 
+Json list_of(const plan::Outcome& outcome) {
+  Json reply = reply_of(outcome);
+  const auto has_name = [](const Json& item) { return at(item, "/name").is_string(); };
+  if (reply.is_array() && std::ranges::all_of(reply, has_name)) return reply;
+  refuse_reply(outcome.out, "gcloud", "with a list");
+}
+
 Defaults read_defaults(plan::Executor& executor) {
   const Json reply = reply_of(executor.read({.title = "Read gcloud's default project and zone",
                                              .action = query({"config", "list"}, "")}));

@@ -6,10 +6,8 @@ namespace xpk::gcloud {
 namespace {
 
 std::vector<Cluster> all_clusters(const Place& place, const plan::Outcome& listing) {
-  const Json reply = reply_of(listing);
-  if (!reply.is_array()) throw Error(Fault::failure, "gcloud did not answer with a list");
   std::vector<Cluster> clusters;
-  for (const Json& item : reply) clusters.push_back(Cluster::parse(place.project, item));
+  for (const Json& item : list_of(listing)) clusters.push_back(Cluster::parse(place.project, item));
   return clusters;
 }
 

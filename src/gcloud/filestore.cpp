@@ -36,8 +36,7 @@ plan::Step list_filestores(const std::string& project) {
 
 std::vector<Filestore> find_filestores(const Place& place, const std::string& name,
                                        const plan::Outcome& listing) {
-  const Json reply = reply_of(listing);
-  if (!reply.is_array()) throw Error(Fault::failure, "gcloud did not answer with a list");
+  const Json reply = list_of(listing);
   std::vector<Filestore> found;
   for (const std::string& location : place.locations()) {
     // gcloud exits with 0 after a partial listing.

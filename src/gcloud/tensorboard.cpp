@@ -10,7 +10,7 @@ plan::Step list_tensorboards(const std::string& project, const std::string& regi
 }
 
 std::string find_tensorboard(const plan::Outcome& listing, const std::string& name) {
-  for (const Json& instance : reply_of(listing)) {
+  for (const Json& instance : list_of(listing)) {
     if (text_at(instance, "/displayName") != name) continue;
     const std::string path = text_at(instance, "/name");
     return std::string(split(path, '/').back());

@@ -51,7 +51,7 @@ plan::Step list_vpc_parts(const Place& place, VpcPart::Kind kind) {
 
 std::vector<VpcPart> vpc_parts_in(const plan::Outcome& listing, VpcPart::Kind kind) {
   std::vector<VpcPart> parts;
-  for (const Json& item : reply_of(listing)) {
+  for (const Json& item : list_of(listing)) {
     const std::string network =
         text_at(item, kind == VpcPart::Kind::network ? "/name" : "/network");
     parts.push_back({.kind = kind,

@@ -187,8 +187,9 @@ Json reply_of(const plan::Outcome& outcome) {
 std::vector<Json> objects_of(const plan::Outcome& outcome) {
   if (trim(outcome.out).empty()) return {};
   Json reply = reply_of(outcome);
-  if (!reply.contains("items")) return {std::move(reply)};
-  return {at(reply, "/items").begin(), at(reply, "/items").end()};
+  if (at(reply, "/items").is_array()) return std::move(reply["items"].get_ref<Json::array_t&>());
+  if (name_of(reply).empty()) refuse_reply(outcome.out, "kubectl", "with objects");
+  return std::vector<Json>(1, reply);
 }
 
 plan::Run apply(const Context& context, std::vector<Json> objects) {

@@ -15,10 +15,7 @@ std::string visit_page(const std::string& page, const std::function<void(const J
     return false;
   };
   const Json rest = Json::parse(page, on_event, /*allow_exceptions=*/false);
-  if (!rest.contains("items")) {
-    throw Error(Fault::failure, "kubectl did not answer with a list",
-                fmt::format("It printed '{}'.", one_line(page.substr(0, 200))));
-  }
+  if (!at(rest, "/items").is_array()) refuse_reply(page, "kubectl", "with a list");
   return text_at(rest, "/metadata/continue");
 }
 

@@ -54,7 +54,12 @@ def start_lab(binary: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterato
     """Starts a lab with options of tests/lab/run, such as "--pool-seconds=30". It lasts until the module ends."""
     require("gcloud", *KUBERNETES)
     with ExitStack() as stack:
-        yield lambda *options: stack.enter_context(running_lab(binary, tmp_path_factory.mktemp("work"), *options))
+
+        def start(*options: str, warm: bool = True) -> Lab:
+            options += ("--warm-gcloud",) * warm
+            return stack.enter_context(running_lab(binary, tmp_path_factory.mktemp("work"), *options))
+
+        yield start
 
 
 @pytest.fixture(scope="module")

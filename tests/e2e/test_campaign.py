@@ -69,6 +69,13 @@ def saboteur(bare):
         yield saboteur
 
 
+def garbage_for(step):
+    """Not the call's own way of saying "none", which no program could tell from the truth."""
+    call = step[0]
+    none = "" if "--ignore-not-found" in call else "[]" if call.startswith("gcloud") and " list " in call else None
+    return [garbled(text) for text in GARBAGE if text != none]
+
+
 def ends_clearly(result):
     if result.code == 1:
         return "error: " in result.err and "json.exception" not in result.err and "std::" not in result.err
@@ -90,7 +97,7 @@ def test_every_step_can_be_spoiled(saboteur, name):
             REFUSED,
             ANSWER_LOST,
             chance.choice([KILLED_BEFORE, KILLED_AFTER]),
-            garbled(chance.choice(GARBAGE)),
+            chance.choice(garbage_for(step)),
         ):
             first = stage.run_afresh(scenario.line, {step: harm})
             story = f"{harm.name}: {step}\n{first.err}"
@@ -112,7 +119,7 @@ def test_no_failed_or_garbled_read_stands_in_for_consent(saboteur, line):
     untouched = stage.state()
     assert "--force" in stage.run_afresh(line).err
     for step in sorted(saboteur.steps):
-        for harm in (REFUSED, *map(garbled, GARBAGE)):
+        for harm in (REFUSED, *garbage_for(step)):
             result = stage.run_afresh(line, {step: harm})
             assert (result.code, ends_clearly(result), stage.state()) == (1, True, untouched), (harm, step, result.err)
 

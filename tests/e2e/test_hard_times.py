@@ -129,6 +129,7 @@ def test_a_program_that_hangs_and_ignores_signals_can_be_interrupted(connected):
 def test_a_program_that_closes_its_input_early_is_reported(connected):
     connected.install(
         "kubectl",
-        """case "$*" in *create*) exec <&-; echo 'no more' >&2; exit 1;; *queues*) echo '(Forbidden)' >&2; exit 1;; *) echo '{"items": []}';; esac""",
+        """case "$*" in *create*) exec <&-; echo 'no more' >&2; exit 1;;
+        *queues*) echo '(Forbidden)' >&2; exit 1;; *) echo '{"items": []}';; esac""",
     )
     assert "no more" in connected.xpk(f"{CREATE} --context c --command", "x" * 120_000, code=1).err

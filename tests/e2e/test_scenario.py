@@ -10,7 +10,8 @@ HARDWARE = "--cluster demo --tpu-type v5p-128 --num-slices 2"
 CREATE_CLUSTER = f"cluster create {HARDWARE} --spot"
 
 
-def test_a_cluster_is_created_runs_a_workload_and_is_deleted(lab: Lab) -> None:
+def test_a_cluster_is_created_runs_a_workload_and_is_deleted(start_lab: Callable[..., Lab]) -> None:
+    lab = start_lab(warm=False)  # Here each gcloud starts as it does for a user.
     assert len(lab.xpk(CREATE_CLUSTER).calls_of("gcloud")) <= 8
     assert len(lab.xpk(CREATE_CLUSTER).calls_of("gcloud")) <= 3
 

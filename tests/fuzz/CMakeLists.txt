@@ -1,11 +1,17 @@
-# scripts/fuzz links the targets with libFuzzer. Elsewhere they are only compiled, and so kept true.
+# scripts/fuzz searches for new findings. The tests replay the seeds, which include the old ones.
 
-add_library(xpk_fuzz_targets OBJECT targets.cpp)
-target_link_libraries(xpk_fuzz_targets PUBLIC xpk_cli)
-add_dependencies(unit_tests xpk_fuzz_targets)
-
-if(XPK_SANITIZE MATCHES fuzzer)
-  add_executable(xpk_fuzz)
-  target_link_libraries(xpk_fuzz PRIVATE xpk_fuzz_targets)
-  target_link_options(xpk_fuzz PRIVATE -fsanitize=fuzzer)
+if(NOT XPK_SANITIZE MATCHES fuzzer)
+  return()
 endif()
+
+add_executable(xpk_fuzz targets.cpp)
+target_link_libraries(xpk_fuzz PRIVATE xpk_cli)
+target_link_options(xpk_fuzz PRIVATE -fsanitize=fuzzer)
+add_dependencies(unit_tests xpk_fuzz)
+
+file(GLOB seed_folders CONFIGURE_DEPENDS seeds/*)
+foreach(folder IN LISTS seed_folders)
+  cmake_path(GET folder FILENAME target)
+  add_test(NAME fuzz.${target} COMMAND xpk_fuzz -runs=0 ${folder})
+  set_tests_properties(fuzz.${target} PROPERTIES ENVIRONMENT XPK_FUZZ_TARGET=${target})
+endforeach()

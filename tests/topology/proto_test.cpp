@@ -45,9 +45,10 @@ TEST(Proto, IsReadInAnyValidEncoding) {
   const std::string in_pieces = "\x08\x01\x0a\x02\x01\x01\x08\x02";
   const std::string unknown = "\x48\x07\x52\x01z\x5d....";
   const std::string tasks_as_bytes = "\x12\x01\x09";
-  for (const std::string& bytes : {coordinates_field + count_fields + shape_field,
-                                   in_pieces + count_fields + coordinates_field, unknown + one_chip,
-                                   "\x10\x09" + one_chip, one_chip + tasks_as_bytes}) {
+  const Strings encodings = {coordinates_field + count_fields + shape_field,
+                             in_pieces + count_fields + coordinates_field, unknown + one_chip,
+                             "\x10\x09" + one_chip, one_chip + tasks_as_bytes};
+  for (const std::string& bytes : encodings) {
     EXPECT_EQ(from_proto(bytes, "t.pb").layout, expected);
   }
 }

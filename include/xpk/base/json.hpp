@@ -24,5 +24,8 @@ std::string entry_at(const Json& root, std::string_view path, std::string_view k
 
 /// Parses what `program` printed. Throws Error if it is not JSON.
 Json parse_reply(std::string_view text, std::string_view program);
+/// Throws the Error that `program` did not answer in the `manner` expected, such as "with a list".
+[[noreturn]] void refuse_reply(std::string_view text, std::string_view program,
+                               std::string_view manner);
 
 }  // namespace xpk

@@ -12,6 +12,8 @@ plan::Run query(const Strings& command, const std::string& project, const String
 plan::Run change(const Strings& command, const std::string& project, const Strings& flags = {});
 
 Json reply_of(const plan::Outcome& outcome);
+/// The reply to a listing. Throws Error unless it is a list of things with names.
+Json list_of(const plan::Outcome& outcome);
 
 /// What `gcloud config` has for the project and the zone. Either may be empty.
 struct Defaults {

@@ -9,5 +9,5 @@
 #SBATCH --ntasks-per-node 4
 #SBATCH --time 90
 
-srun -n $SLURM_NTASKS ./wave
+srun -n "$SLURM_NTASKS" ./wave
 echo "done at $(date)"
