@@ -94,9 +94,9 @@ void Records::set_capacity(const std::optional<Capacity>& capacity) {
 }
 
 std::optional<gcloud::Tensorboard> Records::tensorboard() const {
-  const gcloud::Tensorboard board{.region = value_in(metadata, "tensorboard_region"),
-                                  .name = value_in(metadata, "tensorboard_name"),
-                                  .id = value_in(metadata, "tensorboard_id")};
+  gcloud::Tensorboard board{.region = value_in(metadata, "tensorboard_region"),
+                            .name = value_in(metadata, "tensorboard_name"),
+                            .id = value_in(metadata, "tensorboard_id")};
   if (board.region.empty() || board.name.empty() || board.id.empty()) return std::nullopt;
   return board;
 }

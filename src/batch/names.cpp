@@ -24,7 +24,8 @@ std::string assumed_job_name() { return fmt::format("{}-slurm-xxxxx", profile); 
 std::string shell_name(const std::string& user, const std::string& account) {
   // FNV-1a. Every release must find the shells of the others, which std::hash does not promise.
   std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : user + '\n' + account) hash = (hash ^ byte) * 0x100000001b3;
+  for (const unsigned char byte : fmt::format("{}\n{}", user, account))
+    hash = (hash ^ byte) * 0x100000001b3;
   return fmt::format("{}-interactive-{}", profile, spell(hash, 10));
 }
 

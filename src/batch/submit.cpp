@@ -20,7 +20,7 @@ Accelerators whole_vm_divided(Problems& problems, const hardware::Device& device
 
 Accelerators share_of_a_task(Problems& problems, const Spec& spec, const State& state,
                              const std::string& cluster) {
-  const Accelerators asked = spec.demand.accelerators.value_or(Accelerators());
+  Accelerators asked = spec.demand.accelerators.value_or(Accelerators());
   if (!state.device) return asked;
   const hardware::Device& device = *state.device;
   const int tasks = spec.layout.tasks_per_pod;

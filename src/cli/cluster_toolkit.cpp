@@ -52,7 +52,7 @@ plan::Plan plan_toolkit_stage(Session& session, const cluster::Spec& spec,
   const auto state =
       cluster::ToolkitState::observe(session.executor(), cloud.place, spec.name, bucket);
   cluster::check_room_for_toolkit(spec, cloud);
-  const plan::Plan plan = cluster::plan_deployment(spec, cloud, {}, state, today);
+  plan::Plan plan = cluster::plan_deployment(spec, cloud, {}, state, today);
   if (plan.losses().empty() || !cloud.cluster) return plan;
   cluster::Inside inside;
   session.connector().connect(*cloud.cluster, [&](const access::Link& trial) {

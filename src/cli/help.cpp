@@ -48,7 +48,9 @@ class HelpPage {
 
   /// A shell line, which is broken only before a flag.
   void example(std::string_view text) {
-    const auto is_at_a_flag = [](auto, std::string_view word) { return word.starts_with("--"); };
+    const auto is_at_a_flag = [](const auto&, std::string_view word) {
+      return word.starts_with("--");
+    };
     wrap("  ", parts_of(text, is_at_a_flag), 6, " \\");
   }
 

@@ -170,14 +170,15 @@ ToolkitState ToolkitState::observe(plan::Executor& executor, const gcloud::Place
   state.has_terraform_folder = std::filesystem::is_directory(deployment.terraform_folder());
   if (!bucket.empty()) {
     const std::string url = deployment.blueprint_url(bucket) + deployment.name + ".yaml";
-    std::vector<plan::Step> reads;
-    for (const Strings& command : {Strings{"storage", "buckets", "describe", "gs://" + bucket},
-                                   Strings{"storage", "cat", url}}) {
-      plan::Run run = gcloud::query(command, place.project);
+    const auto look_up = [&](const Strings& command, const std::string& format) {
+      plan::Run run = gcloud::query(command, place.project, {"--format=" + format});
       run.tolerated = {plan::ErrorKind::not_found};
-      reads.push_back({.title = "Read " + command.back(), .action = std::move(run)});
-    }
-    const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
+      return plan::Step{.title = "Read " + command.back(), .action = std::move(run)};
+    };
+    // With the format json, gcloud prints "[]" after the file.
+    const std::vector<plan::Outcome> replies =
+        executor.read({look_up({"storage", "buckets", "describe", "gs://" + bucket}, "json"),
+                       look_up({"storage", "cat", url}, "none")});
     if (!replies[0].answered()) {
       throw Error(Fault::failure,
                   fmt::format("the bucket {} for Terraform's state does not exist", bucket),

@@ -45,7 +45,7 @@ Strings PodIdentity::roles_in(const Json& policy) const {
   Strings roles;
   for (const Json& binding : at(policy, "/bindings")) {
     const Json& members = at(binding, "/members");
-    if (!binding.contains("condition") && std::any_of(members.begin(), members.end(), is_this))
+    if (!binding.contains("condition") && std::ranges::any_of(members, is_this))
       roles.push_back(text_at(binding, "/role"));
   }
   return roles;

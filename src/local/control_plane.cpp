@@ -73,13 +73,17 @@ Strings flags_of(const std::string& program, const Launch& launch) {
   }
   if (program == "kube-scheduler") return {"--config=scheduler.yaml", "--secure-port=0"};
   // Without the node-lifecycle controller, nodes that send no heartbeat stay Ready.
-  return {
-      "--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000",
-      "--kube-api-burst=2000",
-      "--pvclaimbinder-sync-period=1s",  // A claim that comes with its volume may miss the first
-                                         // try.
-      "--controllers=garbagecollector,job,namespace,persistentvolume-binder,podgc,pv-protection,"
-      "pvc-protection,serviceaccount"};
+  const Strings controllers = {"garbagecollector",        "job",           "namespace",
+                               "persistentvolume-binder", "podgc",         "pv-protection",
+                               "pvc-protection",          "serviceaccount"};
+  // A claim that comes with its volume may miss the binder's first try, so the second comes soon.
+  return {"--kubeconfig=kubeconfig",
+          "--leader-elect=false",
+          "--secure-port=0",
+          "--kube-api-qps=1000",
+          "--kube-api-burst=2000",
+          "--pvclaimbinder-sync-period=1s",
+          "--controllers=" + join(controllers, ",")};
 }
 
 plan::Step start_step(const Site& site, const Launch& launch, const std::string& program,

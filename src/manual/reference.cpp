@@ -18,7 +18,7 @@ std::string markdown(std::string_view text) {
   std::string result;
   bool is_code = false;
   for (const char c : text) {
-    is_code ^= c == '`';
+    if (c == '`') is_code = !is_code;
     if (c == '|' || (!is_code && has(std::string_view("*<[\\"), c))) result += '\\';
     result += c;
   }

@@ -17,10 +17,12 @@
 namespace xpk::process {
 namespace {
 
+using RecordLock = struct flock;
+
 Path lock_of(const Daemon& daemon) { return daemon.folder / (daemon.name + ".lock"); }
 
-flock whole_file() {
-  flock lock{};
+RecordLock whole_file() {
+  RecordLock lock{};
   lock.l_type = F_WRLCK;
   lock.l_whence = SEEK_SET;
   return lock;
@@ -29,7 +31,7 @@ flock whole_file() {
 /// The id is not positive if the holder is on another machine or in another container.
 std::optional<pid_t> holder_of(const Daemon& daemon) {
   const Descriptor file(::open(lock_of(daemon).c_str(), O_RDWR | O_CLOEXEC));
-  flock lock = whole_file();
+  RecordLock lock = whole_file();
   if (!file || ::fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
     return std::nullopt;
   return lock.l_pid;
@@ -41,7 +43,7 @@ void become(const Daemon& daemon, char* const* argv, char* const* environment) {
   ::close_range(STDERR_FILENO + 1, UINT_MAX,
                 CLOSE_RANGE_CLOEXEC);  // A caller's pipe must end with xpk.
   (void)std::signal(SIGPIPE, SIG_DFL);
-  flock lock = whole_file();
+  RecordLock lock = whole_file();
   if (::setsid() < 0 || ::chdir(daemon.folder.c_str()) != 0 ||
       ::fcntl(::open(lock_of(daemon).c_str(), O_RDWR | O_CREAT, 0600), F_SETLK, &lock) != 0) {
     return;

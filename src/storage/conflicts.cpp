@@ -106,7 +106,7 @@ void check_conflicts(Problems& problems, const Spec& spec, const State& state,
     }
   }
   if (!differences.empty()) {
-    differences.erase(std::unique(differences.begin(), differences.end()), differences.end());
+    differences.erase(std::ranges::unique(differences).begin(), differences.end());
     problems.add(
         fmt::format("storage {} is attached, with other settings", spec.record.name),
         fmt::format("{}\nTo change it, first run `xpk storage detach {}`. That keeps the data.",

@@ -38,7 +38,7 @@ std::string free_volume_name(std::string wish, const Json& volumes) {
     while (name.ends_with('-')) name.pop_back();
     name += suffix;
     const auto has_it = [&](const Json& volume) { return text_at(volume, "/name") == name; };
-    if (std::none_of(volumes.begin(), volumes.end(), has_it)) return name;
+    if (std::ranges::none_of(volumes, has_it)) return name;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -91,12 +92,12 @@ Handout hand_out(const Shape& mesh, const Sizes& sizes, Splitting splitting) {
 std::vector<int> ids_by_factors(const Shape& mesh, const std::vector<Shape>& factors) {
   std::vector<Point> points = {Point{}};
   Shape step = unit_shape;  // Of a split physical axis, the later logical axes have the near chips.
-  for (auto taken = factors.rbegin(); taken != factors.rend(); ++taken) {
+  for (const Shape& taken : std::views::reverse(factors)) {
     const std::vector<Point> inner = std::exchange(points, {});
-    for (const Point& place : points_of(*taken, {core_axis, z_axis, y_axis, x_axis})) {
+    for (const Point& place : points_of(taken, {core_axis, z_axis, y_axis, x_axis})) {
       for (const Point& point : inner) points.push_back(moved(point, place, step));
     }
-    step = moved({}, step, *taken);
+    step = moved({}, step, taken);
   }
   std::vector<int> ids(points.size());
   std::ranges::transform(points, ids.begin(),

@@ -151,6 +151,14 @@ class TableReader {
     matrix_.push_back(std::move(row));
   }
 
+  void add_cells(Row& row, const std::string& word) const {
+    if (word.find_first_not_of("YN10") != std::string::npos)
+      fail(row, fmt::format("'{}' is not Y, N, 1 or 0", word.substr(0, 40)), formats);
+    if (row.cells.size() + word.size() > most_gpus)
+      fail(row, fmt::format("over the limit of {} GPUs", most_gpus));
+    for (const char c : word) row.cells.emplace_back(c == 'Y' || c == '1' ? "Y" : "N");
+  }
+
   /// Cells may touch. TensorFlow's log adds a header, "DMA: 0 1", and labels, "0:".
   void read_plain_matrix() {
     for (const Row& line : lines_) {
@@ -158,15 +166,8 @@ class TableReader {
       if (first.starts_with('#') || first == "DMA:") continue;
       const bool has_label = first == fmt::format("{}:", matrix_.size());
       Row& row = matrix_.emplace_back(Row{.line = line.line});
-      for (const std::string& word : std::span(line.cells).subspan(has_label ? 1 : 0)) {
-        if (word.find_first_not_of("YN10") != std::string::npos) {
-          fail(line, fmt::format("'{}' is not Y, N, 1 or 0", word.substr(0, 40)), formats);
-        }
-        if (row.cells.size() + word.size() > most_gpus) {
-          fail(line, fmt::format("over the limit of {} GPUs", most_gpus));
-        }
-        for (const char c : word) row.cells.emplace_back(c == 'Y' || c == '1' ? "Y" : "N");
-      }
+      for (const std::string& word : std::span(line.cells).subspan(has_label ? 1 : 0))
+        add_cells(row, word);
     }
     if (matrix_.empty()) throw Error(Fault::failure, source_ + " has no matrix", formats);
     for (const Row& row : matrix_) {

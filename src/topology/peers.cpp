@@ -83,12 +83,12 @@ class RingSearch {
     if (steps_ > search_steps || !tried_[last].insert(rest).second) return false;
     ++steps_;
     if (is_hopeless(rest)) return false;
-    for (const int next : members_of(peers_[last] & rest)) {
+    return std::ranges::any_of(members_of(peers_[last] & rest), [&](int next) {
       path_.push_back(next);
       if (extend(GpuSet(rest).reset(next))) return true;
       path_.pop_back();
-    }
-    return false;
+      return false;
+    });
   }
 
   /// The rest of a ring hangs together, leads home, and has a way into and out of each GPU.

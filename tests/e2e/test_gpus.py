@@ -68,7 +68,7 @@ def test_h100_networks_are_finished_after_a_failure_and_only_they_are_deleted(pr
     assert lab.names("daemonsets --namespace=kube-system").count("nccl-tcpx-installer") == 1
 
     assert "train" in lab.xpk("cluster delete --cluster hop", code=1).err
-    with lab.fault("403", method="DELETE", path="/networks/"):
+    with lab.fault("403", method="DELETE", path="/networks/", count=100):  # gcloud tries a batch again.
         lab.xpk("cluster delete --cluster hop --force", code=1)
     assert not lab.state()["clusters"]
     lab.xpk("cluster delete --cluster hop --force")
