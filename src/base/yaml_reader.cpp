@@ -214,7 +214,7 @@ std::vector<YamlEntry> parse_yaml_entries(const std::string& text, std::string_v
   // This also holds the text against the limits, which yaml-cpp's own nodes do not have.
   if (!parse_yaml(text, source).is_object()) {
     throw Error(Fault::failure, fmt::format("{} has no keys", source),
-                "Write each on a line, as KEY: VALUE.");
+                "Write each on a line, as KEY: VALUE. End the lines with LF or CRLF.");
   }
   std::vector<YamlEntry> entries;
   for (const YAML::Node& document : YAML::LoadAll(text)) {

@@ -28,8 +28,14 @@ bool suits_literal_block(std::string_view text) {
 }
 
 void emit_line(YAML::Emitter& out, const std::string& text) {
-  if (!is_safely_plain(text)) out << YAML::DoubleQuoted;
-  out << text;
+  constexpr std::size_t longest_simple_key = 1000;
+  if (!is_safely_plain(text) || text.size() > longest_simple_key) {
+    out << YAML::DoubleQuoted << text;
+  } else {
+    // This writes whatever streams, as it is. yaml-cpp's own test for plain text would take half of
+    // a dry run's time.
+    out.WriteIntegralType(text);
+  }
 }
 
 void emit(YAML::Emitter& out, const Json& value) {

@@ -32,8 +32,8 @@ kube::Workload Status::summary() const {
   workload.space = text_at(jobset, "/metadata/namespace");
   workload.created = text_at(jobset, "/metadata/creationTimestamp");
   if (record.is_null()) workload.state = flag_at(jobset, "/spec/suspend") ? queued : running;
-  const char* const completed = kube::is_job(jobset) ? "Complete" : "Completed";
-  for (const auto& [type, state] : {std::pair(completed, succeeded), {"Failed", failed}}) {
+  const char* const success = kube::is_job(jobset) ? "Complete" : "Completed";
+  for (const auto& [type, state] : {std::pair(success, succeeded), {"Failed", failed}}) {
     if (!kube::condition_holds(jobset, type)) continue;
     workload.state = state;
     workload.message = text_at(kube::find_condition(jobset, type), "/message");

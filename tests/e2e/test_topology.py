@@ -160,7 +160,7 @@ def test_a_slice_of_each_family_is_read_back_whole(bare: Shell) -> None:
 
 
 def test_every_tpu_of_the_catalog_goes_through_export_and_show(bare: Shell) -> None:
-    """The unit tests compare every device of each. Here the last one stands for them."""
+    """The unit tests compare every device of the smaller ones. Here the last one stands for them."""
     listed = bare.xpk("devices list --family tpu --output json").json
     shapes = {(tpu["family"], tpu["topology"]): tpu for tpu in listed}
     assert len(shapes) > 1000

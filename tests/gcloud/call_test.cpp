@@ -65,6 +65,14 @@ TEST_F(GcloudDefaults, TakeOneCallAndMayBeMissing) {
   EXPECT_EQ(defaults.zone, "");
 }
 
+TEST(GcloudCall, AReplyOfAnotherShapeIsNoEmptyList) {
+  EXPECT_TRUE(list_of(test::printed("[]")).empty());
+  for (const char* reply : {"{}", R"([{"name": 7}])"}) {
+    EXPECT_THAT(test::error_of([&] { list_of(test::printed(reply)); }),
+                testing::HasSubstr("did not answer with a list"));
+  }
+}
+
 TEST(Places, AZoneImpliesItsRegion) {
   EXPECT_THAT(Place::at("p", "us-central1-a").locations(),
               ElementsAre("us-central1-a", "us-central1"));

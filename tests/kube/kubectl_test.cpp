@@ -61,10 +61,17 @@ TEST_F(KubectlCreate, IsNotRepeatedIfItMayHaveGotThrough) {
 TEST(Objects, AReplyMayHoldNoneOneOrAList) {
   EXPECT_EQ(objects_of(test::printed("")).size(), 0U);
   EXPECT_EQ(objects_of(test::printed(R"({"items": []})")).size(), 0U);
-  EXPECT_THAT(objects_of(test::printed(R"({"kind": "Pod"})")),
-              ElementsAre(R"({"kind": "Pod"})"_json));
+  const Json pod = object("v1", "Pod", "a");
+  EXPECT_THAT(objects_of(test::printed(pod.dump())), ElementsAre(pod));
   EXPECT_THAT(objects_of(test::printed(R"({"items": [{"a": 1}, {"b": 2}]})")),
               ElementsAre(R"({"a": 1})"_json, R"({"b": 2})"_json));
+}
+
+TEST(Objects, AReplyOfAnotherShapeIsNoAbsence) {
+  for (const char* reply : {"{}", "[]", R"({"items": 7})"}) {
+    EXPECT_THAT(test::error_of([&] { objects_of(test::printed(reply)); }),
+                testing::HasSubstr("did not answer with objects"));
+  }
 }
 
 TEST(Objects, AreFoundByKindNamespaceAndName) {

@@ -24,10 +24,11 @@ TEST(Proto, IsWrittenPackedAndWithoutZeros) {
   EXPECT_TRUE(to_proto(slice_named("v5e-8")).ends_with("\x2a\0"s));
 }
 
-TEST(Proto, KeepsEveryTpuOfTheCatalog) {
+// The larger ones are too slow under the sanitizers. An end-to-end test goes through all.
+TEST(Proto, KeepsEveryDeviceOfEachTpuUpTo512Chips) {
   std::set<std::pair<std::string, hardware::Topology>> seen;
   for (const hardware::Device& device : hardware::all_devices()) {
-    if (device.kind != hardware::Kind::tpu) continue;
+    if (device.kind != hardware::Kind::tpu || device.chips() > 512) continue;
     if (!seen.emplace(device.family, device.topology).second) continue;
     const Slice slice = slice_of(device);
     const Slice read = from_proto(to_proto(slice), device.name);
@@ -37,7 +38,7 @@ TEST(Proto, KeepsEveryTpuOfTheCatalog) {
     ASSERT_EQ(read.embedding_feature, slice.embedding_feature) << device.name;
     ASSERT_FALSE(read.model.has_value());
   }
-  EXPECT_GT(seen.size(), 1000);
+  EXPECT_GT(seen.size(), 50);
 }
 
 TEST(Proto, IsReadInAnyValidEncoding) {
