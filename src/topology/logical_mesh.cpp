@@ -91,13 +91,14 @@ Handout hand_out(const Shape& mesh, const Sizes& sizes, Splitting splitting) {
 /// The last logical axis runs fastest, and within each the last of its physical axes.
 std::vector<int> ids_by_factors(const Shape& mesh, const std::vector<Shape>& factors) {
   std::vector<Point> points = {Point{}};
-  Shape step = unit_shape;  // Of a split physical axis, the later logical axes have the near chips.
+  Shape spacing =
+      unit_shape;  // Of a split physical axis, the later logical axes have the near chips.
   for (const Shape& taken : std::views::reverse(factors)) {
     const std::vector<Point> inner = std::exchange(points, {});
     for (const Point& place : points_of(taken, {core_axis, z_axis, y_axis, x_axis})) {
-      for (const Point& point : inner) points.push_back(moved(point, place, step));
+      for (const Point& point : inner) points.push_back(moved(point, place, spacing));
     }
-    step = moved({}, step, taken);
+    spacing = moved({}, spacing, taken);
   }
   std::vector<int> ids(points.size());
   std::ranges::transform(points, ids.begin(),
