@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -91,8 +92,8 @@ Handout hand_out(const Shape& mesh, const Sizes& sizes, Splitting splitting) {
 /// The last logical axis runs fastest, and within each the last of its physical axes.
 std::vector<int> ids_by_factors(const Shape& mesh, const std::vector<Shape>& factors) {
   std::vector<Point> points = {Point{}};
-  Shape spacing =
-      unit_shape;  // Of a split physical axis, the later logical axes have the near chips.
+  // Of a split physical axis, the later logical axes have the near chips.
+  Shape spacing = unit_shape;
   for (const Shape& taken : std::views::reverse(factors)) {
     const std::vector<Point> inner = std::exchange(points, {});
     for (const Point& place : points_of(taken, {core_axis, z_axis, y_axis, x_axis})) {
