@@ -114,7 +114,8 @@ bool is_text(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());
-  for (const char c : text) {
+  const Json mended = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+  for (const char c : mended.get_ref<const std::string&>()) {
     const auto byte = static_cast<unsigned char>(c);
     if (byte >= 0x80 && byte <= 0x9f && result.ends_with('\xc2')) {
       result.pop_back();  // U+0080 to U+009F are controls too.

@@ -35,7 +35,12 @@ class JsonBuilder final : public YAML::EventHandler {
 
   explicit JsonBuilder(bool takes_one) : takes_one_(takes_one) {}
 
-  void OnDocumentStart(const Mark& /*mark*/) override { anchors_.clear(); }
+  void OnDocumentStart(const Mark& mark) override {
+    // At a stray comma, yaml-cpp reports empty documents for ever.
+    if (std::exchange(last_start_, mark.pos) == mark.pos)
+      throw YAML::Exception(mark, "a value cannot start here");
+    anchors_.clear();
+  }
   void OnDocumentEnd() override {}
   void OnNull(const Mark& mark, anchor_t anchor) override {
     open(mark, anchor, nullptr);
@@ -138,6 +143,7 @@ class JsonBuilder final : public YAML::EventHandler {
   }
 
   bool takes_one_;
+  int last_start_ = -1;
   std::vector<Node> open_;
   std::map<anchor_t, Node> anchors_;
   std::size_t size_ = 0;

@@ -15,7 +15,7 @@ constexpr int heading_height = 104;
 /// Any bytes, as the content of an XML element.
 std::string as_xml(std::string_view text) {
   std::string line = one_line(text);
-  if (!is_text(line) || contains(line, "\xef\xbf")) {  // XML lacks the last code points of a plane.
+  if (!is_text(line)) {  // XML lacks the last code points of a plane.
     std::ranges::replace_if(line, [](unsigned char c) { return c >= 0x80; }, '?');
   }
   return replace_all(replace_all(replace_all(line, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");

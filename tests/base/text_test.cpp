@@ -48,6 +48,7 @@ TEST(Text, OnlyUtf8WithoutNulIsText) {
 
 TEST(Text, PrintableDropsWhatCouldDriveATerminal) {
   EXPECT_EQ(printable("a\x1b[2J\r\b\x7f\xc2\x9b\tz\u00e9\u00a0\n"), "a[2J\tz\u00e9\u00a0\n");
+  EXPECT_EQ(printable("a\x9bz"), "a\ufffdz");
   EXPECT_EQ(one_line(" a\nb\tc\n"), "a b c");
 }
 

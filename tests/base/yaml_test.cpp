@@ -73,6 +73,7 @@ TEST(Yaml, RefusesMalformedAndOversizedFilesByLine) {
       {"a: 1\nb: [", "my.yaml, line 2"},
       {"a: 1\na: 2", "line 2: a is given twice"},
       {"a: 1\n---\nb: 2", "a second document"},
+      {", a: 1", "line 1: a value cannot start here"},
       {"[a]: 1", "a key is not text"},
       {std::string(65, '[') + std::string(65, ']'), "over 64 levels"},
       {"&a [*a]", "an alias is inside what it names"},

@@ -116,7 +116,9 @@ void fuzz_peer_table(const std::string& bytes) {
 
 /// The small languages of flags and replies, each on every line.
 void fuzz_values(const std::string& bytes) {
-  require(is_text(printable(plan::mask_secrets(bytes))), "what is shown is text");
+  const std::string shown = printable(plan::mask_secrets(bytes));
+  require(Json::accept(Json(shown).dump()) && printable(shown) == shown,
+          "what is shown is harmless UTF-8");
   for (const std::string_view line : lines(bytes)) {
     Problems problems;
     parse_quantity(line);

@@ -63,7 +63,8 @@ TEST(Picture, SaysWhatIsUnverifiedOrMissing) {
 TEST(Picture, KeepsItsTitleText) {
   const Slice slice{.layout = degraded_layout()};
   EXPECT_THAT(to_svg(slice, "<é>&\x01"), HasSubstr(">&lt;é&gt;&amp;</text>"));
-  EXPECT_THAT(to_svg(slice, "a\xff"), HasSubstr(">a?</text>"));
+  EXPECT_THAT(to_svg(slice, "a\xff"), HasSubstr(">a\ufffd</text>"));
+  EXPECT_THAT(to_svg(slice, "a\xef\xbf\xbf"), HasSubstr(">a" + std::string(3, '?') + "</text>"));
 }
 
 TEST(Picture, HasALimit) {
