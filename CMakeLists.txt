@@ -5,12 +5,14 @@ project(xpk VERSION 2.0.0 LANGUAGES CXX
 option(XPK_TESTS "Build the tests" OFF)
 option(XPK_WERROR "Treat warnings as errors" OFF)
 option(XPK_STATIC "Link the C library in too, so that xpk runs on any Linux" ON)
+option(XPK_PRECOMPILE "Precompile the headers of the libraries, for a build without batches" OFF)
 option(XPK_COVERAGE "Count the lines that run, with clang. For scripts/coverage" OFF)
 set(XPK_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined. They need XPK_STATIC=OFF")
 
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
+include(cmake/precompile.cmake)
 include(cmake/layers.cmake)
 
 # A layer can include only the layers that it names, and theirs.
@@ -29,7 +31,8 @@ xpk_layer(cluster USES xpk_access xpk_image PRIVATE xpk_nettle)
 xpk_layer(workload USES xpk_storage xpk_image)
 xpk_layer(monitor USES xpk_workload)
 xpk_layer(batch USES xpk_monitor)
-xpk_layer(local USES xpk_cluster xpk_workload PRIVATE ZLIB::ZLIB)
+xpk_layer(agent USES xpk_workload PRIVATE xpk_http_parser xpk_mbedtls)
+xpk_layer(local USES xpk_cluster xpk_agent PRIVATE ZLIB::ZLIB)
 xpk_layer(cli USES xpk_local xpk_batch xpk_topology PRIVATE CLI11::CLI11)
 xpk_layer(manual USES xpk_cli)
 

@@ -1,7 +1,7 @@
 # The library xpk_data: the files of data/, compiled in. See include/xpk/base/data.hpp.
 
 file(GLOB_RECURSE data_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*.yaml
-     ${PROJECT_SOURCE_DIR}/data/*.sh ${PROJECT_SOURCE_DIR}/data/completion/*)
+     ${PROJECT_SOURCE_DIR}/data/*.sh ${PROJECT_SOURCE_DIR}/data/*.py ${PROJECT_SOURCE_DIR}/data/completion/*)
 
 add_executable(xpk_embed_data cmake/embed_data.cpp)
 target_link_libraries(xpk_embed_data PRIVATE xpk_base)

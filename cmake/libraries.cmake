@@ -11,27 +11,29 @@ find_package(ZLIB REQUIRED)
 set_property(TARGET spdlog::spdlog_header_only PROPERTY INTERFACE_LINK_LIBRARIES
              Threads::Threads fmt::fmt-header-only)
 
-# Debian's CMake package for yaml-cpp describes only the shared library.
-find_path(XPK_YAML_CPP_INCLUDE yaml-cpp/yaml.h REQUIRED)
-find_library(XPK_YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
-add_library(xpk_yaml_cpp UNKNOWN IMPORTED)
-set_target_properties(xpk_yaml_cpp PROPERTIES IMPORTED_LOCATION ${XPK_YAML_CPP_LIBRARY}
-                      INTERFACE_INCLUDE_DIRECTORIES ${XPK_YAML_CPP_INCLUDE})
+# xpk_static_library(NAME HEADER ARCHIVE...)
+#
+# Makes the target xpk_NAME of static libraries, each of which may need those after it.
+function(xpk_static_library name header)
+  find_path(XPK_${name}_INCLUDE ${header} REQUIRED)
+  add_library(xpk_${name} INTERFACE IMPORTED)
+  target_include_directories(xpk_${name} INTERFACE ${XPK_${name}_INCLUDE})
+  foreach(archive IN LISTS ARGN)
+    find_library(XPK_${archive}_LIBRARY NAMES lib${archive}.a ${archive} REQUIRED)
+    target_link_libraries(xpk_${name} INTERFACE ${XPK_${archive}_LIBRARY})
+  endforeach()
+endfunction()
 
-# Writing plain tar files links none of the compression libraries that the rest of it needs.
-find_path(XPK_LIBARCHIVE_INCLUDE archive.h REQUIRED)
-find_library(XPK_LIBARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
-add_library(xpk_libarchive UNKNOWN IMPORTED)
-set_target_properties(xpk_libarchive PROPERTIES IMPORTED_LOCATION ${XPK_LIBARCHIVE_LIBRARY}
-                      INTERFACE_INCLUDE_DIRECTORIES ${XPK_LIBARCHIVE_INCLUDE})
+# Debian's CMake package for yaml-cpp describes only the shared library.
+xpk_static_library(yaml_cpp yaml-cpp/yaml.h yaml-cpp)
+# Plain tar files need none of the compression libraries that the rest of it does.
+xpk_static_library(libarchive archive.h archive acl)
+# For the hashes in names that Kueue, JobSet and upstream choose.
+xpk_static_library(nettle nettle/sha2.h nettle)
+# For the node agent's calls to the API server. Debian has cpp-httplib only as a shared library.
+xpk_static_library(http_parser http_parser.h http_parser)
+xpk_static_library(mbedtls mbedtls/ssl.h mbedtls mbedx509 mbedcrypto)
 
 find_path(XPK_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 add_library(xpk_protozero INTERFACE IMPORTED)
 set_target_properties(xpk_protozero PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${XPK_PROTOZERO_INCLUDE})
-
-# For the hashes in names that Kueue and upstream choose.
-find_path(XPK_NETTLE_INCLUDE nettle/sha2.h REQUIRED)
-find_library(XPK_NETTLE_LIBRARY NAMES libnettle.a nettle REQUIRED)
-add_library(xpk_nettle UNKNOWN IMPORTED)
-set_target_properties(xpk_nettle PROPERTIES IMPORTED_LOCATION ${XPK_NETTLE_LIBRARY}
-                      INTERFACE_INCLUDE_DIRECTORIES ${XPK_NETTLE_INCLUDE})

@@ -11,8 +11,7 @@ add_custom_command(
   COMMAND xpk_write_manual ${manual}
   DEPENDS xpk_write_manual
   COMMENT "Writing the manual")
-add_custom_target(manual_files DEPENDS ${manual}/reference.md)
-add_dependencies(xpk manual_files)
+add_custom_target(manual_files ALL DEPENDS ${manual}/reference.md)
 
 add_custom_target(docs COMMAND ${CMAKE_COMMAND} -E copy_if_different ${manual}/reference.md
                                ${manual}/spec.schema.json ${PROJECT_SOURCE_DIR}/docs)

@@ -34,4 +34,4 @@ add_custom_target(all_packages
           ${PROJECT_DESCRIPTION}
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${packages}/_CPack_Packages
   VERBATIM)
-add_dependencies(all_packages xpk)
+add_dependencies(all_packages xpk manual_files)

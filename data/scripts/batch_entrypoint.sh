@@ -25,7 +25,7 @@ first_address() {
   local address='' deadline=$((SECONDS + 60))
   if ((JOB_COMPLETION_INDEX == 0)); then address=$XPK_POD_IP; fi
   while [[ ! $address ]] && command -v getent >/dev/null; do
-    read -r address _ < <(getent hosts "$SLURM_JOB_FIRST_NODE")
+    read -r address _ < <(getent ahosts "$SLURM_JOB_FIRST_NODE")
     if [[ $address || $xpk_is_array ]] || ((SECONDS >= deadline)); then break; fi
     sleep 1
   done

@@ -8,8 +8,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
 # Lets all checkouts share what ccache holds.
 export CCACHE_BASEDIR=$root
 
-libraries=(libarchive-dev libcli11-dev libfmt-dev libprotozero-dev libspdlog-dev libyaml-cpp-dev
-  nettle-dev nlohmann-json3-dev zlib1g-dev)
+libraries=(libacl1-dev libarchive-dev libcli11-dev libfmt-dev libhttp-parser-dev libmbedtls-dev
+  libprotozero-dev libspdlog-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
 test_libraries=(libgmock-dev libgtest-dev)
 
 say() { printf '\n== %s\n' "$*" >&2; }
@@ -71,6 +71,6 @@ configure_checked_build() {
 provide_xpk() {
   [[ ${XPK_BINARY:-} ]] && return
   configure_build -DCMAKE_BUILD_TYPE=Release
-  cmake --build "$build" --parallel "$(nproc)" --target xpk >&2
+  cmake --build "$build" --parallel "$(nproc)" --target xpk manual_files >&2
   XPK_BINARY=$build/xpk
 }

@@ -4,6 +4,7 @@
 
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/process/spawn.hpp"
 
 namespace xpk::access {
 namespace {
@@ -24,11 +25,16 @@ Link link_to(const gcloud::ClusterRef& cluster, bool on_trial = false) {
 
 }  // namespace
 
+process::Argv agent_command(const Path& cluster_folder) {
+  return {process::own_program(), agent_request, cluster_folder};
+}
+
 Link Link::assumed(const Target& target) {
   if (!target.place) {
     return {.cluster = target.cluster,
             .context = {.name = target.context, .kubeconfig = target.kubeconfig},
-            .is_local = target.is_local};
+            .is_local = target.is_local,
+            .agent_folder = target.agent_folder};
   }
   return link_to(
       {.project = target.place->project, .location = target.place->region, .name = target.cluster});

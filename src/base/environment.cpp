@@ -36,6 +36,11 @@ Path Environment::state_folder() const {
   return (chosen.is_absolute() ? chosen : home() / ".local/state") / "xpk";
 }
 
+Path Environment::cache_folder() const {
+  const Path chosen = get("XDG_CACHE_HOME");
+  return (chosen.is_absolute() ? chosen : home() / ".cache") / "xpk";
+}
+
 Path Environment::tools_folder() const {
   const Path chosen = get("XDG_DATA_HOME");
   return (chosen.is_absolute() ? chosen : home() / ".local/share") / "xpk/tools/bin";

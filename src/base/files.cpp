@@ -114,6 +114,31 @@ void make_private_folder(const Path& path) {
   if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail_to("create", path);
 }
 
+void remove_folder(const Path& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error == std::errc::permission_denied) {
+    const auto open_up = [](const Path& entry) {
+      std::error_code not_ours;
+      if (fs::is_directory(fs::symlink_status(entry, not_ours)))
+        fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add, not_ours);
+    };
+    open_up(path);
+    for (fs::recursive_directory_iterator entry(path, error), end; entry != end;
+         entry.increment(error)) {
+      open_up(entry->path());
+    }
+    fs::remove_all(path, error);
+  }
+  if (error) fail_to("remove", path, error.value());
+}
+
+bool is_locked(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0;
+}
+
 Descriptor lock_file(const Path& path) {
   Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file) fail_to("lock", path);

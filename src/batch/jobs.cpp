@@ -1,6 +1,5 @@
 #include "xpk/batch/jobs.hpp"
 
-#include <ctime>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -14,15 +13,10 @@
 namespace xpk::batch {
 namespace {
 
-std::optional<WallTime> parse_time(const std::string& text) {
-  std::tm parts{};
-  if (::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr) return std::nullopt;
-  return WallTime(std::chrono::seconds(::timegm(&parts)));
-}
-
 std::string time_between(const std::string& start, WallTime end) {
   const std::optional<WallTime> from = parse_time(start);
-  return from ? describe(std::max(end - *from, std::chrono::seconds(0))) : "<none>";
+  if (!from) return "<none>";
+  return describe(std::chrono::floor<std::chrono::seconds>(std::max(end, *from) - *from));
 }
 
 }  // namespace

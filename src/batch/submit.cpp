@@ -130,7 +130,7 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
 
   storage::Mounting mounting = storage::plan_mounting(state.needs, state.stock, link);
   Objects objects = make_objects(spec, share, state, mounting.mounts);
-  if (link.is_local) {
+  if (link.rehearses()) {
     objects.job["metadata"]["annotations"][kube::rehearsal_annotation] =
         "its rehearsal has not ended";
     // No kubelet would ever confirm that a pod has stopped.

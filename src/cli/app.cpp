@@ -2,6 +2,7 @@
 
 #include "completion.hpp"
 #include "route.hpp"
+#include "xpk/agent/main.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/help.hpp"
 #include "xpk/cli/session.hpp"
@@ -26,7 +27,7 @@ std::vector<Setting> with_spec(const Command& command, const Flags& flags,
   try {
     const std::string text =
         file == "-" ? as_text(read_standard_input(), "standard input") : read_text_file(file);
-    return override_spec(parse_spec(text, file, command.name, flags), std::move(typed));
+    return override_spec(parse_spec(text, file, command.spec_name(), flags), std::move(typed));
   } catch (const Error& error) {
     throw Error(Fault::usage, error.problems());
   }
@@ -37,7 +38,7 @@ ExitCode print_spec(Session& session, const Command& command, const Flags& flags
   session.begin();
   Json document;
   std::string text;
-  for (const auto& [key, value] : spec_entries(command.name, flags, settings)) {
+  for (const auto& [key, value] : spec_entries(command.spec_name(), flags, settings)) {
     document[key] = value;
     text += to_yaml({{key, value}});
   }
@@ -82,6 +83,8 @@ ExitCode dispatch(Strings arguments, Session& session) {
     terminal.out(complete({arguments.begin() + 1, arguments.end()}, session));
     return ExitCode::success;
   }
+  if (!arguments.empty() && arguments.front() == access::agent_request)
+    return static_cast<ExitCode>(agent::serve_request(std::span(arguments).subspan(1)));
   if (!arguments.empty() && arguments.front() == "--version") arguments.front() = "version";
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "log_printer.hpp"
+#include "waiting.hpp"
 #include "xpk/batch/jobs.hpp"
 #include "xpk/batch/names.hpp"
 #include "xpk/monitor/watch.hpp"
@@ -17,13 +18,6 @@ monitor::PodChoice all_tasks(const batch::Layout& layout) {
           .is_one_pod = layout.tasks() == 1};
 }
 
-/// The sidecars of storage and GPUs have logs too.
-monitor::LogSink of_tasks_only(monitor::LogSink sink) {
-  return [sink = std::move(sink)](std::span<const monitor::LogLine> lines) {
-    return !lines.front().container.starts_with(batch::task_container) || sink(lines);
-  };
-}
-
 class JobFollower {
  public:
   JobFollower(Session& session, const monitor::Subject& subject, const batch::Layout& layout,
@@ -32,8 +26,7 @@ class JobFollower {
         subject_(subject),
         layout_(layout),
         receipt_(std::move(receipt)),
-        printer_(session, all_tasks(layout),
-                 session.prints_text() ? process::Stream::out : process::Stream::err),
+        printer_(session, all_tasks(layout), running_output(session)),
         reader_(subject, all_tasks(layout), std::nullopt, of_tasks_only(printer_.sink())) {}
 
   ExitCode follow(std::chrono::seconds timeout) {
@@ -56,7 +49,7 @@ class JobFollower {
                     "goes on, but nothing reads its output any more.");
     }
     const std::vector<monitor::Pod> pods =
-        monitor::read_pods(session_.executor(), subject_, ending.status.jobset, {});
+        monitor::read_pods_with_logs(session_.executor(), subject_, ending.status.jobset, {});
     if (!can_stream()) reader_.read(session_.executor(), pods);
     if (workload.state == kube::WorkloadState::succeeded)
       return finish(ExitCode::success, "succeeded", "succeeded.");
@@ -126,6 +119,12 @@ class JobFollower {
 };
 
 }  // namespace
+
+monitor::LogSink of_tasks_only(monitor::LogSink sink) {
+  return [sink = std::move(sink)](std::span<const monitor::LogLine> lines) {
+    return !lines.front().container.starts_with(batch::task_container) || sink(lines);
+  };
+}
 
 ExitCode follow_job(Session& session, const monitor::Subject& subject, const batch::Layout& layout,
                     std::chrono::seconds timeout, Json receipt) {

@@ -1,18 +1,22 @@
 #include <random>
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "batch_commands.hpp"
 #include "batch_follow.hpp"
+#include "local_payload.hpp"
 #include "storage_flags.hpp"
+#include "waiting.hpp"
 #include "workload_rehearsal.hpp"
 #include "workload_selection.hpp"
 #include "xpk/base/checks.hpp"
+#include "xpk/base/time.hpp"
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/submit.hpp"
 #include "xpk/local/rehearsal.hpp"
+#include "xpk/local/running.hpp"
 #include "xpk/monitor/watch.hpp"
+#include "xpk/workload/local_run.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -54,6 +58,7 @@ template <bool follows>
 struct BatchSubmit {
   TargetOptions target;
   batch::Options options;
+  bool uses_image = false;
   std::optional<std::string> timeout;
 
   void bind(Flags& flags) {
@@ -67,6 +72,7 @@ struct BatchSubmit {
         .is_negatable = true;
     flags.add("--docker-image IMAGE", options.image,
               "It needs bash. Else the setting batch-image, or ubuntu:22.04.");
+    bind_use_image(flags, uses_image);
     bind_priority(flags, options.priority);
     if (follows)
       flags.add("--timeout SECONDS", timeout, "Cancel the job after this long, queued or running.");
@@ -81,8 +87,7 @@ struct BatchSubmit {
                                         session.environment(), session.config().values());
     spec.name =
         session.only_shows() ? batch::assumed_job_name() : batch::job_name(std::random_device()());
-    spec.submitter = {.user = local_user(session.environment()),
-                      .time = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
+    spec.submitter = {.user = local_user(session.environment()), .time = format_time(wall_time())};
     spec.needs.project_number = session.common().project_number;
     return spec;
   }
@@ -93,22 +98,33 @@ struct BatchSubmit {
     if (timeout)
       patience = std::chrono::seconds(check_number(session.problems(), "--timeout", *timeout, {1}));
     const access::Target named = session.name(target);
-    if (follows && named.is_local)
+    if (follows && named.rehearses())
       session.problems().note("Nothing runs in a rehearsal, so xpk waits only for the scheduler.");
+    const auto payload = PayloadBuilder::make(session, named,
+                                              {.image = spec.surroundings.image,
+                                               .is_image_chosen = options.image.has_value(),
+                                               .uses_image = uses_image});
+    if (payload) {
+      local::check_container_count(
+          session.problems(), std::int64_t{spec.layout.pods_at_once} * spec.layout.tasks_per_pod);
+    }
     const access::Target cluster = session.begin(named);
 
     batch::State state = batch::State::assumed(spec);
     const access::Link link = session.connect(cluster, [&](const access::Link& trial) {
       state = batch::observe(session.executor(), trial, spec);
     });
-    const batch::Submission submission = batch::plan_submission(spec, state, link);
+    batch::Submission submission = batch::plan_submission(spec, state, link);
+    if (payload && !session.only_shows()) payload->prepare();
+    if (payload) workload::fit_for_local_run(submission.objects.job, payload->text());
     for (const std::string& note : submission.notes) session.console().note(note);
     const monitor::Subject subject{
         .link = link, .space = kube::default_namespace, .name = spec.name, .is_job = true};
     if (session.only_shows()) {
       session.console().note("The script would run as " + layout_text(spec.layout) + ".");
-      plan::Plan plan = batch::outline(submission, link.context);
-      if (follows && !link.is_local) plan.then(monitor::outline_watch(subject));
+      plan::Plan plan = payload ? payload->outline() : plan::Plan();
+      plan.then(batch::outline(submission, link.context));
+      if (follows && !link.rehearses()) plan.then(monitor::outline_watch(subject));
       session.show(plan);
       return ExitCode::success;
     }
@@ -130,14 +146,12 @@ struct BatchSubmit {
                     {"image", spec.surroundings.image}};
     const std::string text = fmt::format("Job name: {}\nSubmitted to cluster {}: {}.\n", spec.name,
                                          link.cluster, layout_text(spec.layout));
-    if (!follows && !link.is_local) {
+    if (!follows && !link.rehearses()) {
       session.print(receipt, text);
       return ExitCode::success;
     }
-    // Standard output takes either text as it comes or one document at the end.
-    session.console().terminal().write(
-        session.prints_text() ? process::Stream::out : process::Stream::err, text);
-    if (!link.is_local)
+    session.console().terminal().write(running_output(session), text);
+    if (!link.rehearses())
       return follow_job(session, subject, spec.layout, patience, std::move(receipt));
     return report_rehearsal(session, local::rehearse_job(session.executor(), link.context, job),
                             {"tasks"}, std::move(receipt));

@@ -181,8 +181,8 @@ struct ClusterCreate {
     cluster::Spec spec =
         cluster::make_spec(session.problems(), named.cluster, options, session.environment());
     if (target.is_local) return create_local_cluster(session, spec, named, local);
-    if (local.crds || local.port) {
-      session.problems().add("--crds and --port need --local",
+    if (local.crds || local.port || local.runs) {
+      session.problems().add(local.runs ? "--run needs --local" : "--crds and --port need --local",
                              "Without it, the cluster would be a real one.");
     }
     return set_up_in_the_cloud(session, std::move(spec), named);
@@ -244,7 +244,8 @@ Command cluster_create() {
               "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
               "xpk cluster create --cluster gpus --device-type h200-141gb-8 --num-nodes 4 "
               "--reservation my-reservation\n"
-              "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local",
+              "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local\n"
+              "xpk cluster create --cluster demo --tpu-type v5p-16 --num-slices 2 --local --run",
           .kind = Command::Kind::creates,
           .declare = declare<ClusterCreate>};
 }

@@ -90,6 +90,11 @@ struct ClusterDescribe {
     for (const auto& [device, vms] : records.devices()) {
       text += fmt::format("Recorded for workloads: {}\n", device.amount(vms));
     }
+    if (target.is_local) {
+      result["runs_pods"] = !target.rehearses();
+      text +=
+          target.rehearses() ? "Pods are placed, and none runs.\n" : "Pods run on this machine.\n";
+    }
     session.print(result, text);
     return ExitCode::success;
   }

@@ -274,6 +274,7 @@ void report_cluster(Session& session, const cluster::Spec& spec, const access::L
                  {"chips", chips},
                  {"changed", has_changed}};
   if (link.gke) result.update({{"project", link.gke->project}, {"location", link.gke->location}});
+  if (link.is_local) result["runs_pods"] = !link.rehearses();
   session.print(result,
                 fmt::format("Cluster {} {}: {}, {}.\n", spec.name,
                             has_changed ? "is ready" : "needs no change", spec.device.amount(vms),

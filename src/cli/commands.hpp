@@ -24,6 +24,7 @@ Command workload_exec();
 Command workload_suspend();
 Command workload_resume();
 Command workload_delete();
+Command try_workload();
 Command info();
 Command inspector();
 

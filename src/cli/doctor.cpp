@@ -42,6 +42,11 @@ std::vector<Tool> tools_to_check(const TargetOptions& target, const Environment&
                      .remedy = local::install_hint(environment),
                      .only_for = target.is_local ? "" : "--local"});
   }
+  if (target.is_local) {
+    tools.push_back({.version_command = {"bwrap", "--version"},
+                     .remedy = "sudo apt install bubblewrap",
+                     .only_for = "keeping the pods of --run apart"});
+  }
   return tools;
 }
 

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "batch_commands.hpp"
+#include "batch_follow.hpp"
+#include "log_printer.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/batch/info.hpp"
 
@@ -11,6 +13,10 @@ void check_job_name(Problems& problems, const std::string& name) {
   if (is_dns_label(name)) return;
   problems.add(fmt::format("a job's name cannot be '{}'", name),
                "Give one that `xpk job ls` shows.");
+}
+
+monitor::Subject job_on(const access::Link& link, const std::string& name) {
+  return {.link = link, .space = kube::default_namespace, .name = name, .is_job = true};
 }
 
 plan::Plan outline_job_list(const kube::Context& context) {
@@ -34,8 +40,7 @@ struct JobList {
     });
     Json items = Json::array();
     for (const batch::Job& job : jobs) items.push_back(batch::json_of(job));
-    session.print(items, batch::table_of(jobs, std::chrono::floor<std::chrono::seconds>(
-                                                   std::chrono::system_clock::now())));
+    session.print(items, batch::table_of(jobs, wall_time()));
     return ExitCode::success;
   }
 };
@@ -53,19 +58,64 @@ struct JobInfo {
   ExitCode run(Session& session) const {
     check_job_name(session.problems(), name);
     const access::Target cluster = session.begin(target);
-    const auto on = [&](const access::Link& link) {
-      return monitor::Subject{
-          .link = link, .space = kube::default_namespace, .name = name, .is_job = true};
-    };
     if (session.is_dry_run()) {
-      session.show(batch::outline_info(on(access::Link::assumed(cluster))));
+      session.show(batch::outline_info(job_on(access::Link::assumed(cluster), name)));
       return ExitCode::success;
     }
     batch::Info info{};
     session.connect(cluster, [&](const access::Link& trial) {
-      info = batch::read_info(session.executor(), on(trial));
+      info = batch::read_info(session.executor(), job_on(trial, name));
     });
     session.print(batch::as_json(info), batch::as_text(info));
+    return ExitCode::success;
+  }
+};
+
+struct JobLogs {
+  std::string name;
+  std::optional<std::string> tail;
+  TargetOptions target;
+
+  void bind(Flags& flags) {
+    flags.section("Job");
+    flags.add("JOB", name, "The job.");
+    flags.add("--tail N", tail, "Only the last N lines of each task.");
+    cli::bind(flags, target);
+  }
+
+  ExitCode run(Session& session) const {
+    check_job_name(session.problems(), name);
+    std::optional<int> lines;
+    if (tail) lines = check_number(session.problems(), "--tail", *tail, {0});
+    std::optional<monitor::Status> status;
+    const access::Link link =
+        session.connect(session.begin(target), [&](const access::Link& trial) {
+          status = monitor::read_status(session.executor(), job_on(trial, name));
+        });
+    const monitor::Subject subject = job_on(link, name);
+    LogPrinter printer(session, {}, process::Stream::out);
+    monitor::LogReader reader(subject, {}, lines, of_tasks_only(printer.sink()));
+    if (session.is_dry_run()) {
+      plan::Plan plan = monitor::outline_status(subject);
+      plan.add(kube::get_page(link.context, monitor::pod_collection(subject, {})));
+      session.show(plan.then(plan::Plan({reader.outline("<POD>", "<CONTAINER>", false)})));
+      return ExitCode::success;
+    }
+    if (!link.rehearses()) {
+      reader.read(session.executor(),
+                  monitor::read_pods_with_logs(session.executor(), subject,
+                                               status ? status->jobset : Json(), {}));
+    }
+    if (!status && !reader.has_found_a_log()) {
+      throw Error(Fault::failure,
+                  {batch::no_such_job(name, batch::read_jobs(session.executor(), link.context),
+                                      link.cluster)});
+    }
+    if (!reader.has_found_a_log()) {
+      session.console().note(fmt::format("Job {} is {}, and none of its pods has a log.", name,
+                                         kube::name_of(status->summary().state)));
+    }
+    printer.finish();
     return ExitCode::success;
   }
 };
@@ -121,6 +171,11 @@ std::vector<Command> job_commands() {
        .examples = "xpk job info xpk-def-app-profile-slurm-b7x2k --cluster demo",
        .kind = Command::Kind::reads,
        .declare = declare<JobInfo>},
+      {.name = "job logs",
+       .summary = "Print what the tasks of a batch job have written.",
+       .examples = "xpk job logs xpk-def-app-profile-slurm-b7x2k --cluster demo",
+       .kind = Command::Kind::reads,
+       .declare = declare<JobLogs>},
       {.name = "job cancel",
        .summary = "Delete batch jobs, with their pods and logs.",
        .examples = "xpk job cancel xpk-def-app-profile-slurm-b7x2k --cluster demo",

@@ -67,6 +67,15 @@ access::Target Naming::kind_target(const TargetOptions& options) const {
 }
 
 access::Target Naming::target(const TargetOptions& options) const {
+  access::Target target = named_target(options);
+  if (!target.is_local || environment_.get("HOME").empty()) return target;
+  const std::string site = target.context.substr(std::strlen(access::local_prefix));
+  if (is_dns_label(site))
+    target.agent_folder = local::Site::named(environment_, site).link().agent_folder;
+  return target;
+}
+
+access::Target Naming::named_target(const TargetOptions& options) const {
   if (options.is_kind) return kind_target(options);
   Value cluster = {"--cluster", std::string(trim(options.cluster))};
   const bool is_local_context = options.context.starts_with(access::local_prefix);
@@ -89,7 +98,7 @@ access::Target Naming::target(const TargetOptions& options) const {
   }
   if (!options.is_local)
     return {.cluster = cluster.text, .context = options.context, .is_local = is_local_context};
-  const kube::Context context = local::Site::named(environment_, cluster.text).link().context;
+  const kube::Context context = local::Site::named(environment_, cluster.text).context();
   return {.cluster = cluster.text,
           .context = context.name,
           .is_local = true,

@@ -57,7 +57,7 @@ void bind_cluster(Flags& flags, TargetOptions& options) {
 
 void bind_local(Flags& flags, bool& is_local) {
   flags.section("Cluster");
-  flags.add("--local", is_local, "Rehearse on this machine, with virtual nodes and no cloud.");
+  flags.add("--local", is_local, "Use a cluster on this machine, with virtual nodes and no cloud.");
 }
 
 void bind(Flags& flags, TargetOptions& options) {

@@ -118,6 +118,7 @@ Session::Tools& Session::tools() {
   }
   if (common_.sandbox_kubeconfig)
     theirs.variables["KUBECONFIG"] = tools->scratch_file("kubeconfig");
+  if (has_own_cache_) theirs.variables["KUBECACHEDIR"] = tools->scratch_file("cache");
   std::optional<Path> state_folder;
   try {
     make_private_folder(environment_.state_folder());
@@ -152,6 +153,9 @@ access::Connector& Session::connector() { return tools().connector.value(); }
 access::Link Session::connect(const access::Target& target,
                               const access::Connector::FirstReads& first_reads) {
   if (is_dry_run()) return access::Link::assumed(target);
+  if (!target.agent_folder.empty())
+    local::Site{.name = target.agent_folder.filename(), .folder = target.agent_folder}
+        .require_running();
   if (target.kubeconfig.empty()) return connector().connect(target, first_reads);
   access::Link link = connect_locally(*this, target.cluster);
   first_reads(link);

@@ -1,8 +1,10 @@
 #include "batch_commands.hpp"
+#include "local_payload.hpp"
 #include "storage_flags.hpp"
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/shell.hpp"
 #include "xpk/monitor/control.hpp"
+#include "xpk/workload/local_run.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -10,6 +12,7 @@ namespace {
 struct ShellEnter {
   TargetOptions target;
   std::optional<std::string> image;
+  bool uses_image = false;
   storage::MountOptions mounts;
   Strings command;
 
@@ -22,16 +25,15 @@ struct ShellEnter {
         .is_trailing = true;
     flags.add("--docker-image IMAGE", image,
               "For a new shell. Else the setting shell-image, or busybox:1.28.");
+    bind_use_image(flags, uses_image);
     cli::bind(flags, mounts);
     cli::bind(flags, target);
   }
 
-  access::Target begin(Session& session) const {
-    const access::Target named = session.name(target);
-    if (named.is_local) {
-      session.problems().add(
-          "a local cluster runs no container, so it has no shell",
-          "`xpk kind create` makes one that does. Reach it with --kind-cluster.");
+  static access::Target begin(Session& session, const access::Target& named) {
+    if (named.rehearses()) {
+      session.problems().add("this local cluster runs no container, so it has no shell",
+                             "`xpk cluster create --local --run` makes one that does.");
     }
     if (!session.prints_text() && !session.only_shows()) {
       session.problems().add("--output has no meaning for shell, except in a dry run or a preview");
@@ -44,7 +46,12 @@ struct ShellEnter {
         batch::Surroundings::of_shell(session.problems(), session.config().values(), image);
     storage::Needs needs = storage::make_needs(session.problems(), mounts, kube::default_namespace);
     needs.project_number = session.common().project_number;
-    const access::Target cluster = begin(session);
+    const access::Target named = session.name(target);
+    const auto payload = PayloadBuilder::make(session, named,
+                                              {.image = surroundings.image,
+                                               .is_image_chosen = image.has_value(),
+                                               .uses_image = uses_image});
+    const access::Target cluster = begin(session, named);
 
     batch::Shell shell = batch::Shell::assumed();
     storage::Stock stock = storage::Stock::assumed(needs);
@@ -54,8 +61,10 @@ struct ShellEnter {
       stock = storage::observe(session.executor(), trial, needs);
     });
     const storage::Mounting mounting = storage::plan_mounting(needs, stock, link);
-    const plan::Plan start = batch::plan_shell_start(
-        link.context, shell, batch::make_shell_pod(shell.name, surroundings, mounting.mounts));
+    Json pod = batch::make_shell_pod(shell.name, surroundings, mounting.mounts);
+    if (payload && !session.only_shows()) payload->prepare();
+    if (payload) workload::fit_for_local_run(pod, payload->text());
+    const plan::Plan start = batch::plan_shell_start(link.context, shell, pod);
     const process::Terminal& terminal = session.console().terminal();
     const plan::Step entry = monitor::exec(
         {.link = link, .space = kube::default_namespace, .name = shell.name}, shell.name,

@@ -124,6 +124,7 @@ bool displaces(const Setting& typed, const Setting& stored) {
 }
 
 Json spec_value(const Flag& flag, const Strings& values) {
+  if (flag.is_trailing) return shell_join(values);  // COMMAND is another way to give --command.
   if (flag.is_list()) return values;
   const std::string& text = values.back();
   if (flag.is_switch() || (flag.placeholder == "true|false" && (text == "true" || text == "false")))

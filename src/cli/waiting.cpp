@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "log_printer.hpp"
 #include "xpk/base/checks.hpp"
 
 namespace xpk::cli {
@@ -64,6 +65,20 @@ WaitResult wait_for(Session& session, const monitor::Subject& subject, monitor::
     return result(ExitCode::success, state, "is a rehearsal, and never runs: " + workload.message);
   }
   return result(ExitCode::success, state, "succeeded.");
+}
+
+process::Stream running_output(const Session& session) {
+  return session.prints_text() ? process::Stream::out : process::Stream::err;
+}
+
+WaitResult see_through(Session& session, const monitor::Subject& subject,
+                       std::chrono::seconds timeout, bool follows) {
+  const auto status = monitor::read_status(session.executor(), subject);
+  if (!status) throw Error(Fault::failure, "workload " + subject.name + " is already gone");
+  const auto choice = monitor::PodChoice::first_worker().within(status->jobset);
+  LogPrinter printer(session, choice, running_output(session));
+  monitor::LogReader reader(subject, choice, std::nullopt, printer.sink());
+  return wait_for(session, subject, *status, timeout, follows ? &reader : nullptr);
 }
 
 }  // namespace xpk::cli

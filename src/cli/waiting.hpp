@@ -28,4 +28,12 @@ struct WaitResult {
 WaitResult wait_for(Session& session, const monitor::Subject& subject, monitor::Status status,
                     std::chrono::seconds timeout, monitor::LogReader* logs = nullptr);
 
+/// Where text goes that is printed as it comes. Standard output takes either that, or one document
+/// at the end.
+process::Stream running_output(const Session& session);
+
+/// Waits for a workload that has just been submitted. `follows` prints its first worker's log.
+WaitResult see_through(Session& session, const monitor::Subject& subject,
+                       std::chrono::seconds timeout, bool follows);
+
 }  // namespace xpk::cli

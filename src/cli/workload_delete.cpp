@@ -28,7 +28,7 @@ ExitCode report_deleted(Session& session, std::span<const Stored> jobsets) {
 plan::Plan plan_deletion(const access::Link& link, const std::string& space,
                          std::span<const Stored> jobsets) {
   plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
-  if (!link.is_local) return plan;
+  if (!link.rehearses()) return plan;
   Strings names;
   for (const Stored& jobset : jobsets) names.push_back(jobset.name);
   plan::Plan release;

@@ -16,6 +16,15 @@ void bind(Flags& flags, image::BuildOptions& options) {
             "Where to push the image. Else the setting image-repository or gcr.io/PROJECT.");
 }
 
+void report_packing(Session& session, const image::Build& build, const image::Packed& packed) {
+  session.console().say(fmt::format("Packed {} of {}: {:.1f} MB.", count_of(packed.files, "file"),
+                                    build.folder.string(),
+                                    static_cast<double>(packed.bytes) / 1e6));
+  if (packed.left_out.empty()) return;
+  session.console().note("An image holds no sockets, pipes or devices, so it lacks " +
+                         some_of(packed.left_out) + ".");
+}
+
 ImageBuilder::ImageBuilder(Session& session, image::Build build, const image::BuildOptions& options,
                            const TargetOptions& target)
     : session_(session), build_(std::move(build)), repository_(options.repository) {
@@ -55,13 +64,7 @@ plan::Plan ImageBuilder::outline(const access::Link& link) const {
 void ImageBuilder::prepare() {
   base_ = image::find_base(session_.executor(), build_);
   layer_ = scratch_.emplace().path() / "layer.tar";
-  const image::Packed packed = image::pack(build_.folder, build_.rules, layer_);
-  session_.console().say(fmt::format("Packed {} of {}: {:.1f} MB.", count_of(packed.files, "file"),
-                                     build_.folder.string(),
-                                     static_cast<double>(packed.bytes) / 1e6));
-  if (packed.left_out.empty()) return;
-  session_.console().note("An image holds no sockets, pipes or devices, so it lacks " +
-                          some_of(packed.left_out) + ".");
+  report_packing(session_, build_, image::pack(build_.folder, build_.rules, layer_));
 }
 
 std::string ImageBuilder::push(const access::Link& link) {

@@ -2,10 +2,14 @@
 
 #include "xpk/cli/session.hpp"
 #include "xpk/image/build.hpp"
+#include "xpk/image/layer.hpp"
 
 namespace xpk::cli {
 
 void bind(Flags& flags, image::BuildOptions& options);
+
+/// Tells the user what was taken of the script directory.
+void report_packing(Session& session, const image::Build& build, const image::Packed& packed);
 
 /// Takes the image of one submission from the script directory to the registry.
 class ImageBuilder {

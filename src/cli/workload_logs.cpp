@@ -50,8 +50,8 @@ class LogsRun {
 
  private:
   void read(const monitor::Status& status) {
-    const std::vector<monitor::Pod> pods =
-        monitor::read_pods(session_.executor(), subject_, status.jobset, reader_.choice());
+    const std::vector<monitor::Pod> pods = monitor::read_pods_with_logs(
+        session_.executor(), subject_, status.jobset, reader_.choice());
     reader_.read(session_.executor(), pods);
     const std::int64_t absent = reader_.choice().count - std::ssize(pods);
     if (reader_.has_found_a_log()) {
@@ -79,6 +79,13 @@ class LogsRun {
 
   /// A workload leaves the cluster some hours after its end, and its log is all that remains.
   void read_without_a_jobset() {
+    if (!subject_.link.agent_folder.empty()) {
+      reader_.read(session_.executor(), monitor::read_pods_with_logs(session_.executor(), subject_,
+                                                                     nullptr, reader_.choice()));
+      if (reader_.has_found_a_log())
+        return session_.console().note(subject_.name +
+                                       " is gone, and this is the log that it left.");
+    }
     std::optional<Error> unreadable;
     try {
       if (subject_.link.gke && print_stored("") > 0) return;
@@ -100,6 +107,8 @@ class LogsRun {
   }
 
   void read_stored(const monitor::Status& status) {
+    if (subject_.link.is_local)
+      return session_.console().note("No such container has started, so there is no log.");
     if (!subject_.link.gke) {
       throw Error(Fault::failure, fmt::format("workload {} has no pods left", subject_.name),
                   "Cloud Logging may have its log. Name the cluster with --cluster to look there.");

@@ -4,24 +4,6 @@
 
 namespace xpk::cli {
 
-void trim_for_rehearsal(Session& session, workload::Spec& spec) {
-  spec.checks_image = false;
-  spec.capacity.reset();
-  spec.experiment.reset();
-  if (spec.build) {
-    session.problems().note(
-        "A rehearsal builds and pushes no image. Its pods name the base image.");
-    spec.image = spec.build->base;
-    spec.build.reset();
-  }
-  if (const std::string usual = workload::Options().scheduler; spec.scheduler != usual) {
-    session.problems().note("A rehearsal places pods with the default scheduler, not " +
-                            spec.scheduler + ".");
-    // Nothing here would open the gate.
-    if (spec.scheduler == workload::gating_scheduler) spec.scheduler = usual;
-  }
-}
-
 plan::Plan outline_rehearsal(const kube::Context& context, Json jobset) {
   jobset["metadata"]["uid"] = "<UID>";
   return local::plan_rehearsal(context, jobset);

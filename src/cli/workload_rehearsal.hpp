@@ -7,9 +7,6 @@
 /// `workload create` and `delete` on a local cluster.
 namespace xpk::cli {
 
-/// Takes out of the spec what only a real cluster has a use for. It has been checked all the same.
-void trim_for_rehearsal(Session& session, workload::Spec& spec);
-
 /// What a dry run shows of the rehearsal.
 plan::Plan outline_rehearsal(const kube::Context& context, Json jobset);
 

@@ -50,8 +50,9 @@ std::string repair_command(const access::Link& link, const access::Records& reco
 Finding judge_controller(const std::string& title, const kube::Deployment& deployment,
                          const access::Link& link, std::span<const Json> objects,
                          const std::string& repair) {
-  if (link.is_local)
+  if (link.rehearses())
     return {.subject = title, .detail = "its objects are stored, and no controller runs"};
+  if (link.is_local) return {.subject = title, .detail = "xpk's built-in driver does its part"};
   const Json& live = access::find_controller(objects, deployment);
   if (live.is_null()) return {title, Grade::failed, "is not installed", repair};
   std::string version = access::installed_version(live);

@@ -154,6 +154,8 @@ Device TpuFamily::describe(const Topology& topology) const {
       .has_network_profile = flag_at(facts_, "/network_profile"),
       .pathways_name = text_at(facts_, "/pathways_name"),
       .containers_per_vm = std::clamp(fact_at(facts_, "/containers_per_vm"), 1, chips_per_vm),
+      .devices_per_chip = fact_at(
+          facts_, at(facts_, "/chip/devices").is_null() ? "/cores_per_chip" : "/chip/devices"),
       .sub_slices = sub_slices_of(facts_, topology),
       .super_slice_cube = super_slice_cube_of(facts_, topology),
   };

@@ -70,8 +70,9 @@ class TarFile {
 
 class Packer {
  public:
-  Packer(const Path& root, const IgnoreRules& rules, const Path& tar_file)
-      : root_(root.string() + "/"), rules_(rules), tar_(tar_file) {
+  Packer(const Path& root, const IgnoreRules& rules, const Path& tar_file,
+         const std::vector<Path>& linked)
+      : root_(root.string() + "/"), rules_(rules), linked_(linked), tar_(tar_file) {
     ::stat(tar_file.parent_path().c_str(), &scratch_);
   }
 
@@ -126,6 +127,11 @@ class Packer {
 
   void add_folder(const std::string& path, const struct stat& status, Verdict verdict) {
     if (status.st_dev == scratch_.st_dev && status.st_ino == scratch_.st_ino) return;
+    if (has(linked_, Path(root_ + path))) {
+      const bool would_loop = root_ + path == "/" + name_in_layer(path);
+      if (!verdict.is_ignored && !would_loop) add_entry(path, S_IFLNK | 0777, 0, root_ + path);
+      return;
+    }
     if (verdict.is_ignored) {
       held_back_.emplace_back(path, status.st_mode);
     } else {
@@ -170,6 +176,7 @@ class Packer {
 
   std::string root_;
   const IgnoreRules& rules_;
+  const std::vector<Path>& linked_;
   TarFile tar_;
   struct stat scratch_{};  ///< The folder of the tar file, which may be within the root.
   /// Ignored folders above the current path. They are added only if something in them is kept.
@@ -181,8 +188,9 @@ class Packer {
 
 }  // namespace
 
-Packed pack(const Path& folder, const IgnoreRules& rules, const Path& tar_file) {
-  return Packer(folder, rules, tar_file).pack();
+Packed pack(const Path& folder, const IgnoreRules& rules, const Path& tar_file,
+            const std::vector<Path>& linked) {
+  return Packer(folder, rules, tar_file, linked).pack();
 }
 
 }  // namespace xpk::image

@@ -1,6 +1,12 @@
 #include "xpk/kube/objects.hpp"
 
+#include <nettle/sha1.h>
+
 #include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "xpk/base/quantity.hpp"
 
@@ -23,6 +29,23 @@ Json object(const std::string& api_version, const std::string& kind, const std::
 }
 
 std::string name_of(const Json& object) { return text_at(object, "/metadata/name"); }
+
+std::string space_of(const Json& object) { return text_at(object, "/metadata/namespace"); }
+
+std::string uid_of(const Json& object) { return text_at(object, "/metadata/uid"); }
+
+bool is_being_deleted(const Json& object) {
+  return !at(object, "/metadata/deletionTimestamp").is_null();
+}
+
+std::string sha1_of(std::string_view text) {
+  sha1_ctx hash{};
+  sha1_init(&hash);
+  sha1_update(&hash, text.size(), reinterpret_cast<const std::uint8_t*>(text.data()));
+  std::array<std::uint8_t, SHA1_DIGEST_SIZE> digest{};
+  sha1_digest(&hash, digest.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
 
 Json toleration(std::string_view key, std::string_view value) {
   return {{"key", key}, {"operator", "Equal"}, {"value", value}, {"effect", "NoSchedule"}};

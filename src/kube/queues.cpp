@@ -17,20 +17,6 @@ plan::Step get_all(const Context& context, const std::string& kind, const String
   return {.title = fmt::format("Read the {}s", kind), .action = std::move(run)};
 }
 
-std::vector<Quota> quotas_of(const Json& cluster_queue) {
-  std::vector<Quota> quotas;
-  for (const Json& group : at(cluster_queue, "/spec/resourceGroups")) {
-    for (const Json& flavor : at(group, "/flavors")) {
-      for (const Json& resource : at(flavor, "/resources")) {
-        quotas.push_back({.flavor = text_at(flavor, "/name"),
-                          .resource = text_at(resource, "/name"),
-                          .nominal = quantity_text(at(resource, "/nominalQuota"))});
-      }
-    }
-  }
-  return quotas;
-}
-
 std::string reserved_of(const Json& queue, const Quota& quota) {
   for (const Json& flavor : at(queue, "/status/flavorsReservation")) {
     if (text_at(flavor, "/name") != quota.flavor) continue;
@@ -71,6 +57,20 @@ plan::Step get_cluster_queues(const Context& context) {
 
 plan::Step get_local_queues(const Context& context, const std::string& space) {
   return get_all(context, "LocalQueue", {"--namespace=" + space});
+}
+
+std::vector<Quota> quotas_of(const Json& queue) {
+  std::vector<Quota> quotas;
+  for (const Json& group : at(queue, "/spec/resourceGroups")) {
+    for (const Json& flavor : at(group, "/flavors")) {
+      for (const Json& resource : at(flavor, "/resources")) {
+        quotas.push_back({.flavor = text_at(flavor, "/name"),
+                          .resource = text_at(resource, "/name"),
+                          .nominal = quantity_text(at(resource, "/nominalQuota"))});
+      }
+    }
+  }
+  return quotas;
 }
 
 std::vector<Queue> cluster_queues_in(const plan::Outcome& reply) {

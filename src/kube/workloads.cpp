@@ -1,7 +1,5 @@
 #include "xpk/kube/workloads.hpp"
 
-#include <nettle/sha1.h>
-
 #include <array>
 
 #include <fmt/format.h>
@@ -154,13 +152,7 @@ std::string workload_name_for(std::string_view kind, const std::string& name,
                               const std::string& uid) {
   const std::string_view group = kind == "Job" ? "batch" : split(jobset_api, '/').front();
   const std::string owner = fmt::format("{}\n{}\n{}\n{}", kind, group, name, uid);
-  sha1_ctx hash{};
-  sha1_init(&hash);
-  sha1_update(&hash, owner.size(), reinterpret_cast<const std::uint8_t*>(owner.data()));
-  std::array<std::uint8_t, 3> start{};
-  sha1_digest(&hash, start.size(), start.data());
-  return fmt::format("{}-{}-{:02x}{:02x}{:x}", lower(kind), name, start[0], start[1],
-                     start[2] >> 4);
+  return fmt::format("{}-{}-{}", lower(kind), name, sha1_of(owner).substr(0, 5));
 }
 
 plan::Run remove_workloads(const Context& context, const std::string& space, const Strings& names) {

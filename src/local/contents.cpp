@@ -30,13 +30,14 @@ cluster::PoolChanges compare(const cluster::Spec& spec, std::span<const gcloud::
   return changes;
 }
 
-plan::StepIds add_pool_removals(cluster::Draft& draft, const cluster::PoolChanges& pools,
+plan::StepIds add_pool_removals(cluster::Draft& draft, const Contents& contents,
                                 const plan::StepIds& after) {
+  const cluster::PoolChanges& pools = contents.pools;
   // Pods outlive their nodes for a while, and would be taken for those of new nodes of the same
   // names.
   std::map<std::string, std::set<std::string>> evicted;
   for (const auto& [pool, reason] : pools.removed) {
-    if (!draft.inside.tenants.contains(pool.name)) continue;
+    if (contents.runs_pods || !draft.inside.tenants.contains(pool.name)) continue;
     for (const std::string& tenant : draft.inside.tenants.at(pool.name)) {
       const std::vector<std::string_view> parts = split(tenant, '/');
       if (is_dns_label(parts.back())) {
@@ -142,7 +143,7 @@ plan::Plan plan_contents(const cluster::Spec& spec, const Contents& contents,
       .machine = machine_size(spec.device.machine_type)};
   plan::StepIds last;
   if (!contents.pools.removed.empty()) {
-    last = add_pool_removals(draft, contents.pools, cluster::add_records(draft, spec, supply, {}));
+    last = add_pool_removals(draft, contents, cluster::add_records(draft, spec, supply, {}));
   }
   cluster::add_basics(draft, {});
   supply.vms = spec.vms();

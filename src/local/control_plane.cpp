@@ -1,8 +1,5 @@
 #include "xpk/local/control_plane.hpp"
 
-#include <fstream>
-#include <ranges>
-
 #include <fmt/format.h>
 
 #include "xpk/base/yaml.hpp"
@@ -19,13 +16,15 @@ constexpr auto etcd_socket = "etcd.sock:0";
 constexpr auto etcd_peer_socket = "etcd-peer.sock:0";
 
 Json own_kubeconfig(const Site& site, const std::string& port) {
-  const std::string name = site.link().context.name;
+  const std::string name = site.context().name;
   Json config = {{"apiVersion", "v1"}, {"kind", "Config"}, {"current-context", name}};
   config["clusters"][0] = {
       {"name", name},
       {"cluster",
-       {{"server", server_url(port)}, {"certificate-authority", site.certificate().string()}}}};
-  config["users"][0] = {{"name", name}, {"user", {{"tokenFile", site.token_file().string()}}}};
+       {{"server", server_url(port)},
+        {"certificate-authority", site.agent_folder().certificate().string()}}}};
+  config["users"][0] = {{"name", name},
+                        {"user", {{"tokenFile", site.agent_folder().token_file().string()}}}};
   config["contexts"][0] = {{"name", name}, {"context", {{"cluster", name}, {"user", name}}}};
   return config;
 }
@@ -73,9 +72,15 @@ Strings flags_of(const std::string& program, const Launch& launch) {
   }
   if (program == "kube-scheduler") return {"--config=scheduler.yaml", "--secure-port=0"};
   // Without the node-lifecycle controller, nodes that send no heartbeat stay Ready.
-  const Strings controllers = {"garbagecollector",        "job",           "namespace",
-                               "persistentvolume-binder", "podgc",         "pv-protection",
-                               "pvc-protection",          "serviceaccount"};
+  const Strings controllers = {"garbagecollector",
+                               "job",
+                               "namespace",
+                               "persistentvolume-binder",
+                               "podgc",
+                               "pv-protection",
+                               "pvc-protection",
+                               "serviceaccount",
+                               "ttl-after-finished"};
   // A claim that comes with its volume may miss the binder's first try, so the second comes soon.
   return {"--kubeconfig=kubeconfig",
           "--leader-elect=false",
@@ -99,35 +104,31 @@ plan::Step start_step(const Site& site, const Launch& launch, const std::string&
           .after = std::move(after)};
 }
 
-plan::StepIds add_stops(plan::Plan& plan, const Site& site) {
-  plan::StepIds steps;
-  for (const char* program : programs | std::views::reverse) {
-    if (!site.daemon(program).is_running()) continue;
-    steps = {plan.add({.title = fmt::format("Stop {}", program),
-                       .action = plan::StopDaemon{site.daemon(program)},
-                       .after = steps})};
-  }
-  return steps;
+/// In the order in which they are stopped.
+Strings all_daemons() {
+  Strings names(running_daemons.begin(), running_daemons.end());
+  names.insert(names.end(), programs.rbegin(), programs.rend());
+  return names;
 }
 
-std::string end_of_log(const process::Daemon& daemon) {
-  constexpr std::size_t most_lines = 5;
-  constexpr std::size_t longest_line = 400;
-  Strings last;
-  std::ifstream log(daemon.log());
-  for (std::string line; std::getline(log, line);) {
-    if (trim(line).empty()) continue;
-    last.push_back(line.substr(0, longest_line));
-    if (last.size() > most_lines) last.erase(last.begin());
+plan::StepIds add_stops(plan::Plan& plan, const Site& site) {
+  plan::Chain steps{plan};
+  for (const std::string& program : all_daemons()) {
+    if (site.daemon(program).is_running())
+      steps.add("Stop " + program, plan::StopDaemon{site.daemon(program)});
   }
-  return last.empty() ? "It wrote nothing." : "Its log ends:\n" + join(last, "\n");
+  if (site.runs_pods()) {
+    process::Argv argv = access::agent_command(site.folder);
+    argv.emplace_back("clear");
+    steps.add("Wait for the pods' processes to end", plan::Run{.argv = std::move(argv)});
+  }
+  return steps.last;
 }
 
 /// Waits for `path` to answer at `looks` looks, while the first `count` programs stay alive.
 void await_answer(plan::Executor& executor, const Site& site, std::size_t count,
                   const std::string& path, int looks) {
-  plan::Run probe =
-      kube::kubectl(site.link().context, {"get", "--raw=" + path, "--request-timeout=2s"});
+  plan::Run probe = kube::kubectl(site.context(), {"get", "--raw=" + path, "--request-timeout=2s"});
   probe.retry = plan::Retry::never;
   const plan::Plan look({{.title = "Wait for the control plane", .action = std::move(probe)}});
   const process::Time deadline = executor.now() + 2min;
@@ -138,7 +139,7 @@ void await_answer(plan::Executor& executor, const Site& site, std::size_t count,
     for (const char* program : std::span(programs).first(count)) {
       if (site.daemon(program).is_running()) continue;
       throw Error(Fault::failure, fmt::format("{} stopped as it started", program),
-                  end_of_log(site.daemon(program)));
+                  site.daemon(program).end_of_log());
     }
     if (outcomes.front().answered() && --looks == 0) return;
     if (executor.now() > deadline) plan::raise_failures(look, outcomes);
@@ -153,7 +154,7 @@ plan::Plan plan_edits(const Site& site, const std::string& title,
   for (const Strings& edit : edits) {
     Strings arguments = {"config"};
     append(arguments, edit);
-    steps.add(title, kube::kubectl({.name = site.link().context.name}, arguments));
+    steps.add(title, kube::kubectl({.name = site.context().name}, arguments));
   }
   return plan;
 }
@@ -170,11 +171,10 @@ plan::Plan plan_store(const Site& site, const Launch& launch) {
     steps.add(fmt::format("Remove the old {}", name), plan::RemoveFolder{site.folder / name});
   }
   const std::vector<plan::WriteFile> files = {
-      {.path = site.record_file(), .content = record_of(launch.port)},
-      {.path = site.token_file(), .content = launch.token},
+      {.path = site.record_file(), .content = record_of(launch.port, site.mode())},
+      {.path = site.agent_folder().token_file(), .content = launch.token},
       {.path = site.folder / "tokens.csv", .content = launch.token + ",xpk,1,system:masters\n"},
-      {.path = site.link().context.kubeconfig,
-       .content = to_yaml(own_kubeconfig(site, launch.port))},
+      {.path = site.context().kubeconfig, .content = to_yaml(own_kubeconfig(site, launch.port))},
       {.path = site.folder / "scheduler.yaml", .content = to_yaml(scheduler_config())},
   };
   for (plan::WriteFile file : files) {
@@ -202,6 +202,11 @@ void await_controllers(plan::Executor& executor, const Site& site) {
                "/api/v1/namespaces/default/serviceaccounts/default", 2);
 }
 
+void halt(const Site& site) {
+  for (const std::string& program : all_daemons()) site.daemon(program).stop();
+  agent::clear_pods(site.agent_folder());
+}
+
 plan::Plan plan_teardown(const Site& site, const std::string& loss) {
   plan::Plan plan;
   const plan::StepIds stopped = add_stops(plan, site);
@@ -214,16 +219,16 @@ plan::Plan plan_teardown(const Site& site, const std::string& loss) {
 }
 
 plan::Plan plan_publication(const Site& site, const std::string& port) {
-  const std::string name = site.link().context.name;
+  const std::string name = site.context().name;
   return plan_edits(site, "Add " + name + " to the kubeconfig",
                     {{"set-cluster", name, "--server=" + server_url(port),
-                      "--certificate-authority=" + site.certificate().string()},
-                     {"set", "users." + name + ".tokenFile", site.token_file()},
+                      "--certificate-authority=" + site.agent_folder().certificate().string()},
+                     {"set", "users." + name + ".tokenFile", site.agent_folder().token_file()},
                      {"set-context", name, "--cluster=" + name, "--user=" + name}});
 }
 
 plan::Plan plan_withdrawal(const Site& site, bool is_current) {
-  const std::string name = site.link().context.name;
+  const std::string name = site.context().name;
   std::vector<Strings> edits = {
       {"unset", "users." + name}, {"unset", "clusters." + name}, {"unset", "contexts." + name}};
   if (is_current) edits.insert(edits.begin(), {"unset", "current-context"});

@@ -4,10 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "xpk/agent/api/resources.hpp"
+#include "xpk/agent/driver/jobs.hpp"
 #include "xpk/cluster/occupancy.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/local/jobs.hpp"
 #include "xpk/workload/jobsets.hpp"
 
 namespace xpk::local {
@@ -15,10 +16,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::int64_t pods_of(const Json& job) {
-  const Json& spec = job.at("spec");
-  const std::int64_t parallelism = spec.value("parallelism", 1);
-  return std::min(parallelism, spec.value("completions", parallelism));
+/// No kubelet would ever confirm that their pods have stopped, so these have no grace period.
+std::vector<Json> jobs_to_rehearse(const Json& jobset) {
+  std::vector<Json> jobs = agent::jobs_of(jobset);
+  for (Json& job : jobs) {
+    job["spec"]["suspend"] = false;
+    job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 0;
+  }
+  return jobs;
 }
 
 std::string selecting(const Strings& names) {
@@ -33,10 +38,11 @@ struct PodReport {
 
   static PodReport parse(const Json& pod) {
     const std::string message = text_at(kube::find_condition(pod, "PodScheduled"), "/message");
-    return {.job = static_cast<std::size_t>(
-                parse_integer(entry_at(pod, "/metadata/labels", job_number)).value_or(0)),
-            .node = text_at(pod, "/spec/nodeName"),
-            .reason = message.substr(0, message.find(". "))};
+    return {
+        .job = static_cast<std::size_t>(
+            parse_integer(entry_at(pod, "/metadata/labels", kube::label::job_number)).value_or(0)),
+        .node = text_at(pod, "/spec/nodeName"),
+        .reason = message.substr(0, message.find(". "))};
   }
 };
 
@@ -50,7 +56,7 @@ class Watcher {
         pod_query_(std::move(pod_query)),
         core_("/api/v1/namespaces/" + text_at(jobs.at(0), "/metadata/namespace")),
         job_uids_(std::move(job_uids)) {
-    for (const Json& job : jobs) unplaced_.slices.push_back({.pods = pods_of(job)});
+    for (const Json& job : jobs) unplaced_.slices.push_back({.pods = agent::pods_at_once(job)});
   }
 
   Rehearsal await_verdict() {
@@ -181,7 +187,7 @@ std::string Rehearsal::verdict() const {
 plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset) {
   plan::Run run = kube::kubectl(
       context, {"create", R"(--output=jsonpath={.metadata.uid}{"\n"})", "--filename=-"});
-  run.objects = jobs_of(jobset);
+  run.objects = jobs_to_rehearse(jobset);
   run.retry = plan::Retry::if_refused;
   const std::string title =
       fmt::format("Have the scheduler place its {}", count_of(std::ssize(run.objects), "Job"));
@@ -199,7 +205,8 @@ Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const
   Strings job_uids;
   for (const std::string_view line : lines(created.out)) job_uids.emplace_back(line);
   Rehearsal rehearsal =
-      Watcher(executor, context, jobs_of(jobset), selecting({name}), job_uids).await_verdict();
+      Watcher(executor, context, agent::jobs_of(jobset), selecting({name}), job_uids)
+          .await_verdict();
 
   plan::Plan ending;
   ending.add(
@@ -235,6 +242,20 @@ Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, c
   executor.run(ending, plan::Progress::Style::quiet);
   if (has_failed) rehearsal.holders = holders_of_pools(executor, context);
   return rehearsal;
+}
+
+Strings read_rehearsals(plan::Executor& executor, const kube::Context& context) {
+  std::set<std::string> names;
+  for (const agent::Resource kind :
+       {agent::resource::jobsets, agent::resource::jobs, agent::resource::pods}) {
+    kube::visit_all(
+        executor, context, {.what = fmt::format("the {}", kind.plural), .path = kind.path()}, [] {},
+        [&](const Json& object) {
+          if (at(object, "/metadata/ownerReferences").empty() && !kube::is_being_deleted(object))
+            names.insert(kube::name_of(object));
+        });
+  }
+  return {names.begin(), names.end()};
 }
 
 plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,

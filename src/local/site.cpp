@@ -7,7 +7,15 @@
 namespace xpk::local {
 namespace {
 
-constexpr int folder_format = 1;
+/// A cluster that only rehearses is still written as 1. An xpk that knows no other would leave the
+/// node agent running when it deletes a cluster.
+constexpr int folder_format = 2;
+
+/// Null if there is none.
+Json read_record(const Path& file) {
+  if (!std::filesystem::exists(file)) return nullptr;
+  return Json::parse(read_text_file(file), nullptr, /*allow_exceptions=*/false);
+}
 
 std::vector<Site> sites_in(const Path& root) {
   std::vector<Site> sites;
@@ -34,26 +42,34 @@ std::vector<Site> Site::all(const Environment& environment) {
   return sites_in(root_folder(environment));
 }
 
+kube::Context Site::context() const {
+  return {.name = access::local_prefix + name, .kubeconfig = folder / "kubeconfig"};
+}
+
 access::Link Site::link() const {
   return {.cluster = name,
-          .context = {.name = access::local_prefix + name, .kubeconfig = folder / "kubeconfig"},
-          .is_local = true};
+          .context = context(),
+          .is_local = true,
+          .agent_folder = runs_pods() ? folder : Path()};
+}
+
+Mode Site::mode() const {
+  const Json record = read_record(record_file());
+  if (!flag_at(record, "/run")) return Mode::rehearses;
+  return flag_at(record, "/sandbox") ? Mode::runs_in_sandboxes : Mode::runs_plainly;
 }
 
 bool Site::exists() const { return std::filesystem::exists(folder); }
 
 Strings Site::stopped() const {
-  Strings names;
-  for (const char* program : programs) {
-    if (!daemon(program).is_running()) names.emplace_back(program);
-  }
+  Strings names(programs.begin(), programs.end());
+  if (runs_pods()) names.insert(names.end(), running_daemons.begin(), running_daemons.end());
+  std::erase_if(names, [&](const std::string& program) { return daemon(program).is_running(); });
   return names;
 }
 
 std::optional<int> Site::port() const {
-  if (!std::filesystem::exists(record_file())) return std::nullopt;
-  const Json record =
-      Json::parse(read_text_file(record_file()), nullptr, /*allow_exceptions=*/false);
+  const Json record = read_record(record_file());
   if (number_at(record, "/format") > folder_format) {
     throw Error(Fault::failure, fmt::format("local cluster {} was made by a later xpk", name),
                 "Use that one.");
@@ -92,8 +108,11 @@ Descriptor Site::lock() const {
                    fmt::format("local-{}.lock", std::hash<std::string>()(name) % lock_files));
 }
 
-std::string record_of(const std::string& port) {
-  return fmt::format(R"({{"format": {}, "port": {}}})", folder_format, port) + "\n";
+std::string record_of(const std::string& port, Mode mode) {
+  if (mode == Mode::rehearses) return fmt::format(R"({{"format": 1, "port": {}}})", port) + "\n";
+  return fmt::format(R"({{"format": {}, "port": {}, "run": true, "sandbox": {}}})", folder_format,
+                     port, mode == Mode::runs_in_sandboxes) +
+         "\n";
 }
 
 std::string server_url(const std::string& port) { return "https://127.0.0.1:" + port; }

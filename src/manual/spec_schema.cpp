@@ -48,7 +48,8 @@ std::string schema_of(const cli::Command& command) {
 std::string spec_schema() {
   Strings commands;
   for (const cli::Command& command : cli::all_commands()) {
-    if (command.kind == cli::Command::Kind::creates) commands.push_back(schema_of(command));
+    if (command.kind == cli::Command::Kind::creates && command.takes_specs_of.empty())
+      commands.push_back(schema_of(command));
   }
   return fmt::format(
       R"({{"$schema": "http://json-schema.org/draft-07/schema#", "title": "A spec file of xpk", "type": "object", "anyOf": [

@@ -14,7 +14,7 @@ void refuse_a_rehearsal(const Status& status) {
   if (!kube::is_rehearsal(status.jobset)) return;
   throw Error(Fault::failure,
               fmt::format("workload {} is a rehearsal", kube::name_of(status.jobset)),
-              "A local cluster places pods, but runs no container and has no queue to wait in.");
+              "Its cluster only places pods. One that is made with --local --run runs them.");
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ plan::Step exec(const Subject& subject, const std::string& pod, const std::strin
   if (on_a_terminal) arguments.emplace_back("--tty");
   arguments.emplace_back("--");
   append(arguments, command);
-  plan::Run run = kube::kubectl(subject.link.context, arguments);
+  plan::Run run = reach_pod(subject.link, arguments);
   run.deadline = plan::no_deadline;
   return {.title = "Run a command in " + pod, .action = std::move(run)};
 }

@@ -54,8 +54,7 @@ constexpr Cause creation_failed = {
     .meaning = "It is stuck: Kubernetes refuses to create its Jobs or pods.",
     .advice = "Mend what the warning names, and submit it again."};
 constexpr Cause only_rehearsed = {
-    .code = "rehearsed",
-    .meaning = "It is on a local cluster, where pods are placed and none runs."};
+    .code = "rehearsed", .meaning = "It is on a local cluster that places pods and runs none."};
 constexpr Cause starting = {.code = "starting", .meaning = "Its pods are starting."};
 constexpr Cause pods_running = {.code = "running", .meaning = "Its pods are running."};
 
@@ -210,6 +209,7 @@ Warning Warning::parse(const Json& event) {
 Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
                        Rivals rivals) {
   Evidence evidence{.status = std::move(status)};
+  if (subject.link.is_local) evidence.cluster_flags = " --local --cluster " + subject.link.cluster;
   if (waits_for_quota(evidence.status)) {
     evidence.queues = read_queue_evidence(executor, subject, evidence.status, rivals);
     return evidence;
@@ -242,6 +242,7 @@ Description describe(const Evidence& evidence) {
       .warnings = warnings_about(evidence),
       .restarts = number_at(status.jobset, "/status/restarts"),
       .max_restarts = number_at(status.jobset, "/spec/failurePolicy/maxRestarts"),
+      .cluster_flags = evidence.cluster_flags,
   };
   for (const Pod& pod : evidence.pods) ++description.pods_by_phase[pod.phase];
   const WorkloadState state = description.workload.state;

@@ -69,7 +69,8 @@ void add_queueing(Rows& rows, const Queueing& queueing, const std::string& space
   add_rows(rows, "Held by:", holders);
 }
 
-Strings lines_of(const PodFailure& failure, const kube::Workload& workload) {
+Strings lines_of(const PodFailure& failure, const Description& description) {
+  const kube::Workload& workload = description.workload;
   const Pod& pod = failure.pod;
   std::string summary =
       fmt::format("pod {}{}", pod.name, pod.node.empty() ? "" : " on " + pod.node);
@@ -81,8 +82,9 @@ Strings lines_of(const PodFailure& failure, const kube::Workload& workload) {
   }
   return {
       summary, pod.disruption,
-      fmt::format("xpk workload logs {} --slice {} --worker {}{}", workload.name, pod.slice,
-                  pod.worker, workload.space == "default" ? "" : " --namespace " + workload.space)};
+      fmt::format("xpk workload logs {} --slice {} --worker {}{}{}", workload.name, pod.slice,
+                  pod.worker, workload.space == "default" ? "" : " --namespace " + workload.space,
+                  description.cluster_flags)};
 }
 
 Json json_of(const Queueing& queueing) {
@@ -149,7 +151,7 @@ std::string as_text(const Description& description) {
               blockage.obstacle.message});
   }
   if (description.first_failure) {
-    add_rows(rows, "First failure:", lines_of(*description.first_failure, workload));
+    add_rows(rows, "First failure:", lines_of(*description.first_failure, description));
   }
   for (const Warning& warning : description.warnings) {
     add_rows(rows, "Warning:",

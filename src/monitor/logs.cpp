@@ -61,7 +61,6 @@ void LogReader::visit_sources(
       visit(pod, container, sources_.try_emplace({pod.uid, container.name}, fresh).first->second);
     }
   }
-  tail_.reset();  // What starts from now on is all news.
 }
 
 plan::Step LogReader::call_for(const Source& source, bool follows) const {
@@ -73,7 +72,7 @@ plan::Step LogReader::call_for(const Source& source, bool follows) const {
   } else if (source.tail) {
     arguments.push_back(fmt::format("--tail={}", *source.tail));
   }
-  plan::Run run = kube::kubectl(subject_.link.context, arguments);
+  plan::Run run = reach_pod(subject_.link, arguments);
   run.deadline = plan::no_deadline;
   return {.title = "Read the log of " + source.pod, .action = std::move(run)};
 }
@@ -95,6 +94,7 @@ void LogReader::follow(plan::Streams& streams, std::span<const Pod> pods) {
     if (source.is_streaming || source.is_complete || streams.now() < source.due) return;
     if (container.is_running || pod.has_ended()) start(streams, source, !pod.has_ended());
   });
+  tail_.reset();  // What starts from now on is all news.
 }
 
 void LogReader::read(plan::Executor& executor, std::span<const Pod> pods) {

@@ -5,13 +5,10 @@
 #include "xpk/base/checks.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/replies.hpp"
 
 namespace xpk::monitor {
 namespace {
-
-constexpr auto job_label = "jobset.sigs.k8s.io/replicatedjob-name";
-constexpr auto slice_label = "jobset.sigs.k8s.io/job-index";
-constexpr auto worker_label = "batch.kubernetes.io/job-completion-index";
 
 Container container_of(const Json& status) {
   const Json& ended = at(status, "/state/terminated");
@@ -38,12 +35,28 @@ void check_index(Problems& problems, const Json& jobset, std::string_view noun,
                fmt::format("--{} goes from 0 to {}.", noun, count - 1));
 }
 
+std::string selector_of(const Subject& subject, const PodChoice& choice) {
+  using namespace kube::label;
+  std::string selector = fmt::format("{}={}", subject.is_job ? "job-name" : jobset, subject.name);
+  if (!choice.job.empty()) selector += fmt::format(",{}={}", replicated_job, choice.job);
+  if (choice.slice) selector += fmt::format(",{}={}", job_index, *choice.slice);
+  if (choice.worker) selector += fmt::format(",{}={}", pod_index, *choice.worker);
+  return selector;
+}
+
+std::vector<Pod> in_order(std::vector<Pod> pods) {
+  std::ranges::sort(pods, {}, [](const Pod& pod) {
+    return std::tie(pod.job, pod.slice, pod.worker, pod.attempt, pod.created);
+  });
+  return pods;
+}
+
 }  // namespace
 
 std::optional<Pod> Pod::parse(const Json& object, const Json& jobset) {
   const auto label = [&](const char* key) { return entry_at(object, "/metadata/labels", key); };
   const std::string created = text_at(object, "/metadata/creationTimestamp");
-  const std::string owner = label("jobset.sigs.k8s.io/jobset-uid");  // Since JobSet 0.9.
+  const std::string owner = label(kube::label::jobset_uid);  // Since JobSet 0.9.
   if (owner.empty() ? created < text_at(jobset, "/metadata/creationTimestamp")
                     : owner != text_at(jobset, "/metadata/uid")) {
     return std::nullopt;
@@ -51,10 +64,10 @@ std::optional<Pod> Pod::parse(const Json& object, const Json& jobset) {
   Pod pod{.name = kube::name_of(object),
           .uid = text_at(object, "/metadata/uid"),
           .created = created,
-          .job = label(job_label),
-          .slice = parse_integer(label(slice_label)).value_or(0),
-          .worker = parse_integer(label(worker_label)).value_or(0),
-          .attempt = parse_integer(label("jobset.sigs.k8s.io/restart-attempt")).value_or(0),
+          .job = label(kube::label::replicated_job),
+          .slice = parse_integer(label(kube::label::job_index)).value_or(0),
+          .worker = parse_integer(label(kube::label::pod_index)).value_or(0),
+          .attempt = parse_integer(label(kube::label::attempt)).value_or(0),
           .phase = text_at(object, "/status/phase"),
           .node = text_at(object, "/spec/nodeName"),
           .is_being_deleted = !at(object, "/metadata/deletionTimestamp").is_null(),
@@ -119,14 +132,9 @@ PodChoice PodChoice::within(const Json& jobset) const {
 }
 
 kube::Collection pod_collection(const Subject& subject, const PodChoice& choice) {
-  std::string selector =
-      fmt::format("{}={}", subject.is_job ? "job-name" : kube::label::jobset, subject.name);
-  if (!choice.job.empty()) selector += fmt::format(",{}={}", job_label, choice.job);
-  if (choice.slice) selector += fmt::format(",{}={}", slice_label, *choice.slice);
-  if (choice.worker) selector += fmt::format(",{}={}", worker_label, *choice.worker);
   return {.what = "the pods of " + subject.name,
           .path = fmt::format("/api/v1/namespaces/{}/pods", subject.space),
-          .query = "labelSelector=" + url_encode(selector)};
+          .query = "labelSelector=" + url_encode(selector_of(subject, choice))};
 }
 
 std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, const Json& jobset,
@@ -137,10 +145,38 @@ std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, con
       [&](const Json& object) {
         if (std::optional<Pod> pod = Pod::parse(object, jobset)) pods.push_back(std::move(*pod));
       });
-  std::ranges::sort(pods, {}, [](const Pod& pod) {
-    return std::tie(pod.job, pod.slice, pod.worker, pod.attempt, pod.created);
-  });
-  return pods;
+  return in_order(std::move(pods));
+}
+
+std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& subject,
+                                     const Json& jobset, const PodChoice& choice) {
+  std::vector<Pod> pods;
+  if (!jobset.is_null()) pods = read_pods(executor, subject, jobset, choice);
+  if (subject.link.agent_folder.empty()) return pods;
+  const std::vector<Json> kept = kube::items_of(executor.read(
+      {.title = "Find the logs of " + subject.name,
+       .action = reach_pod(subject.link, {"pods", "--namespace=" + subject.space,
+                                          "--selector=" + selector_of(subject, choice)})}));
+  Json owner = jobset;
+  if (owner.is_null() && !kept.empty()) {
+    const Json& newest = *std::ranges::max_element(
+        kept, {}, [](const Json& pod) { return number_at(pod, "/metadata/resourceVersion"); });
+    owner["metadata"]["uid"] = entry_at(newest, "/metadata/labels", kube::label::jobset_uid);
+  }
+  for (const Json& object : kept) {
+    std::optional<Pod> pod = Pod::parse(object, owner);
+    if (!pod || std::ranges::count(pods, pod->uid, &Pod::uid) > 0) continue;
+    pod->is_gone = true;
+    pods.push_back(std::move(*pod));
+  }
+  return in_order(std::move(pods));
+}
+
+plan::Run reach_pod(const access::Link& link, const Strings& arguments) {
+  if (link.agent_folder.empty()) return kube::kubectl(link.context, arguments);
+  process::Argv argv = access::agent_command(link.agent_folder);
+  append(argv, arguments);
+  return {.argv = std::move(argv)};
 }
 
 std::optional<Obstacle> obstacle_of(const Pod& pod) {

@@ -158,10 +158,17 @@ Ending::Kind wait_with_streams(plan::Executor& executor, const Subject& subject,
 Ending watch(plan::Executor& executor, const Subject& subject, Status status, const Watch& how) {
   if (kube::is_rehearsal(status.jobset))
     return {.kind = Ending::Kind::reached, .status = std::move(status)};
+  if (how.logs != nullptr && !subject.link.agent_folder.empty()) {
+    std::vector<Pod> earlier =
+        read_pods_with_logs(executor, subject, status.jobset, how.logs->choice());
+    std::erase_if(earlier, [](const Pod& pod) { return !pod.is_gone; });
+    how.logs->read(executor, earlier);
+  }
   const Ending::Kind kind = wait_with_streams(executor, subject, status, how);
   if (kind == Ending::Kind::reached && how.logs != nullptr) {
     try {  // A short workload can end before its pods have been seen.
-      how.logs->read(executor, read_pods(executor, subject, status.jobset, how.logs->choice()));
+      how.logs->read(executor,
+                     read_pods_with_logs(executor, subject, status.jobset, how.logs->choice()));
     } catch (const plan::StepError& error) {
       how.say(fmt::format("The log may lack its end: xpk {}.", error.what()));
     }

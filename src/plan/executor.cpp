@@ -40,9 +40,7 @@ void act_at_once(const Step& step) {
       std::filesystem::create_directories(file->path.parent_path(), reported_by_the_write);
     write_file(file->path, file->content, file->permissions);
   } else if (const auto* folder = std::get_if<RemoveFolder>(&step.action)) {
-    std::error_code error;
-    std::filesystem::remove_all(folder->path, error);
-    if (error) throw Error(Fault::failure, folder->path.string() + ": " + error.message());
+    remove_folder(folder->path);
   } else if (const auto* start = std::get_if<StartDaemon>(&step.action)) {
     start->daemon.start(start->argv, start->search_path);
   } else if (const auto* stop = std::get_if<StopDaemon>(&step.action)) {

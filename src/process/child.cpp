@@ -1,7 +1,6 @@
 #include "child.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,18 +8,12 @@
 #include <cerrno>
 #include <csignal>
 
+#include "xpk/process/spawn.hpp"
+
 namespace xpk::process {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// The null-terminated array that exec takes. It points into `strings`.
-std::vector<char*> pointers_to(Strings& strings) {
-  std::vector<char*> pointers;
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 /// Reads what `pipe` holds now, until `into` has `enough`, and closes it at its end.
 void drain(Descriptor& pipe, std::string& into, std::size_t enough = std::string::npos) {
@@ -70,33 +63,12 @@ int Child::spawn(const Argv& argv, const Environment& environment) {
   std::array<Descriptor, 3> theirs;
   if (const int error = is_detached ? make_pipes(theirs) : 0; error != 0) return error;
 
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; is_detached && stream < 3; ++stream) {
-    ::posix_spawn_file_actions_adddup2(&actions, theirs[stream].get(), stream);
-  }
-  sigset_t restored;
-  ::sigemptyset(&restored);
-  ::sigaddset(&restored, SIGPIPE);
-  ::sigaddset(&restored, SIGXFSZ);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &restored);
-  ::posix_spawnattr_setflags(&attributes, is_detached ? POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF
-                                                      : POSIX_SPAWN_SETSIGDEF);
-
-  Strings arguments = argv;
-  Strings variables;
-  for (const auto& [name, value] : environment.variables) {
-    variables.push_back(std::string(name).append("=").append(value));
-  }
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, program->c_str(), &actions, &attributes,
-                                  pointers_to(arguments).data(), pointers_to(variables).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error == 0) pid_ = pid;
-  return error;
+  Spawn request{.program = *program, .argv = argv, .leads_a_session = is_detached};
+  if (is_detached) request.descriptors = {theirs[0].get(), theirs[1].get(), theirs[2].get()};
+  const pid_t pid = process::spawn(request, environment);
+  if (pid < 0) return errno;
+  pid_ = pid;
+  return 0;
 }
 
 void Child::watch(std::vector<pollfd>& descriptors) const {

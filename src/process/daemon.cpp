@@ -1,18 +1,21 @@
 #include "xpk/process/daemon.hpp"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
 #include <fmt/format.h>
 
 #include "xpk/base/error.hpp"
+#include "xpk/process/spawn.hpp"
 
 namespace xpk::process {
 namespace {
@@ -43,6 +46,7 @@ void become(const Daemon& daemon, char* const* argv, char* const* environment) {
   ::close_range(STDERR_FILENO + 1, UINT_MAX,
                 CLOSE_RANGE_CLOEXEC);  // A caller's pipe must end with xpk.
   for (const int ignored : {SIGPIPE, SIGXFSZ}) (void)std::signal(ignored, SIG_DFL);
+  if (daemon.ends_with_xpk) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   RecordLock lock = whole_file();
   if (::setsid() < 0 || ::chdir(daemon.folder.c_str()) != 0 ||
       ::fcntl(::open(lock_of(daemon).c_str(), O_RDWR | O_CREAT, 0600), F_SETLK, &lock) != 0) {
@@ -60,6 +64,27 @@ void become(const Daemon& daemon, char* const* argv, char* const* environment) {
 
 bool Daemon::is_running() const { return holder_of(*this).has_value(); }
 
+bool Daemon::has_logged(std::string_view ending) const {
+  std::ifstream file(log());
+  for (std::string line; std::getline(file, line);) {
+    if (line.ends_with(ending)) return true;
+  }
+  return false;
+}
+
+std::string Daemon::end_of_log() const {
+  constexpr std::size_t most_lines = 5;
+  constexpr std::size_t longest_line = 400;
+  Strings last;
+  std::ifstream file(log());
+  for (std::string line; std::getline(file, line);) {
+    if (trim(line).empty()) continue;
+    last.push_back(line.substr(0, longest_line));
+    if (last.size() > most_lines) last.erase(last.begin());
+  }
+  return last.empty() ? "It wrote nothing." : "Its log ends:\n" + join(last, "\n");
+}
+
 void Daemon::start(const Argv& argv, const std::string& search_path) const {
   const auto fail = [&](int cause) {
     return Error(Fault::failure,
@@ -73,10 +98,7 @@ void Daemon::start(const Argv& argv, const std::string& search_path) const {
   const std::array<char*, 2> environment = {path.data(), nullptr};
 
   // The pipe closes by itself on exec. Otherwise it carries the cause.
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw fail(errno);
-  const Descriptor verdict(ends[0]);
-  Descriptor report(ends[1]);
+  auto [verdict, report] = Pipe::open();
   const pid_t child = ::fork();
   if (child < 0) throw fail(errno);
   if (child == 0) {

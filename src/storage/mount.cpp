@@ -101,7 +101,7 @@ void annotate(Json& pod_template, std::string_view type) {
 
 std::string normal_path(std::string_view path) {
   std::string normal = Path(path).lexically_normal().string();
-  if (normal.starts_with("//")) normal = "/";
+  while (normal.starts_with("//")) normal.erase(0, 1);
   if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
   return normal;
 }

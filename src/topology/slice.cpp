@@ -63,7 +63,7 @@ Slice slice_of(const hardware::Device& device) {
   }
   const Json facts = data::json(fmt::format("tpu/{}.yaml", device.family));
   const int cores = facts.at("cores_per_chip");
-  Shape shape = {1, 1, 1, chip_figure(facts, "devices").value_or(cores)};
+  Shape shape = {1, 1, 1, device.devices_per_chip};
   std::ranges::copy(device.topology.axes, shape.begin());
 
   // A host has a square of chips in one layer, or the only chip.

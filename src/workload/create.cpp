@@ -6,6 +6,7 @@
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/workload/delete.hpp"
+#include "xpk/workload/local_run.hpp"
 #include "xpk/workload/manifest.hpp"
 
 namespace xpk::workload {
@@ -48,7 +49,7 @@ void check_secrets(Problems& problems, const Spec& spec, const State& state,
   for (const auto& [name, secret, key] : spec.secret_variables) {
     const auto keys = state.secret_keys.find(secret);
     if (keys == state.secret_keys.end() || has(keys->second, key)) continue;
-    if (link.is_local) {
+    if (link.rehearses()) {
       problems.note(
           fmt::format("A real cluster needs the Secret {} with the key {}.", secret, key));
       continue;
@@ -139,8 +140,9 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link) 
   const Placement placement = place(spec, state, link.cluster);
   submission.mounting = storage::plan_mounting(spec.needs, state.stock, link);
   Json& jobset = submission.jobset = make_jobset(spec, placement, submission.mounting.mounts);
-  if (link.is_local)
+  if (link.rehearses())
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
+  if (!spec.payload.empty()) fit_for_local_run(jobset, spec.payload);
   Problems problems;
   check_queue(problems, spec, state, link);
   check_secrets(problems, spec, state, link);

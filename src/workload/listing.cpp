@@ -12,7 +12,7 @@ namespace {
 std::optional<std::vector<kube::Workload>> list_any(plan::Executor& executor,
                                                     const access::Link& link,
                                                     const std::string& space) {
-  if (!link.is_local) return kube::list_workloads(executor, link.context, space);
+  if (!link.rehearses()) return kube::list_workloads(executor, link.context, space);
   auto jobsets =
       kube::list(executor, link.context, {.what = "the workloads", .path = jobsets_path(space)},
                  kube::Workload::of_rehearsal);

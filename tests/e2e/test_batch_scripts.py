@@ -54,7 +54,7 @@ class Pods:
 def image(bare: Shell) -> Shell:
     """The programs of a small image, with a resolver that knows the first pod and asks nobody."""
     bare.link("bash", "env", "tee", "mkdir", "sleep", "cat", "echo")
-    bare.install("getent", f'[ "$*" = "hosts {NAME}-0.{NAME}" ] && echo "10.0.0.1 $2"')
+    bare.install("getent", f'[ "$*" = "ahosts {NAME}-0.{NAME}" ] && echo "10.0.0.1 $2"')
     bare.env["USER"] = "ada"
     return bare
 

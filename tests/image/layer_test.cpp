@@ -108,5 +108,29 @@ TEST_F(Pack, AFullDiskIsAnError) {
   EXPECT_THAT(test::error_of([&] { pack_with(); }), HasSubstr("No space left on device"));
 }
 
+TEST_F(Pack, IsUnpackedAsItWasButForALinkedFolderAndSetuid) {
+  add("bin/tool", "text", 04755);
+  add("venv/large");
+  pack(source.path(), {}, tar_file, {source.path() / "venv"});
+  const TemporaryFolder target;
+  unpack(tar_file, target.path());
+  EXPECT_EQ(read_file(target.path() / "app/bin/tool"), "text");
+  EXPECT_EQ(fs::status(target.path() / "app/bin/tool").permissions(), static_cast<fs::perms>(0755));
+  EXPECT_EQ(fs::read_symlink(target.path() / "app/venv"), source.path() / "venv");
+}
+
+TEST_F(Pack, NoArchiveIsUnpackedOutsideItsFolder) {
+  add("file");
+  fs::create_symlink(scratch.path(), source.path() / "link");
+  const std::string from = "--directory=" + source.path().string();
+  for (const char* escape : {"s,file,../escaped,", "s,file,link/escaped,"}) {
+    tar({"--create", "--absolute-names", from, "--transform", escape, "link", "file"});
+    const Path target = scratch.path() / "target";
+    fs::create_directories(target);
+    EXPECT_THAT(test::error_of([&] { unpack(tar_file, target); }), HasSubstr("cannot unpack"));
+    EXPECT_FALSE(fs::exists(scratch.path() / "escaped")) << escape;
+  }
+}
+
 }  // namespace
 }  // namespace xpk::image

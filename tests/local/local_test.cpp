@@ -1,8 +1,8 @@
 #include "support/support.hpp"
+#include "xpk/agent/driver/jobs.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/local/contents.hpp"
 #include "xpk/local/control_plane.hpp"
-#include "xpk/local/jobs.hpp"
 #include "xpk/local/kinds.hpp"
 #include "xpk/local/nodes.hpp"
 #include "xpk/local/rehearsal.hpp"
@@ -68,7 +68,7 @@ TEST(RehearsalJobs, KeepEachSliceToAPoolOfItsOwnAndKeepTheUsersAffinity) {
                                                   {});
   Json jobset = workload::make_jobset(spec, workload::place(spec, {}, "demo"));
   jobset["metadata"]["uid"] = "u";
-  const std::vector<Json> jobs = jobs_of(jobset);
+  const std::vector<Json> jobs = agent::jobs_of(jobset);
   ASSERT_EQ(jobs.size(), 2);
   EXPECT_EQ(kube::name_of(jobs[1]), "w-slice-job-1");
   const Json& pod = jobs[1]["spec"]["template"];
@@ -80,7 +80,8 @@ TEST(RehearsalJobs, KeepEachSliceToAPoolOfItsOwnAndKeepTheUsersAffinity) {
   EXPECT_TRUE(pod["spec"]["affinity"].contains("nodeAffinity"));
 
   jobset["metadata"].erase("annotations");
-  EXPECT_FALSE(jobs_of(jobset)[0]["spec"]["template"]["spec"]["affinity"].contains("podAffinity"));
+  EXPECT_FALSE(
+      agent::jobs_of(jobset)[0]["spec"]["template"]["spec"]["affinity"].contains("podAffinity"));
 }
 
 TEST(LocalControlPlane, ListensOnlyOnLoopbackAndInItsFolder) {
@@ -98,7 +99,11 @@ TEST(LocalSite, OfALaterFormatIsRefused) {
   const Site site{.name = "demo", .folder = folder.path()};
   write_file(site.record_file(), R"({"format": 1, "port": 6443})");
   EXPECT_EQ(site.port(), 6443);
-  write_file(site.record_file(), R"({"format": 2})");
+  EXPECT_FALSE(site.runs_pods());
+  write_file(site.record_file(), record_of("6443", Mode::runs_plainly));
+  EXPECT_EQ(site.port(), 6443);
+  EXPECT_EQ(site.mode(), Mode::runs_plainly);
+  write_file(site.record_file(), R"({"format": 3})");
   EXPECT_THAT(test::error_of([&] { site.port(); }), HasSubstr("made by a later xpk"));
 }
 

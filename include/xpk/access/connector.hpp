@@ -12,6 +12,11 @@ namespace xpk::access {
 /// The context of a local cluster is this and the cluster's name.
 inline constexpr auto local_prefix = "xpk-local-";
 
+/// The first argument with which xpk starts itself as a program of a local cluster.
+inline constexpr auto agent_request = "__agent";
+/// The start of such a command line. agent/main.hpp lists what can follow.
+process::Argv agent_command(const Path& cluster_folder);
+
 /// The cluster that a command is about, as the user named it.
 struct Target {
   std::string cluster;
@@ -19,7 +24,11 @@ struct Target {
   std::optional<gcloud::Place> place{};
   std::string context{};
   bool is_local = false;
-  Path kubeconfig{};  ///< With --local, the cluster's own.
+  Path kubeconfig{};    ///< With --local, the cluster's own.
+  Path agent_folder{};  ///< That of a local cluster whose pods run. Else empty.
+
+  /// Whether pods are only placed there.
+  bool rehearses() const { return is_local && agent_folder.empty(); }
 };
 
 /// A cluster that has answered.
@@ -27,7 +36,10 @@ struct Link {
   std::string cluster;
   kube::Context context;
   std::optional<gcloud::ClusterRef> gke{};
-  bool is_local = false;  ///< Whether workloads are only rehearsed there.
+  bool is_local = false;
+  Path agent_folder{};  ///< As in Target.
+
+  bool rehearses() const { return is_local && agent_folder.empty(); }
 
   /// What a dry run assumes: a GKE cluster is regional.
   static Link assumed(const Target& target);

@@ -15,6 +15,7 @@ inline constexpr std::size_t name_length = 40;
 inline constexpr int slices = 4096;
 inline constexpr int nodes = 65'000;
 inline constexpr int local_nodes = 5'000;
+inline constexpr int local_containers = 128;
 inline constexpr std::size_t argument_bytes = std::size_t{128} * 1024;
 inline constexpr std::size_t file_bytes = std::size_t{16} * 1024 * 1024;
 inline constexpr int file_depth = 64;

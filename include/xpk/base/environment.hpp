@@ -22,6 +22,8 @@ struct Environment {
   Path home() const;
   /// Where xpk keeps logs and locks: $XDG_STATE_HOME/xpk, or ~/.local/state/xpk.
   Path state_folder() const;
+  /// Where xpk keeps what it can fetch again: $XDG_CACHE_HOME/xpk, or ~/.cache/xpk.
+  Path cache_folder() const;
   /// Where xpk looks for programs after PATH: $XDG_DATA_HOME/xpk/tools/bin, or under
   /// ~/.local/share.
   Path tools_folder() const;

@@ -60,7 +60,12 @@ bool write_all(int descriptor, std::string_view content);
 /// Makes the folder and its parents. The folder itself is closed to other users.
 void make_private_folder(const Path& path);
 
+/// Removes the folder with all that is in it, read-only folders too. It need not exist.
+void remove_folder(const Path& path);
+
 /// Waits until no other process holds the lock on `path`, and holds it until the result is closed.
 [[nodiscard]] Descriptor lock_file(const Path& path);
+/// Whether a process holds that lock.
+bool is_locked(const Path& path);
 
 }  // namespace xpk

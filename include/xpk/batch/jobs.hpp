@@ -2,13 +2,12 @@
 
 #include <chrono>
 
+#include "xpk/base/time.hpp"
 #include "xpk/batch/spec.hpp"
 #include "xpk/monitor/pods.hpp"
 
 /// Jobs that have been submitted, by xpk or by upstream.
 namespace xpk::batch {
-
-using WallTime = std::chrono::sys_seconds;
 
 struct Job {
   std::string name;

@@ -37,6 +37,10 @@ struct Command {
   Action (*declare)(Flags&);
   /// What --output takes besides text, json and yaml. The command prints these itself.
   Strings more_formats{};
+  /// The command whose spec files it takes, if that is another.
+  std::string_view takes_specs_of{};
+
+  std::string_view spec_name() const { return takes_specs_of.empty() ? name : takes_specs_of; }
 };
 
 /// `Command::declare` for a struct of options with `bind(Flags&)` and `run(Session&)`.

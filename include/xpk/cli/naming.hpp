@@ -27,6 +27,7 @@ class Naming {
     std::string text;
   };
 
+  access::Target named_target(const TargetOptions& options) const;
   access::Target kind_target(const TargetOptions& options) const;
   Value first_of(const Value& flag, const std::string& variable, const std::string& key) const;
 

@@ -30,6 +30,8 @@ class Session {
   const Config& config();
   /// What the programs that xpk starts get: the same, with its own folders on PATH.
   Environment programs_environment();
+  /// Keeps kubectl from reading or writing anything in ~/.kube. It must come before any program.
+  void leave_kubectl_files_alone() { common_.sandbox_kubeconfig = has_own_cache_ = true; }
   /// Tells of a flag that was given and that a local cluster has no use for.
   void add_cloud_flag(const std::string& name);
 
@@ -82,6 +84,7 @@ class Session {
   CommonOptions common_;
   Problems problems_;
   Strings cloud_flags_;
+  bool has_own_cache_ = false;
   std::optional<Config> config_;
   std::unique_ptr<Tools> tools_;
 };

@@ -17,7 +17,7 @@ enum class Scope : std::uint8_t {
   whole,    ///< `cluster create`: the control plane, the node pools and what runs inside.
   adapt,    ///< `cluster adapt`: a cluster whose pools someone else made.
   toolkit,  ///< The same, for one that Cluster Toolkit made.
-  local,    ///< A rehearsal, with virtual nodes and no controllers.
+  local,    ///< On this machine, with virtual nodes and no controllers to install.
 };
 
 /// What makes the cluster, its networks and its pools.

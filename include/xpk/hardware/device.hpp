@@ -49,6 +49,8 @@ struct Device {
   std::string pathways_name{};  ///< What Pathways calls its family. Empty but for TPUs.
   /// How many containers share the chips of a VM.
   int containers_per_vm = 1;
+  /// How many devices JAX sees in a chip.
+  int devices_per_chip = 1;
   /// The shapes that a slice can be divided into, from the whole of it down. Often none.
   std::vector<Topology> sub_slices{};
   /// The cube of which GKE can assemble this slice on demand, if there is one.

@@ -20,6 +20,14 @@ struct Packed {
 /// Writes what the rules keep of `folder` as a tar file, holding one block of it at a time. The
 /// bytes depend only on the names, the contents, the permissions and the targets of links. Throws
 /// Error with all that cannot be read, or on an interrupt.
-Packed pack(const Path& folder, const IgnoreRules& rules, const Path& tar_file);
+///
+/// The folders in `linked` are not packed. Each becomes a link to where it is, for an archive that
+/// stays on this machine.
+Packed pack(const Path& folder, const IgnoreRules& rules, const Path& tar_file,
+            const std::vector<Path>& linked = {});
+
+/// Writes the files of a tar file into `folder`, as the user's own. It leaves devices out, and
+/// throws Error for a name that would lead out of the folder.
+void unpack(const Path& tar_file, const Path& folder);
 
 }  // namespace xpk::image

@@ -19,6 +19,8 @@ inline constexpr auto kueue_workloads = "workloads.kueue.x-k8s.io";
 
 /// Marks a JobSet or a batch job of a local cluster, and says how its rehearsal went.
 inline constexpr auto rehearsal_annotation = "xpk.google.com/rehearsal";
+/// Tells the node agent of a local cluster what the pods of a JobSet, a Job or a pod run on.
+inline constexpr auto payload_annotation = "xpk.google.com/payload";
 
 namespace label {
 inline constexpr auto node_pool = "cloud.google.com/gke-nodepool";
@@ -32,6 +34,14 @@ inline constexpr auto placement_policy = "cloud.google.com/placement-policy-name
 inline constexpr auto queue = "kueue.x-k8s.io/queue-name";
 inline constexpr auto job_uid = "kueue.x-k8s.io/job-uid";
 inline constexpr auto jobset = "jobset.sigs.k8s.io/jobset-name";
+inline constexpr auto jobset_uid = "jobset.sigs.k8s.io/jobset-uid";
+inline constexpr auto replicated_job = "jobset.sigs.k8s.io/replicatedjob-name";
+/// The place of a Job within its replicated job, which is its slice, and among all of the JobSet.
+inline constexpr auto job_index = "jobset.sigs.k8s.io/job-index";
+inline constexpr auto job_number = "jobset.sigs.k8s.io/job-global-index";
+inline constexpr auto attempt = "jobset.sigs.k8s.io/restart-attempt";
+/// The place of a pod within its Job.
+inline constexpr auto pod_index = "batch.kubernetes.io/job-completion-index";
 inline constexpr auto workload = "xpk.google.com/workload";
 /// Marks a batch job or a shell.
 inline constexpr auto profile = "kjobctl.x-k8s.io/profile";

@@ -12,6 +12,12 @@ Json object(const std::string& api_version, const std::string& kind, const std::
             const std::string& space = "");
 
 std::string name_of(const Json& object);
+std::string space_of(const Json& object);
+std::string uid_of(const Json& object);
+bool is_being_deleted(const Json& object);
+
+/// The SHA-1 in hexadecimal, from which JobSet and Kueue make names.
+std::string sha1_of(std::string_view text);
 
 /// What lets a pod onto nodes with the taint KEY=VALUE:NoSchedule.
 Json toleration(std::string_view key, std::string_view value);

@@ -31,6 +31,9 @@ plan::Step get_flavors(const Context& context);
 plan::Step get_cluster_queues(const Context& context);
 plan::Step get_local_queues(const Context& context, const std::string& space);
 
+/// Those of a ClusterQueue, with nothing reserved.
+std::vector<Quota> quotas_of(const Json& queue);
+
 std::vector<Queue> cluster_queues_in(const plan::Outcome& reply);
 /// Each has the quotas of its ClusterQueue, and its own share of what is reserved.
 std::vector<Queue> local_queues_in(const plan::Outcome& reply,

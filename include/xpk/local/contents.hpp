@@ -18,6 +18,7 @@ struct Contents {
   std::set<std::string> node_names{};
   cluster::PoolChanges pools{};
   cluster::Inside inside{};
+  bool runs_pods = false;  ///< If so, the node agent stops those of a node that is deleted.
 
   /// Those of a new cluster.
   static Contents assumed(const cluster::Spec& spec);

@@ -14,6 +14,9 @@ plan::Plan plan_controllers(const Site& site, const Launch& launch);
 void await_store(plan::Executor& executor, const Site& site);
 void await_controllers(plan::Executor& executor, const Site& site);
 
+/// Stops the cluster with no plan, for cleaning up after an interrupt.
+void halt(const Site& site);
+
 /// Stops the cluster and removes its folder.
 plan::Plan plan_teardown(const Site& site, const std::string& loss);
 

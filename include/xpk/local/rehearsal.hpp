@@ -36,6 +36,9 @@ Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const
 /// only those that run first are placed.
 Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, const Json& job);
 
+/// The names of all that has pods or would make some: JobSets, Jobs and pods of their own.
+Strings read_rehearsals(plan::Executor& executor, const kube::Context& context);
+
 /// Deletes the pods of these workloads, and waits until their nodes are free.
 plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,
                           const Strings& names, plan::StepIds after);

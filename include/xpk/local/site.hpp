@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "xpk/access/connector.hpp"
+#include "xpk/agent/folder.hpp"
 #include "xpk/process/daemon.hpp"
 
 namespace xpk::local {
@@ -12,25 +13,36 @@ namespace xpk::local {
 inline constexpr auto programs = std::to_array<const char*>(
     {"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"});
 
+/// What a cluster whose pods run has besides. Both are xpk itself.
+inline constexpr auto agent_daemon = "agent";
+inline constexpr auto driver_daemon = "driver";
+inline constexpr auto running_daemons = std::to_array({agent_daemon, driver_daemon});
+
+/// What becomes of pods.
+enum class Mode : std::uint8_t { rehearses, runs_plainly, runs_in_sandboxes };
+
 /// The folder that holds one local cluster. docs/local.md describes what is in it.
 struct Site {
   std::string name;
   Path folder;
+  bool is_temporary = false;  ///< Whether its programs end with this xpk.
 
   static Site named(const Environment& environment, const std::string& name);
   static std::vector<Site> all(const Environment& environment);
 
   /// Reaches the cluster through its own kubeconfig, whatever the user's holds.
+  kube::Context context() const;
   access::Link link() const;
+  agent::Folder agent_folder() const { return {folder}; }
   process::Daemon daemon(const std::string& program) const {
-    return {.folder = folder, .name = program};
+    return {.folder = folder, .name = program, .ends_with_xpk = is_temporary};
   }
   Path record_file() const { return folder / "cluster.json"; }
-  Path token_file() const { return folder / "token"; }
-  Path certificate() const { return folder / "pki/apiserver.crt"; }
 
   bool exists() const;
-  /// The programs that do not run.
+  Mode mode() const;
+  bool runs_pods() const { return mode() != Mode::rehearses; }
+  /// The programs that should run and do not.
   Strings stopped() const;
   /// Where the API server listens, or last did. Throws Error if a later xpk wrote the folder.
   std::optional<int> port() const;
@@ -44,7 +56,7 @@ struct Site {
 };
 
 /// What `Site::record_file` holds.
-std::string record_of(const std::string& port);
+std::string record_of(const std::string& port, Mode mode);
 std::string server_url(const std::string& port);
 
 }  // namespace xpk::local

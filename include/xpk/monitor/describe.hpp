@@ -22,6 +22,7 @@ struct Evidence {
   Status status;
   std::vector<Pod> pods{};
   std::vector<Warning> warnings{};  ///< Of the whole namespace.
+  std::string cluster_flags{};      ///< What a command needs besides, to reach the cluster.
   QueueEvidence queues{};           ///< Read only if it waits for quota.
 };
 
@@ -55,6 +56,7 @@ struct Description {
   std::int64_t max_restarts = 0;
   std::map<std::string, std::int64_t> evictions{};  ///< By reason.
   std::string last_eviction{};
+  std::string cluster_flags{};
 };
 
 Description describe(const Evidence& evidence);

@@ -32,6 +32,7 @@ struct Pod {
   std::string why_unscheduled{};
   std::string disruption{};  ///< What took its node away, or took it off its node.
   std::vector<Container> containers{};
+  bool is_gone = false;  ///< Whether only its log is left.
 
   /// Nothing if the pod is left over from an earlier JobSet of the same name.
   static std::optional<Pod> parse(const Json& object, const Json& jobset);
@@ -67,6 +68,15 @@ kube::Collection pod_collection(const Subject& subject, const PodChoice& choice)
 /// In the order of slices and workers, then of age.
 std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, const Json& jobset,
                            const PodChoice& choice);
+
+/// The same, and the pods that are gone and whose logs a local cluster keeps. With a null `jobset`,
+/// those of the last workload or job that had the name.
+std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& subject,
+                                     const Json& jobset, const PodChoice& choice);
+
+/// kubectl's `logs` or `exec`. A local cluster has no kubelet to serve those, so there it is xpk's
+/// own program that takes the same arguments.
+plan::Run reach_pod(const access::Link& link, const Strings& arguments);
 
 /// What keeps a pod from starting.
 struct Obstacle {

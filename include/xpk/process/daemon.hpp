@@ -10,9 +10,14 @@ namespace xpk::process {
 struct Daemon {
   Path folder;
   std::string name;
+  bool ends_with_xpk = false;  ///< Whether it is killed when the xpk that started it ends.
 
   Path log() const { return folder / (name + ".log"); }
   bool is_running() const;
+  /// Whether a line of its log ends so.
+  bool has_logged(std::string_view ending) const;
+  /// The last few lines, as the hint of an error.
+  std::string end_of_log() const;
 
   /// `argv` starts with the program's path. It gets no environment but `search_path` as its PATH.
   /// Throws Error if it does not start or is running already.

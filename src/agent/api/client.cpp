@@ -1,0 +1,49 @@
+#include "xpk/agent/api/client.hpp"
+
+#include <fmt/format.h>
+
+#include "connection.hpp"
+#include "xpk/base/error.hpp"
+#include "xpk/base/text.hpp"
+#include "xpk/kube/objects.hpp"
+
+namespace xpk::agent {
+
+std::string Resource::path(const std::string& space, const std::string& name) const {
+  return fmt::format("/{}/{}{}/{}{}", has(api_version, '/') ? "apis" : "api", api_version,
+                     space.empty() ? "" : "/namespaces/" + url_encode(space), plural,
+                     name.empty() ? "" : "/" + url_encode(name));
+}
+
+std::string Resource::path_of(const Json& object) const {
+  return path(kube::space_of(object), kube::name_of(object));
+}
+
+Client::Client(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+
+Client::~Client() = default;
+
+Reply Client::call(const Request& request) {
+  const bool is_fresh = !connection_;
+  try {
+    if (is_fresh) connection_ = std::make_unique<Connection>(endpoint_);
+    connection_->send(request);
+    connection_->await_reply();
+  } catch (const Error&) {
+    connection_.reset();
+    if (is_fresh) throw;
+    return call(request);  // The server closes a connection that has been idle.
+  }
+  const std::string body = std::exchange(connection_->body(), {});
+  return {.status = connection_->status(),
+          .body = Json::parse(body, nullptr, /*allow_exceptions=*/false)};
+}
+
+Json Client::get(const std::string& path) {
+  Reply reply = call({.path = path});
+  if (reply.status == 404) return nullptr;
+  if (reply.succeeded()) return std::move(reply.body);
+  throw Error(Fault::failure, fmt::format("cannot read {}: {}", path, reply.complaint()));
+}
+
+}  // namespace xpk::agent
