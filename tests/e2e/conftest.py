@@ -9,15 +9,36 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("clusters", "harness", "jobs")
+pytest.register_assert_rewrite("clusters", "harness", "jobs", "laptop")
 
-from harness import KUBERNETES, Lab, Shell, cannot_run, require, running_lab  # noqa: E402
+from harness import KUBERNETES, ROOT, Lab, Shell, cannot_run, require, running_lab  # noqa: E402
 from jobs import make_cluster, remove_all  # noqa: E402
 from machine import Machine  # noqa: E402
 
 # A background job of a shell ignores SIGINT, and nohup SIGHUP. xpk would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """.ci/run runs the tests as in a user's clone, and then those marked `records` with the records."""
+    needy = [item for item in items if "records" in getattr(item, "fixturenames", ())]
+    if os.environ.get("XPK_WITHOUT_RECORDS"):
+        config.hook.pytest_deselected(items=needy)
+        items[:] = [item for item in items if item not in needy]
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if "records" in getattr(item, "fixturenames", ()):
+        item.add_marker("records")
+
+
+@pytest.fixture(scope="session")
+def records() -> Path:
+    """The folder beside the checkout with the real CRDs, and with what upstream, TensorFlow and JAX do."""
+    if not (folder := ROOT.parent / "shared").is_dir():
+        cannot_run(f"there is no {folder}")
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +68,15 @@ def machine(binary: Path, tmp_path: Path, kubernetes_path: str) -> Iterator[Mach
     machine = Machine(binary, tmp_path, kubernetes_path)
     yield machine
     machine.close()
+
+
+@pytest.fixture(scope="session")
+def jax() -> Path:
+    """The folder of a python3 that has JAX."""
+    folder = Path(os.environ.get("XPK_JAX", ""))
+    if not (folder / "python3").exists():
+        cannot_run("XPK_JAX names no folder with a python3; scripts/test gets one from conda-forge or pip")
+    return folder
 
 
 @pytest.fixture(scope="module")

@@ -38,13 +38,6 @@ def require(*programs: str) -> None:
         cannot_run(f"not on PATH: {', '.join(missing)}; scripts/test installs them if it finds micromamba or conda")
 
 
-def shared(path: str) -> Path:
-    """A file of the records that are kept beside the checkout."""
-    if not (found := ROOT.parent / "shared" / path).exists():
-        cannot_run(f"there is no {found}")
-    return found
-
-
 def eventually(probe: Callable[[], T], seconds: float = 60) -> T:
     """The first true value that `probe` gives."""
     deadline = time.monotonic() + seconds

@@ -18,6 +18,7 @@ class Machine(Shell):
         super().__init__(binary, folder, {"HOME": str(folder / "home"), "PATH": str(folder / "nothing")})
         self.tools = self.home / ".local/share/xpk/tools/bin"
         self.clusters = self.home / ".local/state/xpk/local"
+        self.temporary_clusters = self.clusters.with_name("temporary")
         self.tools.mkdir(parents=True)
         for name in PROGRAMS:
             (self.tools / name).symlink_to(shutil.which(name, path=kubernetes_path))
@@ -32,13 +33,24 @@ class Machine(Shell):
         """The id of each process that runs in the folder of a cluster, by "CLUSTER/PROGRAM"."""
         found = {}
         for entry in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
+            with suppress(OSError, IndexError):
                 folder = (entry / "cwd").readlink()
-                if folder.parent == self.clusters:
-                    program = Path((entry / "cmdline").read_text().split("\0")[0]).name
+                if folder.parent in (self.clusters, self.temporary_clusters):
+                    argv = (entry / "cmdline").read_text().split("\0")
+                    program = argv[3] if argv[1] == "__agent" else Path(argv[0]).name
                     found[f"{folder.name}/{program}"] = int(entry.name)
         return found
 
+    def pod_processes(self):
+        """The command line of each process of a pod of this machine's clusters, by its id."""
+        found = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"XPK_LOCAL_CLUSTER={self.home}/".encode() in (entry / "environ").read_bytes():
+                    found[int(entry.name)] = (entry / "cmdline").read_text().replace("\0", " ").strip()
+        return found
+
     def close(self):
-        for pid in self.processes().values():
-            os.kill(pid, signal.SIGKILL)
+        for pid in [*self.processes().values(), *self.pod_processes()]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)

@@ -7,6 +7,8 @@ import re
 
 import yaml
 
+pytestmark = pytest.mark.records
+
 PIECES = [
     *"\n\r\t \"'\\`$#:&*!|>%@{}[],?-=~;<\x01\x1b\x7f\x85\xa0\u2028\ufeff\ufffd\U0001f600é",
     *("$$", "$(", ")", "$(JOBSET_NAME)", "$(NOPE)", "$$(JOBSET_NAME)", "---", "...", "EOF", "\nEOF\n", ": ", " #"),

@@ -2,7 +2,11 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from clusters import V5P, address_service, changes_in, claims_of, cluster_in, pools_of, submit
+
+pytestmark = pytest.mark.records
 
 DENSE = {"deploymentType": "DENSE"}
 

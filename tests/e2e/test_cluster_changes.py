@@ -5,6 +5,8 @@ import pytest
 from clusters import changes_in, claims_of, cluster_in, pools_of, statuses_of, submit
 from harness import eventually
 
+pytestmark = pytest.mark.records
+
 
 def test_a_cluster_grows_shrinks_and_changes_type_and_asks_before_each_loss(lab):
     create = "cluster create --cluster life --spot --tpu-type"

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from clusters import changes_in, cluster_in, submit
+
+pytestmark = pytest.mark.records
 
 HARDWARE = "--tpu-type v5p-16 --spot"
 

@@ -7,6 +7,8 @@ import pytest
 
 from clusters import changes_in, claims_of, statuses_of, submit
 
+pytestmark = pytest.mark.records
+
 RELEASE = "github.com/kubernetes-sigs/{}/releases/download/{}/manifests.yaml"
 
 

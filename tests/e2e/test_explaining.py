@@ -6,8 +6,12 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+import pytest
+
 from harness import Lab, eventually
 from jobs import CREATE, READY_IMAGE, Job, condition, set_status
+
+pytestmark = pytest.mark.records
 
 OLD_KUEUE = "https://github.com/kubernetes-sigs/kueue/releases/download/v0.12.2/manifests.yaml"
 JOBSET = "https://github.com/kubernetes-sigs/jobset/releases/download/v0.8.0/manifests.yaml"

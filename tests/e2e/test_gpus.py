@@ -6,6 +6,8 @@ import pytest
 
 from clusters import changes_in, pools_of, submit
 
+pytestmark = pytest.mark.records
+
 PAIRS = "gkenetworkparamsets,networks.networking.gke.io"
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from harness import eventually, shared
+from harness import eventually
 from machine import PROGRAMS
 
 CREATE = "cluster create --local --cluster demo --tpu-type v5p-128 --num-slices 2"
@@ -124,8 +124,8 @@ def test_clusters_restart_whole_and_are_deleted_one_by_one(machine):
     assert "no local cluster demo" in machine.xpk("cluster delete --local --cluster demo --force", code=1).err
 
 
-def test_the_real_crds_judge_the_jobset(machine):
-    machine.xpk(CREATE, "--crds", shared("crds"))
+def test_the_real_crds_judge_the_jobset(machine, records):
+    machine.xpk(CREATE, "--crds", records / "crds")
     assert "placed 32 of 32 pods" in machine.submit("good", "--tpu-type v5p-128 --num-slices 2").out
     (machine.folder / "patch.yaml").write_text("spec: {ttlSecondsAfterFinished: soon}")
     assert "ttlSecondsAfterFinished" in machine.submit("bad", "--tpu-type v5p-128 --patch patch.yaml", code=1).err

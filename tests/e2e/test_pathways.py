@@ -8,6 +8,8 @@ from clusters import changes_in, pools_of
 from harness import eventually
 from jobs import READY_IMAGE, Job, remove_all
 
+pytestmark = pytest.mark.records
+
 HARDWARE = "--cluster demo --tpu-type v5p-16 --num-slices 2"
 SUBMIT = f"workload create-pathways {HARDWARE} --workload train"
 

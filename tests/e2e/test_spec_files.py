@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from harness import ROOT, shared
+from harness import ROOT
 
 SCHEMA = jsonschema.Draft7Validator(json.loads((ROOT / "docs/spec.schema.json").read_text()))
 SPEC = """\
@@ -36,8 +36,8 @@ def test_an_example_fits_the_schema_and_makes_a_plan(bare, file):
     assert bare.xpk(f"{spec['xpk']} --dry-run --output json --file", file).json["steps"]
 
 
-def test_real_command_lines_and_their_specs_make_the_same_plans(bare):
-    cases = [json.loads(line)["args"] for line in shared("usage/commands.jsonl").read_text().splitlines()]
+def test_real_command_lines_and_their_specs_make_the_same_plans(bare, records):
+    cases = [json.loads(line)["args"] for line in (records / "usage/commands.jsonl").read_text().splitlines()]
     cases = [args for args in cases if args[1:] and args[1].startswith(("create", "attach", "adapt"))]
     assert len(cases) > 30
     for args in cases:

@@ -11,6 +11,8 @@ from clusters import changes_in, cluster_in
 from harness import PROJECT, eventually
 from jobs import CREATE, READY_IMAGE, Job, remove_all, set_status
 
+pytestmark = pytest.mark.records
+
 STORAGES = "storages.xpk.x-k8s.io"
 WRITABLE = "--mount-point /data --readonly false --auto-mount true"
 BUCKET = f"storage attach data --cluster demo --type gcsfuse --size 64 {WRITABLE}"

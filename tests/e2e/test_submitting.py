@@ -7,6 +7,8 @@ import pytest
 from harness import Lab, Shell, eventually
 from jobs import CREATE, READY_IMAGE, Job, background
 
+pytestmark = pytest.mark.records
+
 SUBMIT = f"{CREATE} {READY_IMAGE} --workload train"
 
 
@@ -49,19 +51,25 @@ def test_a_variable_from_a_secret_is_checked_and_its_value_is_never_read(demo: L
     assert "b3BlbnNlc2FtZQ" not in logs
 
 
-def test_patches_apply_in_order_and_a_bad_one_spares_the_old_workload(demo: Lab) -> None:
+def test_patches_apply_in_order(demo: Lab) -> None:
     pod = "/spec/replicatedJobs/0/template/spec/template/spec"
     (demo.folder / "merge.json").write_text('{"metadata": {"labels": {"team": "a"}}}')
     (demo.folder / "ops.yaml").write_text(
         f"- {{op: replace, path: /metadata/labels/team, value: b}}\n- {{op: add, path: {pod}/hostIPC, value: true}}\n"
     )
-    job = Job.submit(demo, "train", "--patch merge.json --patch ops.yaml")
+    Job.submit(demo, "train", "--patch merge.json --patch ops.yaml")
     jobset = demo.get("jobset train")
     assert (jobset["metadata"]["labels"]["team"], pod_of(jobset)["hostIPC"]) == ("b", True)
 
+
+@pytest.mark.usefixtures("records")  # Only the real CRD knows that the field is misspelt.
+def test_a_patch_that_the_cluster_refuses_spares_the_old_workload(demo: Lab) -> None:
+    job = Job.submit(demo, "train")
+    uid = job.uid
+    pod = "/spec/replicatedJobs/0/template/spec/template/spec"
     (demo.folder / "typo.yaml").write_text(f"- {{op: add, path: {pod}/hostIpc, value: true}}\n")
     assert "hostIpc" in demo.xpk(f"{SUBMIT} --force --patch typo.yaml", code=1).err
-    assert job.uid == jobset["metadata"]["uid"]
+    assert job.uid == uid
 
 
 @pytest.mark.parametrize("is_replacing", [False, True])

@@ -12,6 +12,8 @@ import yaml
 import gcluster
 from clusters import cluster_in, pools_of, submit
 
+pytestmark = pytest.mark.records
+
 STATE = "--cluster-state-gcs-bucket states"
 
 

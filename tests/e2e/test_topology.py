@@ -23,11 +23,8 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 @pytest.fixture
-def recorded() -> Path:
-    folder = ROOT.parent / "shared/topology"
-    if not folder.is_dir():
-        cannot_run(f"the recorded answers are not in {folder}")
-    return folder
+def recorded(records: Path) -> Path:
+    return records / "topology"
 
 
 def answer(bare: Shell, line: str, *more: str | Path, **options: Any) -> Any:

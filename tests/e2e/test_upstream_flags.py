@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from harness import shared
-
 PLACE = "--cluster demo --project p --zone us-east5-a"
 CLUSTER = f"{PLACE} --tpu-type v5p-16 --spot"
 WORKLOAD = f"{PLACE} --workload w --tpu-type v5p-16 --command true"
@@ -27,8 +25,8 @@ NOT_IN_A_PLAN = {"--dry-run", "--quiet", "--force", "--sandbox-kubeconfig", "--s
 NOT_IN_A_PLAN |= {"--ignore-nodepool-creation-errors"}
 
 
-def flags_of(command):
-    flags = json.loads(shared("parity/flags.json").read_text())[command]["flags"]
+def flags_of(records, command):
+    flags = json.loads((records / "parity/flags.json").read_text())[command]["flags"]
     return [flag for flag in flags if "1.13" in flag["versions"] and flag["name"] not in LINES[command].split()]
 
 
@@ -38,16 +36,16 @@ def outcome(shell, command, *more):
 
 
 @pytest.mark.parametrize("command", LINES)
-def test_giving_a_default_changes_nothing(bare, command):
+def test_giving_a_default_changes_nothing(bare, records, command):
     plain = outcome(bare, command)[:2]
     assert plain[0] == 0
-    flags = [flag for flag in flags_of(command) if "default" in flag and flag["kind"] != "bool"]
+    flags = [flag for flag in flags_of(records, command) if "default" in flag and flag["kind"] != "bool"]
     assert flags
     assert [flag for flag in flags if outcome(bare, command, f"{flag['name']}={flag['default']}")[:2] != plain] == []
 
 
 @pytest.mark.parametrize("command", [command for command in LINES if "create" in command or "adapt" in command])
-def test_another_value_changes_the_plan_or_gets_a_message(bare, command):
+def test_another_value_changes_the_plan_or_gets_a_message(bare, records, command):
     def changed(flag):
         if flag.get("takes_value"):
             return f"{flag['name']}={not flag.get('default')}"
@@ -59,7 +57,7 @@ def test_another_value_changes_the_plan_or_gets_a_message(bare, command):
     plain = outcome(bare, command)
     words = [
         changed(flag)
-        for flag in flags_of(command)
+        for flag in flags_of(records, command)
         if flag["name"] not in {*NOT_IN_A_PLAN, "--project-number", "--output-manifest-file"}
     ]
     assert [word for word in words if outcome(bare, command, word) == plain] == []

@@ -8,6 +8,8 @@ import pytest
 
 from harness import Lab, eventually
 
+pytestmark = pytest.mark.records
+
 CREATE = "workload create --cluster demo --tpu-type v5p-128 --docker-image lab.invalid/trainer:1 --command true"
 LIST = "workload list --cluster demo"
 DELETE = "workload delete --cluster demo"

@@ -7,6 +7,8 @@ import os
 from .common import LAB_SOURCE, Json, LabError
 from .errors import ApiError
 
+# XPK_WITHOUT_RECORDS has the lab be what it is in a user's clone.
+IS_WITHOUT_RECORDS = bool(os.environ.get("XPK_WITHOUT_RECORDS"))
 REAL = LAB_SOURCE.parents[2] / "shared/crds"
 # Kind, plural and scope.
 KUEUE_KINDS = (
@@ -22,13 +24,13 @@ KUEUE_KINDS = (
 
 
 def require_real_in_ci() -> None:
-    if os.environ.get("CI") and not REAL.is_dir():
+    if os.environ.get("CI") and not IS_WITHOUT_RECORDS and not REAL.is_dir():
         raise LabError(f"CI is set, so the real CRDs must be in {REAL}")
 
 
 def documents(project: str, tag: str) -> list[bytes]:
     """One YAML document for each CRD."""
-    if not REAL.is_dir():
+    if IS_WITHOUT_RECORDS or not REAL.is_dir():
         return [json.dumps(crd).encode() for crd in _schemaless(project, tag)]
     files = sorted((REAL / f"{project}-{tag}").glob("*.yaml*"))
     if not files:
