@@ -3,14 +3,17 @@
 
 # shellcheck source=scripts/lib/kubernetes.sh
 source "$(dirname "${BASH_SOURCE[0]}")/kubernetes.sh"
+# shellcheck source=scripts/lib/jax.sh
+source "$(dirname "${BASH_SOURCE[0]}")/jax.sh"
 
 # run_end_to_end_tests PROGRAM [PYTEST_OPTION...]
 run_end_to_end_tests() {
-  install_packages curl docker-registry fish jq mandoc openssl protobuf-compiler python3-jsonschema \
+  install_packages bubblewrap curl docker-registry fish jq mandoc openssl protobuf-compiler python3-jsonschema \
     python3-pexpect python3-pytest python3-pytest-xdist python3-venv python3-yaml zsh
   provide_lab
+  provide_jax || say "Could not get JAX"
   say "End-to-end tests"
   # The python3 on PATH need not be the one that has Debian's packages. Much of a test is waiting.
-  XPK_BINARY=$1 /usr/bin/python3 -m pytest "$root/tests/e2e" \
+  XPK_BINARY=$1 XPK_JAX=$jax /usr/bin/python3 -m pytest "$root/tests/e2e" \
     --numprocesses="$(($(nproc) + 1))" --maxprocesses=6 --dist=loadfile "${@:2}"
 }

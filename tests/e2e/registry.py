@@ -3,6 +3,7 @@
 import io
 import json
 import select
+import shutil
 import socket
 import tarfile
 import threading
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from harness import Lab, eventually
+from harness import Lab, Shell, eventually
 
 HOSTS = ("gcr.io", "us-docker.pkg.dev", "index.docker.io")
 
@@ -72,6 +73,29 @@ def _proxy_to(port: int) -> ThreadingHTTPServer:
 
 
 @contextmanager
+def serving_registry(shell: Shell, folder: Path, **http: object) -> Iterator[int]:
+    """Gives its port on 127.0.0.1. It logs to registry.log."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    config = {
+        "version": "0.1",
+        "log": {"level": "error"},
+        "storage": {"filesystem": {"rootdirectory": str(folder / "blobs")}},
+        "http": {"addr": f"127.0.0.1:{port}", **http},
+    }
+    (folder / "config.yaml").write_text(json.dumps(config))
+
+    def listens() -> bool:
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    argv = (shutil.which("docker-registry") or "docker-registry", "serve", folder / "config.yaml")
+    with (folder / "registry.log").open("w") as log, shell.spawn(*argv, stdout=log.fileno(), stderr=log.fileno()):
+        eventually(listens)
+        yield port
+
+
+@contextmanager
 def running_registry(lab: Lab, folder: Path) -> Iterator[Registry]:
     """Points the lab's environment at it."""
     certificate, key, log = folder / "registry.crt", folder / "registry.key", folder / "registry.log"
@@ -80,28 +104,10 @@ def running_registry(lab: Lab, folder: Path) -> Iterator[Registry]:
         f"req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=lab -addext subjectAltName={names}"
     )
     lab.run("openssl", *request.split(), "-keyout", key, "-out", certificate)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    config = {
-        "version": "0.1",
-        "log": {"level": "error"},
-        "storage": {"filesystem": {"rootdirectory": str(folder / "blobs")}},
-        "http": {"addr": f"127.0.0.1:{port}", "tls": {"certificate": str(certificate), "key": str(key)}},
-    }
-    (folder / "config.yaml").write_text(json.dumps(config))
     (folder / "roots.crt").write_text(certificate.read_text() + Path(lab.env["SSL_CERT_FILE"]).read_text())
-
-    def listens() -> bool:
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
-    with (
-        log.open("w") as output,
-        lab.spawn("docker-registry", "serve", folder / "config.yaml", stdout=output.fileno(), stderr=output.fileno()),
-        _proxy_to(port) as proxy,
-    ):
+    tls = {"certificate": str(certificate), "key": str(key)}
+    with serving_registry(lab, folder, tls=tls) as port, _proxy_to(port) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        eventually(listens)
         lab.env |= dict.fromkeys(("https_proxy", "HTTPS_PROXY"), f"http://127.0.0.1:{proxy.server_port}")
         lab.env |= dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), str(folder / "roots.crt"))
         try:

@@ -107,6 +107,8 @@ def test_it_downloads_the_programs_once_and_places_a_workload_each_time(machine:
     for result in (first, second):
         assert "placed 32 of 32 pods" in result.out
         assert re.search(r"^train .* rehearsed ", result.out, re.MULTILINE)
+        assert "Could not get JAX from conda-forge or pip" in result.err
+        assert "I am worker 0 of slice 0, of 2 slices." in result.out
 
     *on_gke, removal = re.findall(rf"^  {re.escape(str(machine.binary))} (.*)", second.out, re.MULTILINE)
     assert [bool(machine.xpk(line, "--dry-run").out) for line in on_gke] == [True, True, True]
@@ -115,15 +117,33 @@ def test_it_downloads_the_programs_once_and_places_a_workload_each_time(machine:
 
 
 @pytest.mark.usefixtures("kubernetes_path")
-def test_it_prefers_path_and_then_conda_forge(machine: Shell, releases: Releases) -> None:
+def test_it_prefers_path_and_then_conda_forge_and_ends_with_training(
+    machine: Shell, releases: Releases, jax: Path
+) -> None:
     machine.link("kubectl")
     links = "; ".join(f'ln -s {shutil.which(name)} "$2/bin/"' for name in KUBERNETES)
-    machine.install("conda", f'echo "$@" >asked; until [ "$1" = --prefix ]; do shift; done; mkdir -p "$2/bin"; {links}')
+    python = f'printf \'#!/bin/sh\\nexec {jax}/python3 "$@"\' >"$2/bin/python3"; chmod +x "$2/bin/python3"'
+    skip = 'until [ "$1" = --prefix ]; do shift; done'
+    machine.install("conda", f'echo "$@" >>asked; {skip}; mkdir -p "$2/bin"; {links}; {python}')
 
-    assert "placed 32 of 32 pods" in quickstart(machine).out
-    assert "--override-channels --channel conda-forge kubernetes-server" in (machine.folder / "asked").read_text()
+    printed = quickstart(machine).out
+    assert "placed 32 of 32 pods" in printed
+    assert "process 0 of 4, 16 devices\nfinal loss 0.0846" in printed.split("$ xpk try")[1]
+    asked = (machine.folder / "asked").read_text()
+    assert "--override-channels --channel conda-forge kubernetes-server" in asked
+    assert "--override-channels --channel conda-forge python jax" in asked
     assert tools(machine) == sorted(set(KUBERNETES) - {"kubectl"})
     assert releases.requests == []
+
+
+def test_without_conda_jax_comes_from_pip(machine: Shell) -> None:
+    # Its venv has a python3 that can import JAX only after pip has been asked for it.
+    inner = 'case "$*" in *"pip install"*jax) : >"$0.has";; *) [ -e "$0.has" ];; esac'
+    machine.install(
+        "python3", f"""mkdir -p "$3/bin"; printf '#!/bin/sh\\n{inner}' >"$3/bin/python3"; chmod +x "$3"/bin/*"""
+    )
+    script = f'source {ROOT}/scripts/lib/setup.sh; source {ROOT}/scripts/lib/jax.sh; provide_jax && echo "$jax"'
+    assert machine.run("/bin/bash", "-c", script).out == f"{machine.home}/.cache/xpk-dev/jax/bin\n"
 
 
 @pytest.mark.parametrize(("corrupt", "installed"), [(".tar.gz", []), ("kube-apiserver", ["etcd"])])
