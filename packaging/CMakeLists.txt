@@ -11,7 +11,7 @@ install(DIRECTORY ${manual}/man1 TYPE MAN)
 install(PROGRAMS xpk.py DESTINATION ${share}/xpk)
 install(FILES ${manual}/spec.schema.json DESTINATION ${share}/xpk)
 install(FILES ../README.md ../LICENSE NOTICE TYPE DOC)
-install(DIRECTORY ../docs TYPE DOC)
+install(DIRECTORY ../docs ../examples TYPE DOC)
 
 set(packages ${PROJECT_BINARY_DIR}/packages)
 set(stem xpk-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
@@ -24,7 +24,7 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian_layout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It takes the command lines of Google's Python xpk, and calls gcloud and kubectl.")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "google-cloud-cli, google-cloud-cli-gke-gcloud-auth-plugin, kubectl")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, google-cloud-cli, google-cloud-cli-gke-gcloud-auth-plugin, kubectl")
 include(CPack)
 
 add_custom_target(all_packages

@@ -6,6 +6,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/kubernetes.sh"
 # shellcheck source=scripts/lib/jax.sh
 source "$(dirname "${BASH_SOURCE[0]}")/jax.sh"
 
+end_to_end_tests=$root/tests/e2e
+
 # run_end_to_end_tests PROGRAM [PYTEST_OPTION...]
 run_end_to_end_tests() {
   install_packages bubblewrap curl docker-registry fish jq mandoc openssl protobuf-compiler python3-jsonschema \
@@ -14,6 +16,6 @@ run_end_to_end_tests() {
   provide_jax || say "Could not get JAX"
   say "End-to-end tests"
   # The python3 on PATH need not be the one that has Debian's packages. Much of a test is waiting.
-  XPK_BINARY=$1 XPK_JAX=$jax /usr/bin/python3 -m pytest "$root/tests/e2e" \
+  XPK_BINARY=$1 XPK_JAX=$jax /usr/bin/python3 -m pytest "$end_to_end_tests" \
     --numprocesses="$(($(nproc) + 1))" --maxprocesses=6 --dist=loadfile "${@:2}"
 }

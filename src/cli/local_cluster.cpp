@@ -234,8 +234,10 @@ Session::Verdict delete_local_cluster(Session& session, const std::string& name)
       holdings = cluster::observe_holdings(session.executor(), site.context());
     }
   }
-  const Session::Verdict verdict = session.carry_out(
-      local::plan_teardown(site, cluster::loss_of_cluster(name, holdings)), "Delete it?");
+  const std::string losses =
+      cluster::loss_of_cluster(name, holdings) + "\n" + local::loss_of_volumes(site);
+  const Session::Verdict verdict =
+      session.carry_out(local::plan_teardown(site, std::string(trim(losses))), "Delete it?");
   if (verdict == Session::Verdict::done) withdraw_context(session, site);
   return verdict;
 }

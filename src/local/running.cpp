@@ -118,6 +118,21 @@ agent::Payload payload_of_submitter(const Environment& environment) {
   return payload;
 }
 
+std::string loss_of_volumes(const Site& site) {
+  namespace fs = std::filesystem;
+  const Path volumes = site.agent_folder().volumes();
+  for (const char* kind : {"buckets", "claims"}) {
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(volumes / kind, error), end; entry != end;
+         entry.increment(error)) {
+      if (entry->is_directory(error)) continue;
+      return fmt::format("The files of its buckets and claims, in {}, are deleted.",
+                         volumes.string());
+    }
+  }
+  return "";
+}
+
 void check_container_count(Problems& problems, std::int64_t containers) {
   if (containers <= limits::local_containers) return;
   constexpr double gib_of_a_jax_process = 225.0 / 1024;

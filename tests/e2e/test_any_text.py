@@ -5,6 +5,7 @@ import os
 import random
 import re
 
+import pytest
 import yaml
 
 pytestmark = pytest.mark.records

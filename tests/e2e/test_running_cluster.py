@@ -110,6 +110,11 @@ def test_a_cluster_runs_only_what_was_submitted_after_it_was_told_to(laptop):
     laptop.xpk(f"cluster create {DEMO} {ONE_POD} --force")
     laptop.workload("wait new", code=125)
     assert "node was deleted" in laptop.workload("describe new").out
+    laptop.clear()
+    laptop.finish("saves", "touch /data/checkpoint", f"{ONE_POD} --mount gs://bucket:/data")
+    laptop.clear()
+    assert "files of its buckets and claims" in laptop.xpk(f"cluster delete {DEMO}", code=1).err
+    assert [file.name for file in (laptop.clusters / "demo/volumes/buckets/bucket").iterdir()] == ["checkpoint"]
     assert "--run needs --local" in laptop.xpk(f"cluster create --cluster demo {ONE_POD} --spot --run", code=2).err
 
 

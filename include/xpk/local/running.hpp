@@ -23,6 +23,10 @@ void await_agents(plan::Executor& executor, const Site& site);
 /// What lets pods run the programs of whoever has this environment.
 agent::Payload payload_of_submitter(const Environment& environment);
 
+/// What deleting the cluster does to the files that pods have left in buckets and claims. Empty if
+/// there are none.
+std::string loss_of_volumes(const Site& site);
+
 /// Adds a problem if one machine should not be asked to run that many at once.
 void check_container_count(Problems& problems, std::int64_t containers);
 
