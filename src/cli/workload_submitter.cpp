@@ -93,7 +93,8 @@ void Submitter::fit_to_local_cluster(const access::Target& cluster) {
   if (!std::exchange(spec_.debug.dump_url, "").empty())
     problems.note(
         "A local cluster copies nothing to the cloud, so it has no use for --debug-dump-gcs.");
-  if (std::ranges::any_of(spec_.needs.mounts, [](auto& mount) { return !mount.bucket.empty(); })) {
+  if (std::ranges::any_of(spec_.needs.one_offs,
+                          [](auto& mount) { return !mount.bucket.empty(); })) {
     problems.note(
         fmt::format("A bucket is a folder in {}. Nothing comes from Cloud Storage.",
                     (agent::Folder{cluster.agent_folder}.volumes() / "buckets").string()));
