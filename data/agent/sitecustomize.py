@@ -10,8 +10,8 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-from collections.abc import Callable, Sequence
-from types import ModuleType, TracebackType
+from collections.abc import Sequence
+from types import ModuleType
 
 TYPE_CHECKING = False  # Importing typing would slow every start of Python.
 if TYPE_CHECKING:
@@ -19,15 +19,9 @@ if TYPE_CHECKING:
 
 OWN_ADDRESS = os.environ.get("XPK_POD_ADDRESS", "127.0.0.1")
 LEADER = os.environ.get("XPK_LEADER_ADDRESS", OWN_ADDRESS)
-SECONDS_TO_CLEAN_UP = 2
+SECONDS_TO_BE_SEEN = 2
 SECONDS_FOR_PEERS = 5  # By then the cluster has acted on the first failure, and not on theirs.
 ABORTED = 134
-
-
-def in_background(action: Callable[[], None]) -> None:
-    import threading
-
-    threading.Thread(target=action, daemon=True).start()
 
 
 def leave_after(seconds: float, code: int) -> NoReturn:
@@ -47,24 +41,68 @@ def failure_flag(distributed: Any) -> str:
     return f"\0xpk-failed-{LEADER}:{port}"
 
 
-def leave_soon(distributed: Any, code: int) -> None:
-    """A process that fails would wait five minutes for its peers at its exit, and then abort."""
+def exit_code_for(error: BaseException | None) -> int:
+    if not isinstance(error, SystemExit):
+        return int(error is not None)
+    return error.code if isinstance(error.code, int) else int(error.code is not None)
+
+
+def watch_uncaught_exits() -> list[SystemExit]:
+    """No hook hears of those. But the interpreter reads the code of one, with no frame left."""
+    import ctypes
+    import gc
+
+    uncaught: list[SystemExit] = []
+    [attributes] = gc.get_referents(vars(SystemExit))
+    field = attributes["code"]
+
+    def read(error: SystemExit) -> object:
+        if sys._getframe().f_back is None:
+            uncaught.append(error)
+        return field.__get__(error)
+
+    attributes["code"] = property(read, field.__set__)
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(SystemExit))
+    return uncaught
+
+
+def fail_fast(distributed: Any) -> None:
+    """As JAX shuts down, a process that fails would wait five minutes for its peers, and then abort.
+
+    Python ends its threads first, and then runs the exit handlers, newest first. So the program's
+    own clean-up is done by the time of this one, and JAX's has not begun.
+    """
+    import atexit
     import contextlib
     import socket
 
-    def raise_flag_and_leave() -> None:
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as flag:
-            with contextlib.suppress(OSError):  # A peer has failed too.
-                flag.bind(failure_flag(distributed))
-            leave_after(SECONDS_TO_CLEAN_UP, code)
+    state, uncaught_exits = distributed.global_state, watch_uncaught_exits()
+    shut_down = state.shutdown
 
-    if code != 0 and distributed.global_state.client is not None:
-        in_background(raise_flag_and_leave)
+    def has_peers() -> bool:
+        return state.client is not None and state.num_processes > 1
+
+    def shut_down_unless_failing() -> None:
+        if not has_peers() or exit_code_for(sys.exc_info()[1]) == 0:  # It may be in a `finally`.
+            shut_down()
+
+    def leave_if_failed() -> None:
+        error = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)  # A prompt goes on.
+        code = exit_code_for(uncaught_exits[-1] if uncaught_exits else error)
+        if code != 0 and has_peers():
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as flag:
+                with contextlib.suppress(OSError):  # A peer has failed too.
+                    flag.bind(failure_flag(distributed))
+                leave_after(SECONDS_TO_BE_SEEN, code)
+
+    state.shutdown = shut_down_unless_failing
+    atexit.register(leave_if_failed)
 
 
 def follow_failed_peers(distributed: Any, runtime: Any) -> None:
     """The others would abort too, but only after 100 seconds, and JAX ignores SIGTERM."""
     import socket
+    import threading
     import time
 
     make_client = runtime.get_distributed_runtime_client
@@ -72,43 +110,16 @@ def follow_failed_peers(distributed: Any, runtime: Any) -> None:
     def watch() -> None:
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
             while probe.connect_ex(failure_flag(distributed)) != 0:
-                time.sleep(SECONDS_TO_CLEAN_UP / 4)
-        leave_after(SECONDS_FOR_PEERS, ABORTED)
+                time.sleep(SECONDS_TO_BE_SEEN / 4)
+        time.sleep(SECONDS_FOR_PEERS)
+        print("xpk: a peer has failed, so this process aborts.", file=sys.stderr)
+        leave_after(0, ABORTED)
 
     def client(*arguments: Any, **options: Any) -> Any:
-        in_background(watch)
+        threading.Thread(target=watch, daemon=True).start()
         return make_client(*arguments, **options)
 
     runtime.get_distributed_runtime_client = client
-
-
-def fail_fast(distributed: Any) -> None:
-    import builtins
-
-    print_exception = sys.excepthook
-
-    def excepthook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        print_exception(kind, error, trace)
-        if not hasattr(sys, "ps1"):  # At a prompt, Python goes on.
-            leave_soon(distributed, 1)
-
-    class Exit(SystemExit):
-        def __getattribute__(self, name: str) -> Any:
-            value = super().__getattribute__(name)
-            # The interpreter reads the code with no frame left once nothing has caught this.
-            if name == "code" and sys._getframe().f_back is None:
-                leave_soon(distributed, value if isinstance(value, int) else int(value is not None))
-            return value
-
-    def exit_(code: object = None) -> NoReturn:
-        # A thread ends in silence only for SystemExit itself.
-        import threading
-
-        raise (Exit if threading.current_thread() is threading.main_thread() else SystemExit)(code)
-
-    sys.excepthook = excepthook
-    for module, name in ((sys, "exit"), (builtins, "exit"), (builtins, "quit")):
-        setattr(module, name, exit_)
 
 
 def stay_on_loopback(distributed: Any, runtime: Any) -> None:
@@ -141,25 +152,26 @@ def adapt(distributed: Any) -> None:
     import contextlib
 
     runtime = getattr(distributed, "_jax", None) or getattr(distributed, "xla_extension", None)
-    fail_fast(distributed)
+    with contextlib.suppress(AttributeError):
+        fail_fast(distributed)
     for change in (follow_failed_peers, stay_on_loopback, tell_slices_apart):
         with contextlib.suppress(AttributeError):
             change(distributed, runtime)
 
 
 class JaxFinder:
-    """Calls `adapt` once JAX has loaded the module."""
+    """Calls `adapt` once JAX has loaded the module that registers its exit handler."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, _target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        spec = importlib.machinery.PathFinder.find_spec(name, path) if name == "jax._src.distributed" else None
+        spec = importlib.machinery.PathFinder.find_spec(name, path) if name == "jax._src.api" else None
         if spec is not None and spec.loader is not None:
             load = spec.loader.exec_module
 
             def load_and_adapt(module: ModuleType) -> None:
                 load(module)
-                adapt(module)
+                adapt(importlib.import_module("jax._src.distributed"))
 
             spec.loader.exec_module = load_and_adapt  # type: ignore[method-assign]
         return spec

@@ -111,6 +111,8 @@ struct JobLogs {
                   {batch::no_such_job(name, batch::read_jobs(session.executor(), link.context),
                                       link.cluster)});
     }
+    if (!status)
+      session.console().note("Job " + name + " is gone, and this is the log that it left.");
     if (!reader.has_found_a_log()) {
       session.console().note(fmt::format("Job {} is {}, and none of its pods has a log.", name,
                                          kube::name_of(status->summary().state)));

@@ -145,7 +145,8 @@ struct Try {
     submitter.check(link);
     Json document = submitter.submit(link).value().document;
     const monitor::Subject subject = submitter.subject_on(link);
-    const WaitResult result = see_through(session, subject, timeout, /*follows=*/true);
+    constexpr std::chrono::seconds patience(3);  // No one can give this cluster what a pod lacks.
+    const WaitResult result = see_through(session, subject, timeout, /*follows=*/true, patience);
     document.update(result.json());
     if (result.code == ExitCode::unsuccessful) explain_failure(session, subject, document);
     if (result.code == ExitCode::timed_out) {

@@ -26,13 +26,14 @@ Json WaitResult::json() const {
 }
 
 WaitResult wait_for(Session& session, const monitor::Subject& subject, monitor::Status status,
-                    std::chrono::seconds timeout, monitor::LogReader* logs) {
+                    std::chrono::seconds timeout, monitor::LogReader* logs,
+                    std::optional<std::chrono::seconds> patience) {
   using Kind = monitor::Ending::Kind;
   const auto say = [&](const std::string& news) { session.console().say(news); };
   const monitor::Ending ending = [&] {
     try {
       return monitor::watch(session.executor(), subject, std::move(status),
-                            {.timeout = timeout, .say = say, .logs = logs});
+                            {.timeout = timeout, .say = say, .logs = logs, .patience = patience});
     } catch (const Error& error) {
       if (error.fault() != Fault::interrupted) throw;
       throw Error(Fault::interrupted, "interrupted",
@@ -72,13 +73,14 @@ process::Stream running_output(const Session& session) {
 }
 
 WaitResult see_through(Session& session, const monitor::Subject& subject,
-                       std::chrono::seconds timeout, bool follows) {
+                       std::chrono::seconds timeout, bool follows,
+                       std::optional<std::chrono::seconds> patience) {
   const auto status = monitor::read_status(session.executor(), subject);
   if (!status) throw Error(Fault::failure, "workload " + subject.name + " is already gone");
   const auto choice = monitor::PodChoice::first_worker().within(status->jobset);
   LogPrinter printer(session, choice, running_output(session));
   monitor::LogReader reader(subject, choice, std::nullopt, printer.sink());
-  return wait_for(session, subject, *status, timeout, follows ? &reader : nullptr);
+  return wait_for(session, subject, *status, timeout, follows ? &reader : nullptr, patience);
 }
 
 }  // namespace xpk::cli

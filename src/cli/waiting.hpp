@@ -26,7 +26,8 @@ struct WaitResult {
 
 /// Waits, telling the user what happens meanwhile.
 WaitResult wait_for(Session& session, const monitor::Subject& subject, monitor::Status status,
-                    std::chrono::seconds timeout, monitor::LogReader* logs = nullptr);
+                    std::chrono::seconds timeout, monitor::LogReader* logs = nullptr,
+                    std::optional<std::chrono::seconds> patience = {});
 
 /// Where text goes that is printed as it comes. Standard output takes either that, or one document
 /// at the end.
@@ -34,6 +35,7 @@ process::Stream running_output(const Session& session);
 
 /// Waits for a workload that has just been submitted. `follows` prints its first worker's log.
 WaitResult see_through(Session& session, const monitor::Subject& subject,
-                       std::chrono::seconds timeout, bool follows);
+                       std::chrono::seconds timeout, bool follows,
+                       std::optional<std::chrono::seconds> patience = {});
 
 }  // namespace xpk::cli

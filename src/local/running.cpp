@@ -45,10 +45,12 @@ IsolationTrial try_isolation(plan::Executor& executor, const Environment& enviro
       cause = fmt::format("bubblewrap does not work here ({})", one_line(outcome.failure.cause));
     }
   }
-  return {.note = "Pods are plain processes, because " + cause +
-                  ". They can change your files, share /tmp, and have no host names or mounts: "
-                  "where a command or a variable names a pod, /app or a mount point, it gets the "
-                  "address or the folder."};
+  return {
+      .note =
+          "Pods are plain processes, because " + cause +
+          ". They can change your files, share /tmp, and have no host names or mounts: "
+          "where a command or a variable names a pod, /app or a mount point, it gets the "
+          "address or the folder, which it can write to. Paths within scripts stay as they are."};
 }
 
 plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isolation& isolation) {
@@ -112,6 +114,13 @@ agent::Payload payload_of_submitter(const Environment& environment) {
     search_path.push_back(folder);
     for (const std::string& needed : folders_needed_by(folder)) {
       if (!has(payload.program_folders, needed)) payload.program_folders.push_back(needed);
+    }
+  }
+  for (const char* name : {"LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE"}) {
+    const std::string folders = environment.get(name);
+    for (const std::string_view folder : split(folders, ':')) {
+      if (folder.starts_with('/'))
+        payload.program_folders.push_back(storage::normal_path(std::string(folder)));
     }
   }
   payload.variables["PATH"] = join(search_path, ":");

@@ -48,7 +48,9 @@ constexpr Cause container_error = {.code = "container_error",
 constexpr Cause unschedulable = {
     .code = "unschedulable",
     .meaning = "It has its quota, but some pods fit on no node.",
-    .advice = "Nodes may be starting or under repair. `xpk inspector` lists them."};
+    .advice =
+        "Nodes may be starting, under repair, or held by pods that are still stopping. "
+        "`xpk inspector` lists them."};
 constexpr Cause creation_failed = {
     .code = "creation_failed",
     .meaning = "It is stuck: Kubernetes refuses to create its Jobs or pods.",

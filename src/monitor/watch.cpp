@@ -1,6 +1,7 @@
 #include "xpk/monitor/watch.hpp"
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -38,6 +39,7 @@ class Watcher {
       for (bool has_changed = false; !has_changed;) {
         if (streams_.now() >= deadline) return Ending::Kind::timed_out;
         if (how_.logs != nullptr && !how_.logs->is_wanted()) return Ending::Kind::unwanted;
+        give_up_if_stuck();
         has_changed = step(std::min(deadline, streams_.now() + 250ms));
       }
     }
@@ -115,6 +117,18 @@ class Watcher {
     }
   }
 
+  void give_up_if_stuck() {
+    if (!how_.patience) return;
+    for (const Pod& pod : pods_) {
+      const std::optional<Obstacle> obstacle = obstacle_of(pod);
+      if (!obstacle || obstacle->kind == Obstacle::Kind::scheduling) continue;
+      const process::Time since = stuck_since_.try_emplace(pod.uid, streams_.now()).first->second;
+      if (streams_.now() < since + *how_.patience) continue;
+      throw Error(Fault::failure,
+                  fmt::format("pod {} cannot start: {}", pod.name, one_line(obstacle->message)));
+    }
+  }
+
   void tell_connection() {
     const auto troubled = std::ranges::find_if(
         mirrors_, [](const kube::Mirror& mirror) { return !mirror.trouble().empty(); });
@@ -138,6 +152,7 @@ class Watcher {
   const kube::Mirror* records_ = nullptr;
   const kube::Mirror* pod_mirror_ = nullptr;
   std::vector<Pod> pods_;
+  std::map<std::string, process::Time> stuck_since_;
   bool is_deleted_ = false;
 
   bool is_cut_off_ = false;

@@ -10,7 +10,8 @@ from harness import ROOT, cannot_run, eventually, require
 from machine import Machine
 
 DEMO = "--local --cluster demo"
-ONE_POD, FOUR_PODS = "--tpu-type v5p-8", "--tpu-type v5p-16 --num-slices 2"
+ONE_POD, TWO_PODS = "--tpu-type v5p-8", "--tpu-type v5p-16"
+FOUR_PODS = f"{TWO_PODS} --num-slices 2"
 TRAIN = (ROOT / "examples/train.py").read_text()
 TRAINED = "process 0 of 4, 16 devices\nfinal loss 0.0846\n"
 
@@ -32,6 +33,7 @@ class Laptop(Machine):
         (folder / "bin").mkdir()
         self.env["PATH"] = os.pathsep.join(map(str, filter(None, [folder / "bin", jax])))
         self.write("train.py", TRAIN)
+        self.sandboxes = sandboxes
         if sandboxes:
             require_sandboxes()
             self.link("bwrap")

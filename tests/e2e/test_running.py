@@ -6,10 +6,9 @@ import re
 import pytest
 
 from harness import eventually
-from laptop import DEMO, FOUR_PODS, open_laptop
+from laptop import DEMO, FOUR_PODS, TWO_PODS, open_laptop
 
 POD = "/spec/replicatedJobs/0/template/spec/template/spec"
-TWO_PODS = "--tpu-type v5p-16"
 STAY = "echo up; sleep 600"
 
 
@@ -97,6 +96,8 @@ def test_exec_runs_beside_the_command_and_gives_its_exit_code(laptop):
     line = "exec train --worker 1"
     assert laptop.workload(line, "--", "cat", "/app/mine", "-", stdin="typed").out == "1\ntyped"
     assert laptop.workload(line, "--", "sh", "-c", "echo $JOBSET_NAME; exit 7", code=7).out == "train\n"
+    powers = laptop.workload(line, "--", "sh", "-c", "grep -h CapEff /proc/1/status /proc/self/status").out
+    assert not laptop.sandboxes or len(set(powers.splitlines())) == 1
     assert "No such file" in laptop.workload(line, "--", "nothing", code=127).err
     with laptop.spawn(laptop.binary, "workload", *f"{line} {DEMO} -- sleep 601".split()) as visitor:
         eventually(lambda: "sleep 601" in laptop.pod_processes().values())

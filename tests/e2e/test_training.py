@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from harness import eventually
-from laptop import FOUR_PODS, TRAIN, TRAINED, open_laptop
+from laptop import FOUR_PODS, TRAIN, TRAINED, TWO_PODS, open_laptop
 
 
 def train_but(line):
@@ -54,6 +54,14 @@ def test_an_exception_in_one_worker_fails_the_workload_and_describe_leads_to_it(
     assert flags in command
     assert re.search(r"Traceback.*ValueError: no such layer", laptop.xpk(command).out, re.DOTALL)
     eventually(lambda: not laptop.pod_processes())
+
+
+@pytest.mark.parametrize("ending", ["raise SystemExit(7)", "try: sys.exit(7)\n  finally: jax.distributed.shutdown()"])
+def test_a_worker_that_fails_cleans_up_first_and_keeps_its_code_whatever_the_python_path(laptop, ending):
+    saving = "__import__('atexit').register(lambda: (time.sleep(3), print('saved')))"
+    laptop.write("bad.py", train_but(f"if me == 1:\n  {saving}\n  {ending}\ntime.sleep(600)"))
+    laptop.start("bad", "PYTHONPATH=. python3 bad.py", f"{TWO_PODS} -tgps 600 --wait --timeout 80", code=125)
+    assert re.search(r"saved.*EXIT_CODE=7\n", laptop.log("bad", "--worker 1"), re.DOTALL)
 
 
 def test_exit_42_restarts_every_pod_once(laptop):

@@ -126,6 +126,22 @@ def test_programs_that_lie_in_tmp_or_in_the_script_directory_are_found(laptop):
     assert "Packed 1 file " in result.err
 
 
+def test_a_python_path_in_tmp_is_found(laptop, tmp_path):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/mine.py").write_text("print('imported')")
+    result = laptop.xpk(f"try {ONE_POD} -- python3 -m mine", env={"PYTHONPATH": str(tmp_path / "library")})
+    assert "imported\n" in result.out
+
+
+def test_it_does_not_wait_for_a_pod_that_can_never_start(laptop):
+    side = '{"name": "side", "image": "nginx"}'
+    path = "/spec/replicatedJobs/0/template/spec/template/spec/containers/-"
+    laptop.write("side.json", f'[{{"op": "add", "path": "{path}", "value": {side}}}]')
+    result = laptop.xpk(f"try {ONE_POD} --patch side.json -- true", code=1)
+    assert "cannot start: the container side has no command" in result.err
+    assert_nothing_is_left(laptop)
+
+
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [

@@ -1,9 +1,11 @@
 // `workload exec` on a local cluster.
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/nsfs.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,12 +30,12 @@ using namespace std::chrono_literals;
 
 /// The folder in /proc of the container's first process, once its sandbox stands.
 Path await_first_process(const Path& container_folder, const Descriptor& log, bool is_sandboxed) {
+  const Path mark = Path(sandbox_folder).relative_path();
   while (log && is_being_written(log.get())) {
     std::error_code error;
     if (std::filesystem::exists(pid_file(container_folder), error)) {
       Path process = "/proc/" + read_file(pid_file(container_folder));
-      if (!is_sandboxed || std::filesystem::exists(process / "root" += sandbox_folder, error))
-        return process;
+      if (!is_sandboxed || std::filesystem::exists(process / "root" / mark, error)) return process;
     }
     std::this_thread::sleep_for(20ms);
   }
@@ -51,10 +53,12 @@ void join_sandbox(const Path& process) {
   const auto open_namespace = [](const Path& of, const char* kind) {
     return Descriptor(::open((of / "ns" / kind).c_str(), O_RDONLY | O_CLOEXEC));
   };
-  const auto join = [](const Descriptor& space) {
-    if (::setns(space.get(), 0) == 0) return;
+  const auto refuse = [] {
     throw Error(Fault::failure,
                 "cannot enter the container: " + std::generic_category().message(errno));
+  };
+  const auto join = [&](const Descriptor& space) {
+    if (::setns(space.get(), 0) != 0) refuse();
   };
   const Descriptor mounts = open_namespace(process, "mnt");
   const Descriptor processes = open_namespace(process, "pid");
@@ -66,6 +70,9 @@ void join_sandbox(const Path& process) {
   if (!is_same_namespace(owner, open_namespace("/proc/self", "user"))) join(owner);
   for (const Descriptor* space : {&processes, &names, &mounts}) join(*space);
   if (!is_same_namespace(users, owner)) join(users);
+  // As in the container itself, not even root may make the host writable again.
+  if (::prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN) != 0 || ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+    refuse();
 }
 
 /// Waits for the command, unless its container or this process is told to end first.

@@ -25,9 +25,11 @@ std::string translate(std::string_view text, const Aliases& aliases) {
   for (std::size_t index = 0; index < text.size();) {
     const std::string_view rest = text.substr(index);
     // After one of those, a path goes on one that has started earlier: "$HOME/data", "gs://data".
-    const char before = index == 0 ? ' ' : text[index - 1];
-    const bool is_start = !is_part_of_a_name(before) &&
-                          (rest.front() != '/' || !has(std::string_view("/~})*"), before));
+    const std::string_view past = text.substr(0, index);
+    const char before = past.empty() ? ' ' : past.back();
+    const bool is_start = past.ends_with(":-") || past.ends_with("file://") ||
+                          (!is_part_of_a_name(before) &&
+                           (rest.front() != '/' || !has(std::string_view("/~})*"), before)));
     // Of two that match, the longer sorts later.
     const auto backwards = std::views::reverse(aliases);
     const auto alias =

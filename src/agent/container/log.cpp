@@ -75,6 +75,13 @@ void LogWriter::write(std::string_view output, WallTime now) {
       text.append(time).append(" ").append(std::exchange(unfinished_, {})).push_back('\n');
     output.remove_prefix(std::min(end + 1, output.size()));
   }
+  // A progress bar returns the carriage and never ends its line. A last return may be half of CRLF.
+  const std::size_t shown =
+      unfinished_.size() < 2 ? 0 : unfinished_.rfind('\r', unfinished_.size() - 2);
+  if (shown > 0 && shown != std::string::npos) {
+    text.append(time).append(" ").append(unfinished_, 0, shown).push_back('\n');
+    unfinished_.erase(0, shown + 1);
+  }
   write_all(descriptor_, text);  // On a full disk the program goes on, and its output is lost.
 
   // A hole leaves every offset as it is, so readers can go on.

@@ -32,8 +32,8 @@ void Round::write_status(Resource resource, const Json& stored, Json changed) {
 void Round::set_condition(Json& object, std::string_view type, bool holds, std::string_view reason,
                           std::string_view message) const {
   Json& conditions = object["status"]["conditions"];
-  const auto old = std::find_if(conditions.begin(), conditions.end(),
-                                [&](const Json& other) { return text_at(other, "/type") == type; });
+  const auto old = std::ranges::find_if(
+      conditions, [&](const Json& other) { return text_at(other, "/type") == type; });
   Json& condition = old == conditions.end() ? conditions[conditions.size()] : *old;
   const char* const status = holds ? "True" : "False";
   if (text_at(condition, "/status") != status) condition["lastTransitionTime"] = format_time(now);

@@ -80,14 +80,13 @@ class RecordRound {
   }
 
   bool finish() {
-    for (const char* end : {"Completed", "Complete", "Failed"}) {
-      if (!kube::condition_holds(owner_, end)) continue;
-      round_.set_condition(record_, "Finished", true,
-                           end == std::string_view("Failed") ? "Failed" : "Succeeded",
-                           text_at(kube::find_condition(owner_, end), "/message"));
-      return true;
-    }
-    return false;
+    constexpr std::array ends = {"Completed", "Complete", "Failed"};
+    const auto* const end = std::ranges::find_if(
+        ends, [&](const char* type) { return kube::condition_holds(owner_, type); });
+    if (end == ends.end()) return false;
+    round_.set_condition(record_, "Finished", true, *end == ends.back() ? "Failed" : "Succeeded",
+                         text_at(kube::find_condition(owner_, *end), "/message"));
+    return true;
   }
 
   bool has_pods() const {

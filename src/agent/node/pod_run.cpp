@@ -105,9 +105,9 @@ void PodRun::start(const std::string& container) {
     address_ = setup.address;
   }
   const std::string space = kube::space_of(pod_);
-  const std::string name = kube::name_of(pod_);
-  supervisors_.try_emplace(container, folder, folder.container(space, name, container),
-                           folder.log(space, name, container), node_.processes_lock.get());
+  const std::string pod_name = kube::name_of(pod_);
+  supervisors_.try_emplace(container, folder, folder.container(space, pod_name, container),
+                           folder.log(space, pod_name, container), node_.processes_lock.get());
 }
 
 void PodRun::report(Cache& pods) {

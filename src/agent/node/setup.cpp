@@ -36,7 +36,9 @@ class PodPlanner {
     const Json job = owner_of(pod_, "Job", resource::jobs, fetch);
     const Json jobset = owner_of(job, "JobSet", resource::jobsets, fetch);
     gang_ = Gang::of(pod_, job, jobset);
-    payload_ = Payload::of(!jobset.is_null() ? jobset : (job.is_null() ? pod_ : job));
+    for (const Json* object : {&std::as_const(pod_), &job, &jobset}) {
+      if (!object->is_null()) payload_ = Payload::of(*object);  // The outermost has it.
+    }
     pod_["status"]["podIP"] = setup_.address = gang_.address_of(gang_.host);
     pod_["status"]["hostIP"] = "127.0.0.1";
     volumes_ = volumes_of(pod_, host.folder, fetch);
@@ -77,8 +79,11 @@ class PodPlanner {
                   .is_sandboxed = host_.isolation.has_sandbox(),
                   .has_input = flag_at(container, "/stdin")};
     launch.variables.merge(accelerator_variables(pod_, container, gang_));
-    if (at(container, "/command").empty())
-      throw Error(Fault::failure, "the container has no command, and no image gives it one here");
+    if (at(container, "/command").empty()) {
+      throw Error(Fault::failure,
+                  fmt::format("the container {} has no command, and no image gives it one here",
+                              text_at(container, "/name")));
+    }
     for (const char* list : {"/command", "/args"}) {
       for (const Json& word : at(container, list))
         launch.argv.push_back(expand(word.get_ref<const std::string&>(), launch.variables));
@@ -108,7 +113,7 @@ class PodPlanner {
 
   /// Adds the variables that the container does not set itself, and what must hold whatever it
   /// sets. `home` and `python` are folders as it names them.
-  void complete(Variables& variables, const std::string& home, const std::string& python) const {
+  void complete(Variables& variables, const std::string& home, const std::string& python) {
     variables.merge(Variables(payload_.variables));
     variables.merge(metadata_variables());
     variables.merge(Variables{{"PATH", host_.search_path},
@@ -120,6 +125,7 @@ class PodPlanner {
     variables["XPK_POD_ADDRESS"] = setup_.address;
     variables["XPK_LEADER_ADDRESS"] = gang_.address_of(gang_.leader);
     prepend(variables["PYTHONPATH"], python, ':');
+    if (add_python_starters(variables["PATH"])) prepend(variables["PATH"], python, ':');
     // JAX would try to reach its peers through a proxy, and warns of any such variable.
     if (std::ranges::any_of(variables,
                             [](auto& entry) { return lower(entry.first).ends_with("_proxy"); })) {
@@ -128,6 +134,22 @@ class PodPlanner {
           variables.try_emplace("no_proxy", Environment{variables}.get("NO_PROXY")).first->second,
           "127.0.0.0/8" + domain, ',');
     }
+  }
+
+  /// Gives each name of Python on `search_path` a script that keeps our folder in PYTHONPATH.
+  bool add_python_starters(const std::string& search_path) {
+    const Path root = payload_.root.empty() ? "/" : payload_.root;
+    const std::size_t before = setup_.files.size();
+    for (const char* name : {"python", "python3"}) {
+      if (std::ranges::any_of(split(search_path, ':'), [&](const Path& folder) {
+            std::error_code absent;
+            return exists(symlink_status(root / folder.relative_path() / name, absent));
+          })) {
+        setup_.files.push_back(
+            {own_ / "python" / name, std::string(data::text("agent/python.sh")), 0755});
+      }
+    }
+    return setup_.files.size() > before;
   }
 
   void confine(Launch& launch, std::vector<Mount> mounts, const Path& own) {

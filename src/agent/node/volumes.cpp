@@ -19,7 +19,7 @@ Path beneath(const Path& folder, const std::string& path) {
 
 /// The part of a bucket that gcsfuse shows, given its options.
 Path bucket_folder(const Folder& folder, const std::string& bucket, const std::string& options) {
-  const Path whole = beneath(folder.volumes() / "buckets", bucket);
+  Path whole = beneath(folder.volumes() / "buckets", bucket);
   constexpr std::string_view only = "only-dir=";
   for (const std::string_view option : split(options, ',')) {
     if (option.starts_with(only)) return beneath(whole, std::string(option.substr(only.size())));

@@ -37,6 +37,12 @@ TEST_F(ContainerLog, HasWholeLinesWithTheirTimes) {
   EXPECT_EQ(read({.since = "1970-01-01T00:00:02.000000000Z"}), lines[2] + lines[3]);
 }
 
+TEST_F(ContainerLog, ShowsAProgressBarAsItMoves) {
+  LogWriter writer(file.get());
+  for (const char* output : {"\r1%", "\r2%", "\r3%\r", "\n"}) writer.write(output, {});
+  EXPECT_EQ(replace_all(read(), "1970-01-01T00:00:00.000000000Z ", ""), "\r1%\n2%\n3%\r\n");
+}
+
 TEST_F(ContainerLog, IsFollowedUntilItsWriterHasGone) {
   LogWriter writer(file.get());
   writer.write("first\n", {});

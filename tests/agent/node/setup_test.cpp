@@ -158,6 +158,7 @@ TEST_F(PodSetup, APlainProcessGetsFoldersAndAddressesInPlaceOfMountsAndNames) {
 TEST(Translate, ReplacesOnlyWholePathsAndNames) {
   const Aliases aliases = {{"/data", "D"}, {"/data/deep", "E"}, {"a-0.a", "1"}};
   EXPECT_EQ(translate("/data --out=/data/x:/data/deep/y '/data'", aliases), "D --out=D/x:E/y 'D'");
+  EXPECT_EQ(translate("${X:-/data/x} file:///data", aliases), "${X:-D/x} file://D");
   EXPECT_EQ(translate("tcp://a-0.a:80,a-0.a", aliases), "tcp://1:80,1");
   for (const char* text : {"/database", "gs://data", "$HOME/data", "${X}/data", "~/data", "./data",
                            "aa-0.a", "a-0.ab"})

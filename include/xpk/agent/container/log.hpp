@@ -24,7 +24,7 @@ class LogWriter {
   explicit LogWriter(int descriptor, std::int64_t most_bytes = std::int64_t{256} * 1024 * 1024)
       : descriptor_(descriptor), most_bytes_(most_bytes) {}
 
-  /// Writes the whole lines, and keeps the rest for later.
+  /// Writes the whole lines and what a carriage return has ended, and keeps the rest for later.
   void write(std::string_view output, WallTime now);
   /// Writes that rest as a line.
   void finish(WallTime now);
