@@ -284,7 +284,7 @@ def test_what_is_not_supported_is_named_by_its_line(bare: Shell, name: str, comp
         ("run job.sh --kind-cluster --context other", "contradict each other"),
         ("job cancel --cluster demo", "no job is named"),
         ("job cancel --cluster demo -- --all", "cannot be '--all'"),
-        ("shell --cluster demo --local", "xpk kind create"),
+        ("shell --cluster demo --local", "has no shell"),
         ("shell --cluster demo stpo", "Did you mean shell stop?"),
         ("kind create --k8s-version 1.34", "Give all three numbers"),
         ("kind delete", "--cluster is required"),

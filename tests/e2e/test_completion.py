@@ -73,7 +73,7 @@ def test_offers_follow_the_declarations(home):
     assert offers(home, "workload", "create", "--priority", "") == ["very-low", "low", "medium", "high", "very-high"]
     assert offers(home, "storage", "attach", "d", "--readonly=") == ["true", "false"]
     assert offers(home, "config", "get", "batch-") == ["batch-image", "batch-working-directory"]
-    assert offers(home, "help", "job", "") == ["ls", "info", "cancel"]
+    assert offers(home, "help", "job", "") == ["ls", "info", "logs", "cancel"]
     assert offers(home, "devices", "show", "h100") == ["h100-80gb-", "h100-mega-80gb-"]
     assert offers(home, "devices", "show", "V5P-4x4x1")[:2] == ["v5p-4x4x12", "v5p-4x4x16"]
     assert offers(home, "workload", "exec", "w", "--", "-") == []
