@@ -43,3 +43,11 @@ beta_flags:
   - --security-mode
   - --target-node-version
   - --tee-policy
+
+# The release whose notes first list a flag for the usual track. Older flags are left out.
+first_release:
+  --accelerator-network-profile: 563
+  --accelerator-topology-mode: 567
+  --enable-legacy-lustre-port: 530
+  --enable-slice-controller: 581
+  --flex-start: 516

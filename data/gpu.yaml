@@ -47,6 +47,7 @@
   accelerator: nvidia-h200-141gb
   machines:
     - {gpus: 8, type: a3-ultragpu-8g}
+  not_sold: [--on-demand]
   gpudirect: rdma
   installers: [nccl-rdma-installer]
   topology_labels: if_compact
@@ -65,6 +66,7 @@
   accelerator: nvidia-b200
   machines:
     - {gpus: 8, type: a4-highgpu-8g}
+  not_sold: [--on-demand]
   gpudirect: rdma
   installers: [nccl-rdma-installer]
   topology_labels: if_compact
@@ -85,6 +87,7 @@
   machines:
     - {gpus: 4, type: a4x-highgpu-4g}
     - {gpus: 4, type: a4x-highgpu-4g-nolssd, variant: nolssd}
+  not_sold: [--on-demand, --spot, --flex]
   processor: arm64
   workload_policy: true
   network_profile: true

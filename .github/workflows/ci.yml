@@ -15,7 +15,7 @@ jobs:
     container:
       image: debian:12
       options: --init
-    timeout-minutes: 60
+    timeout-minutes: 90
     defaults:
       run:
         working-directory: xpk

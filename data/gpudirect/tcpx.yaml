@@ -30,7 +30,8 @@ pod:
       - {name: dshm, emptyDir: {medium: Memory, sizeLimit: 128Gi}}
     initContainers:
       - name: tcpx-daemon
-        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/tcpgpudmarxd-dev:v2.0.11
+        # Each version goes with one of the installer, which pins.yaml names.
+        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/tcpgpudmarxd-dev:v2.0.12
         imagePullPolicy: Always
         restartPolicy: Always
         # The daemon expects the quotes in its last argument.

@@ -31,7 +31,7 @@ pod:
       - {name: dshm, emptyDir: {medium: Memory, sizeLimit: 128Gi}}
     initContainers:
       - name: tcpxo-daemon
-        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/tcpgpudmarxd-dev:v1.0.12
+        image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/tcpgpudmarxd-dev:v1.0.21
         imagePullPolicy: Always
         restartPolicy: Always
         command:
@@ -39,7 +39,7 @@ pod:
           - -c
           - chmod +x "$0" && exec "$0" "$@"
           - /fts/entrypoint_rxdm_container.sh
-        args: [--num_hops=2, --num_nics=8, --uid=, --alsologtostderr]
+        args: [--num_hops=2, --num_nics=8]
         securityContext: {capabilities: {add: [NET_ADMIN, NET_BIND_SERVICE]}}
         env: [*library_path]
         volumeMounts:

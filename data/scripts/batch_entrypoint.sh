@@ -39,9 +39,9 @@ expand() {
   while [[ $rest =~ $symbol ]]; do
     name+=${BASH_REMATCH[1]} width=${BASH_REMATCH[2]} rest=${BASH_REMATCH[4]} number=''
     case ${BASH_REMATCH[3]} in
-      A) number=$SLURM_ARRAY_JOB_ID ;;
-      a | t) number=$SLURM_ARRAY_TASK_ID ;;
-      b) number=$((SLURM_ARRAY_TASK_ID % 10)) ;;
+      A) number=$xpk_job_id ;;
+      a | t) number=$xpk_task_id ;;
+      b) number=$((xpk_task_id % 10)) ;;
       j | J) number=$SLURM_JOB_ID ;;
       n) number=$JOB_COMPLETION_INDEX ;;
       N) name+=${HOSTNAME%%.*} ;;
@@ -68,15 +68,20 @@ forward() {
 }
 
 xpk_position=$((JOB_COMPLETION_INDEX * SLURM_NTASKS_PER_NODE + JOB_CONTAINER_INDEX))
-if ((xpk_position >= SLURM_ARRAY_TASK_COUNT)); then exit 0; fi # The last pod may have containers to spare.
+if ((xpk_position >= xpk_tasks)); then exit 0; fi # The last pod may have containers to spare.
 
-SLURM_ARRAY_TASK_ID=$(task_id "$xpk_position")
+xpk_task_id=$(task_id "$xpk_position")
+xpk_job_id=$((16#${XPK_JOB_UID:0:8} % 60000000 + 1)) # With its tasks, within the range of Slurm's ids.
 SLURM_JOB_FIRST_NODE_IP=$(first_address)
-export SLURM_ARRAY_TASK_ID SLURM_JOB_FIRST_NODE_IP SLURM_NODELIST=$SLURM_JOB_NODELIST
-export SLURM_JOB_ID=$((xpk_position + 1)) SLURM_JOBID=$((xpk_position + 1))
+export SLURM_JOB_FIRST_NODE_IP SLURM_NODELIST=$SLURM_JOB_NODELIST
+export SLURM_JOB_ID=$xpk_job_id
 export SLURM_SUBMIT_HOST=$HOSTNAME SLURMD_NODENAME=$HOSTNAME
 export SLURM_PROCID=$xpk_position SLURM_NODEID=$JOB_COMPLETION_INDEX SLURM_LOCALID=$JOB_CONTAINER_INDEX
-if [[ $xpk_is_array ]]; then SLURM_PROCID=0 SLURM_NODEID=0 SLURM_LOCALID=0; fi # Each task is a job of its own.
+if [[ $xpk_is_array ]]; then # Each task is a job of its own.
+  export SLURM_ARRAY_JOB_ID=$xpk_job_id SLURM_ARRAY_TASK_ID=$xpk_task_id
+  SLURM_JOB_ID=$((xpk_job_id + xpk_position)) SLURM_PROCID=0 SLURM_NODEID=0 SLURM_LOCALID=0
+fi
+export SLURM_JOBID=$SLURM_JOB_ID
 
 # The functions are for a login shell, whose profile sets PATH anew.
 export PATH=$xpk_folder/bin:$PATH XPK_SLURM_BIN=$xpk_folder/bin

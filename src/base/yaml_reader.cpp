@@ -27,13 +27,35 @@ Json plain_scalar(const std::string& text) {
   return number.is_number() && number.dump() == text ? number : Json(text);
 }
 
+/// Valid YAML that is most likely not what its writer meant.
+struct Misreading : YAML::Exception {
+  Misreading(const Mark& place, const std::string& what, const char* remedy)
+      : YAML::Exception(place, what), hint(remedy) {}
+
+  const char* hint;
+};
+
+void refuse_two_meanings(const Mark& mark, const std::string& text) {
+  if (has(std::array{"yes", "no", "on", "off"}, lower(text))) {
+    throw Misreading(mark, text + " could be a boolean or text",
+                     "Write true or false, or put it in quotes.");
+  }
+  if (text.size() > 1 && text[0] == '0' && has(std::string_view("0123456789xo"), text[1]) &&
+      text.find_first_not_of(text[1] == 'x' ? "0123456789abcdefABCDEF" : "0123456789", 2) ==
+          std::string::npos) {
+    throw Misreading(mark, text + " could be a number or text",
+                     "Write a number in decimal (the mode 0400 is 256), or put text in quotes.");
+  }
+}
+
 /// Builds JSON from the parser's events, and so can stop at a limit before the file is in memory.
 /// Each use of an alias counts in full.
 class JsonBuilder final : public YAML::EventHandler {
  public:
   std::vector<Json> documents;
 
-  explicit JsonBuilder(bool takes_one) : takes_one_(takes_one) {}
+  JsonBuilder(std::string_view text, YamlUse use, bool takes_one)
+      : text_(text), use_(use), takes_one_(takes_one) {}
 
   void OnDocumentStart(const Mark& mark) override {
     // At a stray comma, yaml-cpp reports empty documents for ever.
@@ -43,6 +65,12 @@ class JsonBuilder final : public YAML::EventHandler {
   }
   void OnDocumentEnd() override {}
   void OnNull(const Mark& mark, anchor_t anchor) override {
+    const std::string_view word = word_at(mark);
+    if (use_ == YamlUse::patch && !open_.empty() && open_.back().key && word != "~" &&
+        lower(word) != "null") {
+      throw Misreading(last_key_, *open_.back().key + " has nothing after it",
+                       "Take the key out. To remove what it names, write null.");
+    }
     open(mark, anchor, nullptr);
     close();
   }
@@ -51,6 +79,11 @@ class JsonBuilder final : public YAML::EventHandler {
     if (!is_text(text))
       throw YAML::Exception(mark, "an escape gives a character that xpk cannot pass on");
     const bool is_plain = tag == "?" && !awaits_key();
+    if (word_at(mark).starts_with('!') && !tag.starts_with("tag:yaml.org,")) {
+      throw Misreading(mark, "YAML would drop the first word, which starts with !",
+                       "Put the whole value in quotes.");
+    }
+    if (is_plain && use_ != YamlUse::data) refuse_two_meanings(mark, text);
     open(mark, anchor, is_plain ? plain_scalar(text) : Json(text));
     charge(mark, text.size());
     close();
@@ -86,6 +119,12 @@ class JsonBuilder final : public YAML::EventHandler {
     std::size_t height;
     std::optional<std::string> key{};  ///< Of a map, the one whose value comes next.
   };
+
+  /// As it is written. Of a value that is left out, the mark is that of what follows.
+  std::string_view word_at(const Mark& mark) const {
+    const std::string_view rest = text_.substr(std::min<std::size_t>(mark.pos, text_.size()));
+    return rest.substr(0, rest.substr(0, sizeof("null")).find_first_of(" \t\r\n,]}"));
+  }
 
   bool awaits_key() const {
     return !open_.empty() && open_.back().value.is_object() && !open_.back().key;
@@ -127,6 +166,7 @@ class JsonBuilder final : public YAML::EventHandler {
     } else {
       if (!node.value.is_string()) throw YAML::Exception(node.mark, "a key is not text");
       parent.key = node.value.get<std::string>();
+      last_key_ = node.mark;
       if (parent.value.contains(*parent.key))
         throw YAML::Exception(node.mark, *parent.key + " is given twice");
     }
@@ -142,7 +182,10 @@ class JsonBuilder final : public YAML::EventHandler {
     for (const Json& source : sources) map.insert(source.begin(), source.end());
   }
 
+  std::string_view text_;
+  YamlUse use_;
   bool takes_one_;
+  Mark last_key_;
   int last_start_ = -1;
   std::vector<Node> open_;
   std::map<anchor_t, Node> anchors_;
@@ -167,15 +210,18 @@ void refuse_endless_brackets(std::string_view text) {
   }
 }
 
-std::vector<Json> parse_documents(const std::string& text, std::string_view source, bool is_one) {
+std::vector<Json> parse_documents(const std::string& text, std::string_view source, YamlUse use,
+                                  bool is_one) {
   try {
     refuse_endless_brackets(text);
     std::istringstream input(text);
     YAML::Parser parser(input);
-    JsonBuilder builder(is_one);
+    JsonBuilder builder(text, use, is_one);
     while (parser.HandleNextDocument(builder)) {
     }
     return std::move(builder.documents);
+  } catch (const Misreading& error) {
+    throw error_at(source, error.mark, error.msg, error.hint);
   } catch (const YAML::Exception& error) {
     throw error_at(source, error.mark, error.msg,
                    fmt::format("The file must hold {}, with plain spaces (no tabs or no-break "
@@ -207,13 +253,13 @@ YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_v
 
 }  // namespace
 
-Json parse_yaml(const std::string& text, std::string_view source) {
-  std::vector<Json> documents = parse_documents(text, source, /*is_one=*/true);
+Json parse_yaml(const std::string& text, std::string_view source, YamlUse use) {
+  std::vector<Json> documents = parse_documents(text, source, use, /*is_one=*/true);
   return documents.empty() ? Json() : std::move(documents.front());
 }
 
-std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source) {
-  return parse_documents(text, source, /*is_one=*/false);
+std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source, YamlUse use) {
+  return parse_documents(text, source, use, /*is_one=*/false);
 }
 
 std::vector<YamlEntry> parse_yaml_entries(const std::string& text, std::string_view source) {

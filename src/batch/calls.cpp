@@ -96,8 +96,10 @@ class CallScanner {
     is_at_command_ = false;
     // The name of a function that is being defined, or a pattern of `case`.
     if (rest_.starts_with('(') || (rest_.starts_with(')') && open_.empty())) return;
-    calls_.push_back(
-        {.line = line_, .program = word, .rest = trim(rest_.substr(0, rest_.find('\n')))});
+    std::size_t end = rest_.find('\n');
+    while (end != std::string_view::npos && rest_.substr(0, end).ends_with('\\'))
+      end = rest_.find('\n', end + 1);
+    calls_.push_back({.line = line_, .program = word, .rest = trim(rest_.substr(0, end))});
   }
 
   void scan_here_document_mark() {

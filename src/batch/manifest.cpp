@@ -44,6 +44,9 @@ Json containers_of(const Spec& spec, const Accelerators& share) {
   container["volumeMounts"][0] = {{"name", scripts_volume}, {"mountPath", scripts_folder}};
   container["env"][1] = {{"name", "XPK_POD_IP"},
                          {"valueFrom", {{"fieldRef", {{"fieldPath", "status.podIP"}}}}}};
+  container["env"][2]["name"] = "XPK_JOB_UID";
+  container["env"][2]["valueFrom"]["fieldRef"]["fieldPath"] =
+      "metadata.labels['batch.kubernetes.io/controller-uid']";
   Json containers;
   for (const std::string& name : task_containers(spec.layout)) {
     container["name"] = name;

@@ -39,8 +39,9 @@ std::span<const Option> sbatch_options() {
        "append or truncate. Else only a file that tasks share is appended to."},
       {"partition", 'p', "SBATCH_PARTITION", "NAME",
        "Accepted. A cluster has one queue for these jobs."},
-      {"requeue", 0, "SBATCH_REQUEUE", "", "Start a pod again if it loses its node."},
-      {"no-requeue", 0, "SBATCH_NO_REQUEUE", "", "Count that as a failure, which is the default."},
+      {"requeue", 0, "SBATCH_REQUEUE", "",
+       "Start a pod again if it loses its node, which is the default."},
+      {"no-requeue", 0, "SBATCH_NO_REQUEUE", "", "Count that as a failure."},
   });
   return options;
 }

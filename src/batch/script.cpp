@@ -41,11 +41,6 @@ Strings interpreter_of(std::string_view first_line) {
   return interpreter;
 }
 
-bool is_shell(const Strings& interpreter) {
-  return std::ranges::any_of(
-      interpreter, [](const std::string& word) { return has(shells, split(word, '/').back()); });
-}
-
 class ScriptReader {
  public:
   ScriptReader(Problems& problems, Script& script, bool is_lenient)
@@ -75,14 +70,8 @@ class ScriptReader {
   }
 
   void read_calls() {
-    bool has_told_of_srun = false;
     for (const Call& call : calls_in(script_.text)) {
       line_ = call.line;
-      if (call.program == "srun" && call.rest.starts_with('-') && !has_told_of_srun) {
-        has_told_of_srun = true;
-        problems_.note(
-            here("srun runs its command once in each task. Its options have no effect."));
-      }
       const bool lists_hosts = call.program == "scontrol" && contains(call.rest, "show hostname");
       if (has(slurm_programs, call.program) && !lists_hosts) {
         unsupported(fmt::format("a job cannot run {}", call.program),
@@ -189,9 +178,14 @@ Script Script::parse(Problems& problems, std::string path, std::string_view text
     if (script.text != text) problems.note(script.path + " has CRLF line ends. The job gets LF.");
     ScriptReader reader(problems, script, is_lenient);
     reader.read_directives();
-    if (is_shell(script.interpreter)) reader.read_calls();
+    if (script.is_for_a_shell()) reader.read_calls();
   }
   return script;
+}
+
+bool Script::is_for_a_shell() const {
+  return std::ranges::any_of(
+      interpreter, [](const std::string& word) { return has(shells, split(word, '/').back()); });
 }
 
 }  // namespace xpk::batch

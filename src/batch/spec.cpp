@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "steps.hpp"
 #include "xpk/base/checks.hpp"
 
 namespace xpk::batch {
@@ -127,12 +128,13 @@ std::string text_option(Problems& problems, const Choices& choices, std::string_
 }
 
 /// Whether the pattern gives each task a file of its own.
-bool names_the_task(std::string_view pattern) {
+bool names_the_task(std::string_view pattern, const Layout& layout) {
   if (has(pattern, '\\')) return false;
   const std::string plain = replace_all(pattern, "%%", "");
-  return std::ranges::any_of(split(plain, '%') | std::views::drop(1), [](std::string_view part) {
+  return std::ranges::any_of(split(plain, '%') | std::views::drop(1), [&](std::string_view part) {
     const std::size_t letter = part.find_first_not_of("0123456789");
-    return letter != std::string_view::npos && has(std::string_view("atjJ"), part[letter]);
+    return letter != std::string_view::npos &&
+           has(std::string_view(layout.is_array ? "atjJ" : "at"), part[letter]);
   });
 }
 
@@ -150,7 +152,8 @@ Files make_files(Problems& problems, const Choices& choices, const Layout& layou
   }
   // A task that truncated a shared file would wipe out what the others have written.
   const auto appends = [&](const std::string& pattern) {
-    return mode == "append" || (mode.empty() && layout.tasks() > 1 && !names_the_task(pattern));
+    return mode == "append" ||
+           (mode.empty() && layout.tasks() > 1 && !names_the_task(pattern, layout));
   };
   files.appends_output = appends(files.output);
   files.appends_error = appends(files.error);
@@ -179,6 +182,7 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
   if (!is_text(spec.script.path) || !std::ranges::all_of(spec.arguments, is_text)) {
     problems.add("the script's name or one of its arguments is not UTF-8 text");
   }
+  check_steps(problems, spec.script, spec.layout);
   spec.files = make_files(problems, choices, spec.layout);
   spec.needs = storage::make_needs(problems, options.mounts, kube::default_namespace);
   spec.needs.vms = spec.layout.pods_at_once;
@@ -189,7 +193,7 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
                               describe(spec.time_limit)));
   }
   const Choice* requeue = choices.find_one(problems, {"requeue", "no-requeue"});
-  spec.requeues = requeue != nullptr && requeue->option == "requeue";
+  spec.requeues = requeue == nullptr || requeue->option == "requeue";
   if (const Choice* partition = choices.find("partition")) {
     problems.note(partition->origin + " has no effect: a cluster has one queue for these jobs.");
   }

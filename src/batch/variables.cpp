@@ -41,7 +41,9 @@ Assignments resource_variables(const Spec& spec, int gpus) {
   const auto megabytes_of = [&](std::string_view option) {
     return in_units(demand.memory_option == option ? demand.given_kib : 0, 1024);
   };
-  const std::string pod_cpus = in_units(demand.millicpus * tasks, 1000);
+  // Slurm gives a task one CPU unless it asks for more.
+  const std::string pod_cpus =
+      in_units((demand.millicpus == 0 ? 1000 : demand.millicpus) * tasks, 1000);
   const bool has_both = gpus > 0 && demand.millicpus > 0;
   return {
       {"SLURM_CPUS_PER_TASK", in_units(demand.millicpus, 1000)},
@@ -67,17 +69,18 @@ Assignments job_variables(const Spec& spec) {
     hosts.push_back(fmt::format("{0}-{1}.{0}", spec.name, pod));
   }
   const std::string tasks = std::to_string(layout.tasks_per_pod);
-  const std::string ntasks =
-      layout.counts_all_tasks && !layout.is_array ? std::to_string(layout.tasks()) : tasks;
+  const std::string ntasks = std::to_string(layout.slurm_ntasks());
   const std::string task_name = fmt::format("{}_{}", kube::default_namespace, profile);
   const auto& [user, time] = spec.submitter;
+  const auto in_an_array = [&](int number) {
+    return layout.is_array ? std::to_string(number) : "";
+  };
   return {
       {"SLURM_JOB_NAME", spec.title},
-      {"SLURM_ARRAY_JOB_ID", "1"},
-      {"SLURM_ARRAY_TASK_COUNT", std::to_string(layout.tasks())},
-      {"SLURM_ARRAY_TASK_MIN", std::to_string(layout.ids.front())},
-      {"SLURM_ARRAY_TASK_MAX", std::to_string(layout.ids.back())},
-      {"SLURM_ARRAY_TASK_STEP", std::to_string(step_of(layout.ids))},
+      {"SLURM_ARRAY_TASK_COUNT", in_an_array(layout.tasks())},
+      {"SLURM_ARRAY_TASK_MIN", in_an_array(layout.ids.front())},
+      {"SLURM_ARRAY_TASK_MAX", in_an_array(layout.ids.back())},
+      {"SLURM_ARRAY_TASK_STEP", in_an_array(step_of(layout.ids))},
       {"SLURM_NTASKS", ntasks},
       {"SLURM_NPROCS", ntasks},
       {"SLURM_NTASKS_PER_NODE", tasks},
@@ -101,13 +104,15 @@ std::string variables_file(const Spec& spec, int gpus) {
   std::string text;
   for (const Assignments& group : {job_variables(spec), resource_variables(spec, gpus)}) {
     for (const auto& [name, value] : group) {
-      text += fmt::format("export {}={}\n", name, shell_quote(value));
+      if (!value.empty() || !name.starts_with("SLURM_"))
+        text += fmt::format("export {}={}\n", name, shell_quote(value));
     }
   }
   const Files& files = spec.files;
   const auto yes_if = [](bool holds) { return holds ? "yes" : "''"; };
   const Assignments settings = {
       {"runs", "(" + join(runs_of(spec.layout.ids), " ") + ")"},
+      {"tasks", std::to_string(spec.layout.tasks())},
       {"is_array", yes_if(spec.layout.is_array)},
       {"interpreter", "(" + shell_join(spec.script.interpreter) + ")"},
       {"arguments", "(" + shell_join(spec.arguments) + ")"},

@@ -7,6 +7,7 @@
 #include "xpk/cli/help.hpp"
 #include "xpk/cli/session.hpp"
 #include "xpk/cli/spec_file.hpp"
+#include "xpk/kube/kubeconfig.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -58,6 +59,23 @@ void require_operands(const Flags& flags, std::span<const Setting> settings,
   problems.raise(Fault::usage);
 }
 
+/// As for kubectl, the namespace of the context that --context names is the default.
+void add_namespace_of_context(const Flags& flags, const Environment& environment,
+                              std::vector<Setting>& settings) {
+  const Flag* const space = flags.find("--namespace");
+  std::string context;
+  for (const Setting& setting : settings) {
+    if (setting.flag == space) return;
+    if (setting.flag->name == "--context" && !setting.flag->is_for_cloud) context = setting.value;
+  }
+  if (space == nullptr || context.empty() ||
+      (environment.get("HOME") + environment.get("KUBECONFIG")).empty())
+    return;
+  std::string name =
+      kube::Kubeconfig::read(kube::kubeconfig_files(environment)).namespaces[context];
+  if (!name.empty()) settings.push_back({.flag = space, .value = std::move(name)});
+}
+
 ExitCode run_command(const Command& command, std::span<const std::string> arguments,
                      Session& session) {
   const auto [flags, action] = Declaration(command, session.common());
@@ -67,13 +85,14 @@ ExitCode run_command(const Command& command, std::span<const std::string> argume
     terminal.out(help_for_command(terminal, command, flags));
     return ExitCode::success;
   }
-  const std::vector<Setting> settings = with_spec(command, flags, std::move(*typed));
+  std::vector<Setting> settings = with_spec(command, flags, std::move(*typed));
+  if (std::ranges::find(settings, flags.find("--print-spec"), &Setting::flag) == settings.end())
+    add_namespace_of_context(flags, session.environment(), settings);
   store(flags, settings);
   if (session.common().prints_spec) return print_spec(session, command, flags, settings);
   require_operands(flags, settings, session.problems());
-  for (const Setting& setting : settings) {
-    if (setting.flag->is_for_cloud) session.add_cloud_flag(setting.flag->name);
-  }
+  for (const Setting& setting : settings)
+    session.add_flag(setting.flag->name, setting.flag->is_for_cloud);
   return action(session);
 }
 

@@ -11,15 +11,16 @@ namespace {
 void bind_hardware(Flags& flags, cluster::Options& options) {
   bind(flags, options.device);
   flags.add("--num-slices N", options.num_slices,
-            "How many slices, each a node pool. [default: 1]");
+            "How many slices, each a node pool. Else those that it has, or 1.");
   flags.add("--sub-slicing", options.sub_slicing, "Let workloads take parts of a v6e slice.");
   flags.add("--super-slicing", options.super_slicing,
             "Let workloads join tpu7x cubes into larger slices.");
   flags.add("--num-cubes N", options.num_cubes,
             "With --super-slicing, another name for --num-slices.");
   flags.add("--num-nodes N", options.num_nodes,
-            options.scope == cluster::Scope::adapt ? "For GPUs, how many VMs. Else xpk counts them."
-                                                   : "For GPUs, how many VMs. [default: 2]");
+            options.scope == cluster::Scope::adapt
+                ? "For GPUs, how many VMs. Else xpk counts them."
+                : "For GPUs, how many VMs. Else those that it has, or 2.");
 }
 
 void bind_capacity(Flags& flags, cluster::Options& options) {
@@ -146,6 +147,7 @@ ExitCode set_up_in_the_cloud(Session& session, cluster::Spec spec, const access:
         fmt::format("{} is a region, and the nodes need a zone", target.place->region),
         fmt::format("Pass one that has the hardware, such as --zone={}-a.", target.place->region));
   }
+  if (const std::optional<int> version = session.gcloud_version()) spec.gcloud_version = *version;
   std::optional<TemporaryFolder> downloads;
   if (spec.features.diagnostics && !session.is_dry_run())
     spec.features.downloads = downloads.emplace().path();

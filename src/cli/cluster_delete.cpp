@@ -27,14 +27,21 @@ class ClusterRemoval {
         session_.executor().read({gcloud::list_clusters(place_), list_networks});
     cluster_ = gcloud::find_cluster(place_, target_.cluster, listings[0]);
     if (cluster_) look_inside();
+    plan::Plan plan = plan_removal(listings[0], listings[1]);
+    for (const std::string& sentence : leftovers_) plan.note(sentence);
+    return plan;
+  }
+
+ private:
+  plan::Plan plan_removal(const plan::Outcome& clusters, const plan::Outcome& network_listing) {
     if (const auto state = find_toolkit_state()) {
       return cluster::plan_destruction(
           *state, place_.project,
           cluster_ ? cluster::loss_of_cluster(target_.cluster, holdings_) : "");
     }
-    const plan::Plan networks = plan_networks(listings[1]);
+    const plan::Plan networks = plan_networks(network_listing);
     if (!cluster_ && networks.empty())
-      throw gcloud::no_such_cluster(place_, target_.cluster, listings[0]);
+      throw gcloud::no_such_cluster(place_, target_.cluster, clusters);
     plan::Plan plan = cluster_ ? cluster::plan_delete(*cluster_, holdings_) : plan::Plan();
     if (is_from_toolkit_ || (cluster_ && !cluster_->toolkit_deployment.empty())) {
       plan.note("Cluster Toolkit made the cluster. Its networks and Terraform's state stay.");
@@ -42,7 +49,6 @@ class ClusterRemoval {
     return plan.then(networks);
   }
 
- private:
   plan::Plan outline() const {
     if (provisioning_.provisioner == cluster::Provisioner::gcluster) {
       return cluster::plan_destruction({.deployment = deployment_, .has_terraform_folder = true},
@@ -61,12 +67,21 @@ class ClusterRemoval {
     is_from_toolkit_ = cluster::is_from_toolkit(*cluster_, deployment_);
     const bool needs_holdings = !session_.common().agrees() || session_.only_shows();
     const bool needs_records = cluster::may_be_from_toolkit(*cluster_);
-    if (cluster_->status == gcloud::status::stopping || (!needs_holdings && !needs_records)) return;
+    const bool has_file_systems =
+        std::ranges::any_of(cluster_->addons, [](const std::string& addon) {
+          return has(
+              Strings{"GcpFilestoreCsiDriver", "ParallelstoreCsiDriver", cluster::lustre_addon},
+              addon);
+        });
+    if (cluster_->status == gcloud::status::stopping ||
+        (!needs_holdings && !needs_records && !has_file_systems))
+      return;
     plan::Executor& executor = session_.executor();
     try {
       session_.connector().connect(*cluster_, [&](const access::Link& trial) {
         if (needs_records) is_from_toolkit_ = cluster::records_name_toolkit(executor, trial);
         if (needs_holdings) holdings_ = cluster::observe_holdings(executor, trial.context);
+        leftovers_ = cluster::observe_leftovers(executor, trial.context, place_.project);
       });
     } catch (const Error& error) {
       if (error.fault() == Fault::interrupted) throw;
@@ -109,6 +124,7 @@ class ClusterRemoval {
   cluster::Deployment deployment_;
   std::optional<gcloud::Cluster> cluster_;
   std::optional<Strings> holdings_;  ///< Nothing if they are not known.
+  Strings leftovers_;
   bool is_from_toolkit_ = false;
 };
 
@@ -126,9 +142,10 @@ struct ClusterDelete {
         cluster::check_provisioning(session.problems(), with_settings(session, provisioner));
     const access::Target target = session.begin(target_options);
     const Session::Verdict verdict =
-        target.is_local
-            ? delete_local_cluster(session, target.cluster)
-            : session.carry_out(ClusterRemoval(session, target, provisioning).plan(), "Delete it?");
+        target.is_local ? delete_local_cluster(session, target.cluster)
+                        : session.carry_out(
+                              [&] { return ClusterRemoval(session, target, provisioning).plan(); },
+                              "Delete it?");
     if (verdict == Session::Verdict::shown) return ExitCode::success;
     const bool is_deleted = verdict == Session::Verdict::done;
     session.print({{"name", target.cluster}, {"deleted", is_deleted}},

@@ -5,6 +5,7 @@
 #include "cluster_toolkit.hpp"
 #include "xpk/cluster/changes.hpp"
 #include "xpk/cluster/control_plane.hpp"
+#include "xpk/cluster/kept.hpp"
 #include "xpk/gcloud/container.hpp"
 
 namespace xpk::cli {
@@ -34,14 +35,19 @@ class ClusterSetup {
       cloud_.cluster = cluster::expected_cluster(spec_, cloud_);
       cloud_.cluster_is_new = true;
     }
+    const cluster::Spec whole = spec_;
     if (uses_toolkit) spec_.scope = cluster::Scope::toolkit;
     if (is_new || session_.is_dry_run()) {
       // Planning the rest now refuses a request that cannot be met before anything is made.
       const plan::Plan rest = outline(assume_inside());
       if (session_.only_shows()) return show(first.then(credentials()).then(rest));
+      session_.check_gcloud(rest);
     }
     if (!first.empty() && !session_.only_shows()) {
-      if (!session_.confirm(first, "Go on?")) return decline();
+      const auto again = [&] {
+        return uses_toolkit && !is_new ? plan_toolkit_stage(session_, whole, cloud_) : first;
+      };
+      if (!session_.confirm(first, again, "Go on?")) return decline();
       provision(first);
     }
     return furnish(std::move(first));
@@ -57,13 +63,19 @@ class ClusterSetup {
     cluster::Changes changes = plan_changes();
     if (session_.only_shows()) return show(first.then(outline(changes)));
     if (!agree_on(changes)) return decline();
+    const bool has_changes = !changes.plan.empty();
+    if (!keep_to_the_answer(changes)) {
+      session_.console().say("No node pool was changed.");
+      return ExitCode::failure;
+    }
 
     const std::vector<plan::Outcome> outcomes = executor().attempt(changes.plan);
+    cancel_unfilled_pools(changes, outcomes);
     if (only_pools_failed(changes, outcomes)) return settle_for_less(changes.plan, outcomes);
     plan::raise_failures(changes.plan, outcomes);
     const bool has_followed_up = follow_up();
     report_cluster(session_, spec_, link_, spec_.vms(),
-                   !first.empty() || !changes.plan.empty() || has_followed_up);
+                   !first.empty() || has_changes || has_followed_up);
     return ExitCode::success;
   }
 
@@ -115,6 +127,7 @@ class ClusterSetup {
                              {.waits = !session_.only_shows(), .expects_none = seems_new});
     if (needs_toolkit(spec_, cloud_))
       spec_.provisioning.provisioner = cluster::Provisioner::gcluster;
+    if (cloud_.cluster) cluster::keep_size(spec_, cloud_.cluster->pools);
     observe_rest_of_cloud();
   }
 
@@ -167,9 +180,65 @@ class ClusterSetup {
     } else {
       link_ = session_.connector().connect(*cloud_.cluster, read);
     }
-    if (!cloud_.learn_from(inside_, spec_)) return;
-    observe_rest_of_cloud();
-    read_inside(link_.context);
+    const bool was_autoprovisioned = spec_.autoprovisioning.has_value();
+    cluster::keep_recorded(spec_, inside_, cloud_.cluster ? &*cloud_.cluster : nullptr);
+    if (cloud_.cluster && spec_.autoprovisioning && !was_autoprovisioned)
+      cluster::keep_size(spec_, cloud_.cluster->pools);  // Pools of any shape count now.
+    if (cloud_.learn_from(inside_, spec_)) {
+      observe_rest_of_cloud();
+      read_inside(link_.context);
+    }
+    pools_ = cloud_.compare(spec_);
+  }
+
+  /// A job can start while the question stands, or during the steps that come before a pool's. So
+  /// this looks again after each of the two, and asks again if the loss has grown.
+  bool keep_to_the_answer(cluster::Changes& changes) {
+    if (session_.common().agrees() || changes.plan.losses().empty()) return true;
+    if (!plan_again(changes)) return false;
+    const std::span<const plan::Step> steps = changes.plan.steps();
+    const auto first_loss = std::ranges::find_if(
+        changes.pool_steps, [&](plan::StepId id) { return !steps[id].loss.empty(); });
+    if (first_loss == changes.pool_steps.end() || *first_loss == 0) return true;
+    plan::Plan preliminaries;
+    for (const plan::Step& step : steps.first(*first_loss)) preliminaries.add(step);
+    executor().run(preliminaries);
+    if (cloud_.cluster) observe_cluster_again();
+    return plan_again(changes);
+  }
+
+  bool plan_again(cluster::Changes& changes) {
+    while (true) {
+      const Strings agreed = changes.plan.losses();
+      read_inside(link_.context);
+      cloud_.learn_from(inside_, spec_);
+      pools_ = cloud_.compare(spec_);
+      changes = plan_changes();
+      if (!changes.plan.loses_more_than(agreed)) return true;
+      session_.console().say("That has changed since you were asked.");
+      if (!agree_on(changes)) return false;
+    }
+  }
+
+  /// GKE would fill a pool that it has no VMs for at some later hour, and bill for it.
+  void cancel_unfilled_pools(const cluster::Changes& changes,
+                             std::span<const plan::Outcome> outcomes) {
+    plan::Plan plan;
+    for (const auto& [id, pool] : changes.new_pools) {
+      const plan::Outcome& outcome = outcomes[id];
+      if (outcome.status != plan::Outcome::Status::failed ||
+          outcome.failure.kind != plan::ErrorKind::no_capacity)
+        continue;
+      plan.add(
+          {.title = fmt::format("Cancel node pool {}, which GKE may fill and bill later", pool),
+           .action = gcloud::delete_node_pool(cloud_.cluster.value().ref, pool),
+           .effect = plan::Effect::destroy});
+    }
+    try {
+      executor().run(plan);
+    } catch (const plan::StepError& error) {
+      session_.console().warn(error);  // It ends with the command.
+    }
   }
 
   void read_inside(const kube::Context& context) {
@@ -229,8 +298,9 @@ class ClusterSetup {
       if (!were_duplicates || !rest.empty()) plan::raise_failures(plan, outcomes);
     } catch (const Error& error) {
       session_.console().note(
-          fmt::format("Cluster {} can be used with {}. Run the same command again for the rest.",
-                      spec_.name, spec_.device.amount(vms)));
+          fmt::format("Cluster {} can be used with {}. For the rest, mend the cause and run this "
+                      "again with {}.",
+                      spec_.name, spec_.device.amount(vms), spec_.device.size_flag(spec_.vms())));
       if (!spec_.ignores_pool_errors || !were_creations) throw;
       session_.console().warn(error);
     }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/suggestions.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -43,12 +44,19 @@ std::vector<Spelling> spellings_of(const Flags& flags) {
   return spellings;
 }
 
+/// Other programs have these as flags. Their values would be misread as those of --timeout,
+/// --namespace, --image-repository or --memory-limit.
+constexpr auto false_prefixes =
+    std::to_array<std::string_view>({"--time", "--name", "--image", "--mem"});
+
 /// The spelling that is `typed`, or else all that start with it.
 std::vector<Spelling> matches_of(std::span<const Spelling> spellings, std::string_view typed) {
   std::vector<Spelling> matches;
   for (const Spelling& spelling : spellings) {
     if (spelling.text == typed) return {spelling};
-    if (typed.size() <= 2 || spelling.is_unlisted || !spelling.text.starts_with(typed)) continue;
+    if (typed.size() <= 2 || has(false_prefixes, typed) || spelling.is_unlisted ||
+        !spelling.text.starts_with(typed))
+      continue;
     // A flag and its alias are one match.
     const bool is_alias = !matches.empty() && matches.back().flag == spelling.flag &&
                           matches.back().negates == spelling.negates;
@@ -151,7 +159,9 @@ class ArgumentReader {
     if (matches.size() == 1) return matches.front();
     if (matches.empty()) {
       malformed_.add("unknown flag " + typed,
-                     did_you_mean(nearest(typed, texts_of(spellings_)), "--help lists the flags."));
+                     did_you_mean(has(false_prefixes, typed) ? Strings()
+                                                             : nearest(typed, texts_of(spellings_)),
+                                  "--help lists the flags."));
     } else {
       malformed_.add(typed + " is ambiguous", "It could be " + join(texts_of(matches)) + ".");
     }
@@ -166,7 +176,7 @@ class ArgumentReader {
       operands = operands.subspan(count);
     }
     if (!operands.empty()) {
-      malformed_.add(fmt::format("unexpected argument '{}'", operands.front()),
+      malformed_.add(fmt::format("unexpected argument '{}'", plan::mask_secrets(operands.front())),
                      trailing() == nullptr ? "A value with spaces in it needs quotes."
                                            : "Put -- before " + trailing()->name + ".");
     }

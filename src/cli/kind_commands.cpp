@@ -102,11 +102,13 @@ struct KindDelete {
     session.name({.cluster = name, .is_kind = true, .flag_only = true});
     session.begin();
     const std::string cluster(trim(name));
-    const std::optional<Strings> holdings =
-        session.is_dry_run() ? std::nullopt : look_inside(session, cluster);
-    const plan::Plan plan(
-        {local::delete_kind_cluster(cluster, cluster::loss_of_cluster(cluster, holdings))});
-    const Session::Verdict verdict = session.carry_out(plan, "Delete it?");
+    const auto observe_and_plan = [&] {
+      const std::optional<Strings> holdings =
+          session.is_dry_run() ? std::nullopt : look_inside(session, cluster);
+      return plan::Plan(
+          {local::delete_kind_cluster(cluster, cluster::loss_of_cluster(cluster, holdings))});
+    };
+    const Session::Verdict verdict = session.carry_out(observe_and_plan, "Delete it?");
     if (verdict == Session::Verdict::shown) return ExitCode::success;
     const bool is_deleted = verdict == Session::Verdict::done;
     session.print(

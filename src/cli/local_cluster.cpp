@@ -63,9 +63,9 @@ plan::Plan outline_start(const local::Site& site, const cluster::Spec& spec,
 
 class LocalSetup {
  public:
-  LocalSetup(Session& session, const cluster::Spec& spec, local::Site site, LocalRequest request)
+  LocalSetup(Session& session, cluster::Spec spec, local::Site site, LocalRequest request)
       : session_(session),
-        spec_(spec),
+        spec_(std::move(spec)),
         site_(std::move(site)),
         context_(site_.context()),
         request_(std::move(request)) {}
@@ -172,7 +172,10 @@ class LocalSetup {
       return ExitCode::success;
     }
     session_.executor().run(agents, quietly);
-    const Session::Verdict verdict = session_.carry_out(plan);
+    bool is_first = true;
+    const Session::Verdict verdict = session_.carry_out(
+        [&] { return std::exchange(is_first, false) ? plan : plan_kinds().then(plan_contents()); },
+        "Go on?");
     await_everything(has_started);
     publish_context(session_, site_);
     if (verdict == Session::Verdict::declined) {
@@ -185,7 +188,7 @@ class LocalSetup {
   }
 
   Session& session_;
-  const cluster::Spec& spec_;
+  cluster::Spec spec_;
   local::Site site_;
   kube::Context context_;
   LocalRequest request_;
@@ -225,19 +228,21 @@ plan::Plan outline_running_cluster(const local::Site& site, const cluster::Spec&
 Session::Verdict delete_local_cluster(Session& session, const std::string& name) {
   const local::Site site = local::Site::named(session.environment(), name);
   Descriptor lock;
-  std::optional<Strings> holdings;
   if (!session.is_dry_run()) {
     lock = site.lock();
     if (!site.exists() && !session.only_shows()) withdraw_context(session, site);
     site.require_existence();
-    if (site.stopped().empty() && (!session.common().agrees() || session.only_shows())) {
-      holdings = cluster::observe_holdings(session.executor(), site.context());
-    }
   }
-  const std::string losses =
-      cluster::loss_of_cluster(name, holdings) + "\n" + local::loss_of_volumes(site);
-  const Session::Verdict verdict =
-      session.carry_out(local::plan_teardown(site, std::string(trim(losses))), "Delete it?");
+  const auto observe_and_plan = [&] {
+    std::optional<Strings> holdings;
+    if (!session.is_dry_run() && site.stopped().empty() &&
+        (!session.common().agrees() || session.only_shows()))
+      holdings = cluster::observe_holdings(session.executor(), site.context());
+    const std::string losses =
+        cluster::loss_of_cluster(name, holdings) + "\n" + local::loss_of_volumes(site);
+    return local::plan_teardown(site, std::string(trim(losses)));
+  };
+  const Session::Verdict verdict = session.carry_out(observe_and_plan, "Delete it?");
   if (verdict == Session::Verdict::done) withdraw_context(session, site);
   return verdict;
 }

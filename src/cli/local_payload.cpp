@@ -89,7 +89,7 @@ void PayloadBuilder::copy_scripts(const image::Build& scripts) {
   }
   for (Path& folder : linked) folder = std::filesystem::weakly_canonical(folder);
   make_private_folder(archive().parent_path());
-  report_packing(session_, scripts, image::pack(scripts.folder, scripts.rules, archive(), linked));
+  pack_scripts(session_, scripts, archive(), linked);
 }
 
 }  // namespace xpk::cli

@@ -6,6 +6,7 @@
 #include "xpk/base/yaml.hpp"
 #include "xpk/cli/naming.hpp"
 #include "xpk/gcloud/call.hpp"
+#include "xpk/gcloud/version.hpp"
 #include "xpk/kube/kubeconfig.hpp"
 #include "xpk/kube/kuberc.hpp"
 #include "xpk/plan/render.hpp"
@@ -50,8 +51,9 @@ void Session::begin() {
   for (const std::string& note : problems_.notes()) console_.note(note);
 }
 
-void Session::add_cloud_flag(const std::string& name) {
-  if (!has(cloud_flags_, name)) cloud_flags_.push_back(name);
+void Session::add_flag(const std::string& name, bool is_for_cloud) {
+  given_flags_.push_back(name);
+  if (is_for_cloud && !has(cloud_flags_, name)) cloud_flags_.push_back(name);
 }
 
 void Session::begin_locally() {
@@ -70,7 +72,10 @@ gcloud::Place Session::begin_in_place() {
     if (location.empty()) return {.project = project, .zone = "<ZONE>", .region = "<REGION>"};
   } else if (project.empty() || location.empty()) {
     const gcloud::Defaults defaults = gcloud::read_defaults(executor());
-    if (project.empty()) project = defaults.project;
+    if (project.empty() && !defaults.project.empty()) {
+      project = defaults.project;
+      gcloud::check_project(problems_, "gcloud's core/project", project);
+    }
     if (location.empty()) location = defaults.zone;
     if (project.empty()) {
       problems_.add("no project is named", "Pass --project, or: xpk config set project-id ID");
@@ -163,6 +168,7 @@ access::Link Session::connect(const access::Target& target,
 }
 
 void Session::show(const plan::Plan& plan) {
+  check_gcloud(plan);
   for (const std::string& note : plan.notes()) console_.note(note);
   process::Terminal& terminal = console_.terminal();
   if (common_.output == "json") {
@@ -170,11 +176,16 @@ void Session::show(const plan::Plan& plan) {
   } else if (common_.output == "yaml") {
     terminal.out(to_yaml_stream(plan::stored_objects(plan)));
   } else {
-    terminal.out(is_dry_run() ? plan::as_script(plan) : plan::as_preview(plan));
+    const std::string text =
+        is_dry_run() ? plan::as_script(plan, private_variables_) : plan::as_preview(plan);
+    if (contains(text, "***"))
+      console_.note("*** stands for a secret. A plan in JSON or YAML has its value.");
+    terminal.out(text);
   }
 }
 
 bool Session::confirm(const plan::Plan& plan, std::string_view question) {
+  check_gcloud(plan);
   for (const std::string& note : plan.notes()) console_.note(note);
   const Strings losses = plan.losses();
   if (losses.empty()) return true;
@@ -191,6 +202,35 @@ Session::Verdict Session::carry_out(const plan::Plan& plan, std::string_view que
   if (!confirm(plan, question)) return Verdict::declined;
   executor().run(plan);
   return Verdict::done;
+}
+
+Session::Verdict Session::carry_out(const std::function<plan::Plan()>& observe_and_plan,
+                                    std::string_view question) {
+  plan::Plan plan = observe_and_plan();
+  if (only_shows()) return carry_out(plan, question);
+  if (!confirm(plan, observe_and_plan, question)) return Verdict::declined;
+  executor().run(plan);
+  return Verdict::done;
+}
+
+bool Session::confirm(plan::Plan& plan, const std::function<plan::Plan()>& observe_and_plan,
+                      std::string_view question) {
+  while (confirm(plan, question)) {
+    const Strings agreed = plan.losses();
+    if (agreed.empty() || common_.agrees()) return true;
+    plan = observe_and_plan();
+    if (!plan.loses_more_than(agreed)) return true;
+    console_.say("That has changed since you were asked.");
+  }
+  return false;
+}
+
+std::optional<int> Session::gcloud_version() {
+  return is_dry_run() ? std::nullopt : gcloud::installed_version(programs_environment());
+}
+
+void Session::check_gcloud(const plan::Plan& plan) {
+  if (const std::optional<int> version = gcloud_version()) gcloud::require_flags(plan, *version);
 }
 
 void Session::print(const Json& document, std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include "storage_commands.hpp"
 #include "xpk/cli/session.hpp"
+#include "xpk/gcloud/container.hpp"
 #include "xpk/storage/attach.hpp"
 #include "xpk/storage/detach.hpp"
 
@@ -14,6 +15,17 @@ access::Link take_inventory(Session& session, const access::Target& cluster,
   return session.connect(cluster, [&](const access::Link& trial) {
     inventory = storage::Inventory::observe(session.executor(), trial.context);
   });
+}
+
+/// For `carry_out`: each plan but the first is made from a new inventory.
+std::function<plan::Plan()> planning(Session& session, const access::Link& link,
+                                     storage::Inventory& inventory,
+                                     std::function<plan::Plan()> make_plan) {
+  return [&, make_plan = std::move(make_plan), is_fresh = true]() mutable {
+    if (!std::exchange(is_fresh, false))
+      inventory = storage::Inventory::observe(session.executor(), link.context);
+    return make_plan();
+  };
 }
 
 struct StorageDetach {
@@ -34,8 +46,10 @@ struct StorageDetach {
     if (storage::find_record(inventory.records, name) == nullptr)
       throw storage::no_such_storage(inventory.records, name, link.cluster);
 
-    const Session::Verdict verdict =
-        session.carry_out(storage::plan_detach({name}, inventory, link.context), "Detach it?");
+    const Session::Verdict verdict = session.carry_out(
+        planning(session, link, inventory,
+                 [&] { return storage::plan_detach({name}, inventory, link.context); }),
+        "Detach it?");
     if (verdict == Session::Verdict::shown) return ExitCode::success;
     const bool is_done = verdict == Session::Verdict::done;
     session.print({{"name", name}, {"cluster", link.cluster}, {"detached", is_done}},
@@ -71,8 +85,13 @@ struct StorageDelete {
     storage::Record assumed = storage::Record::assumed(name);
     assumed.type = storage::filestore.name;
     auto inventory = storage::Inventory::assumed(assumed);
-    const access::Link link = take_inventory(session, cluster, inventory);
-
+    access::Link link;
+    try {
+      link = take_inventory(session, cluster, inventory);
+    } catch (const Error& error) {
+      if (error.fault() == Fault::interrupted || !is_gone(session, cluster)) throw;
+      return delete_leftover(session, cluster, name, error);
+    }
     const gcloud::Filestore instance =
         cluster.place ? find(session, *cluster.place, name) : storage::local_instance(name);
     const Strings attached = inventory.attached_to(instance);
@@ -80,15 +99,53 @@ struct StorageDelete {
       throw Error(Fault::failure,
                   fmt::format("cluster {} has no storage on an instance {}", link.cluster, name));
     }
-    const Session::Verdict verdict =
-        session.carry_out(link.is_local ? storage::plan_detach(attached, inventory, link.context)
-                                        : storage::plan_delete(instance, inventory, link.context),
-                          "Delete it?");
+    if (storage::find_record(inventory.records, name) != nullptr && !has(attached, name) &&
+        !session.is_dry_run()) {
+      throw Error(
+          Fault::failure,
+          fmt::format("storage {0} of cluster {1} does not lie in the Filestore instance {0}", name,
+                      link.cluster),
+          "This command takes the name of an instance, and that one may be someone else's. Give "
+          "the storage's own "
+          "--instance, or use `gcloud filestore instances delete`.");
+    }
+    const auto make_plan = [&] {
+      return link.is_local ? storage::plan_detach(attached, inventory, link.context)
+                           : storage::plan_delete(instance, inventory, link.context);
+    };
+    return report(session,
+                  session.carry_out(planning(session, link, inventory, make_plan), "Delete it?"),
+                  name, attached, link.is_local);
+  }
+
+  static bool is_gone(Session& session, const access::Target& cluster) {
+    return cluster.place &&
+           !gcloud::find_cluster(*cluster.place, cluster.cluster,
+                                 session.executor().read(gcloud::list_clusters(*cluster.place)));
+  }
+
+  /// Only its label tells what a deleted cluster has left from a mistake in the cluster's name.
+  static ExitCode delete_leftover(Session& session, const access::Target& cluster,
+                                  const std::string& name, const Error& no_cluster) {
+    const gcloud::Filestore instance = find(session, cluster.place.value(), name);
+    if (instance.cluster != cluster.cluster) {
+      std::vector<Problem> problems = no_cluster.problems();
+      problems.push_back({fmt::format("Filestore instance {} is not marked as made for it", name),
+                          "To delete it all the same, run: " +
+                              shell_join(gcloud::delete_filestore(instance).argv)});
+      throw Error(Fault::failure, std::move(problems));
+    }
+    return report(session, session.carry_out(storage::plan_delete(instance, {}, {}), "Delete it?"),
+                  name, {}, /*is_local=*/false);
+  }
+
+  static ExitCode report(Session& session, Session::Verdict verdict, const std::string& name,
+                         const Strings& attached, bool is_local) {
     if (verdict == Session::Verdict::shown) return ExitCode::success;
     const bool is_done = verdict == Session::Verdict::done;
     std::string text =
         attached.empty() ? "" : fmt::format("Detached storage {}.\n", join(attached));
-    if (!link.is_local) text += fmt::format("Deleted Filestore instance {}.\n", name);
+    if (!is_local) text += fmt::format("Deleted Filestore instance {}.\n", name);
     session.print(
         {{"name", name}, {"deleted", is_done}, {"detached", is_done ? attached : Strings()}},
         is_done ? text : "Nothing was deleted.\n");

@@ -63,7 +63,10 @@ WaitResult wait_for(Session& session, const monitor::Subject& subject, monitor::
     return result(ExitCode::unsuccessful, state, "failed: " + workload.message);
   }
   if (workload.state == kube::WorkloadState::rehearsed) {
-    return result(ExitCode::success, state, "is a rehearsal, and never runs: " + workload.message);
+    const std::vector<std::string_view> words = split(workload.message, ' ');  // placed N of M pods
+    const bool is_placed = words.size() > 3 && words[0] == "placed" && words[1] == words[3];
+    return result(is_placed ? ExitCode::success : ExitCode::unsuccessful, state,
+                  "is a rehearsal, and never runs: " + workload.message);
   }
   return result(ExitCode::success, state, "succeeded.");
 }

@@ -21,7 +21,8 @@ void bind_container(Flags& flags, workload::Options& options, bool& uses_image) 
   flags.section("Container");
   flags.add("--docker-name NAME", options.container_name, "The name of the container.");
   flags.add("--env NAME=VALUE", options.env, "Set a variable. Repeat the flag for more.");
-  flags.add("--env-file FILE", options.env_file, "Read the variables from a file.");
+  flags.add("--env-file FILE", options.env_files,
+            "Read variables from a file. Of these and --env, the last value wins.");
   flags.add("--env-from-secret NAME=SECRET:KEY", options.env_from_secrets,
             "Set a variable from a key of a Secret. Repeat the flag for more.");
   flags
@@ -35,7 +36,9 @@ void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.add("--queue NAME", options.queue, "The LocalQueue of the namespace that it joins.");
   bind_priority(flags, options.priority);
   flags.add("--scheduler NAME", options.scheduler, "The Kubernetes scheduler.");
-  flags.add("--max-restarts N", options.max_restarts, "How often the workload may restart.");
+  flags.add(
+      "--max-restarts N", options.max_restarts,
+      "How often the workload may restart. Else 20 on Spot and flex-start VMs, and 0 on others.");
   flags.add("--restart-on-exit-codes LIST", options.restart_on_exit_codes,
             "Codes that restart it besides 42 and 127-255, such as 1,3-5. Others fail it at once.");
   flags.add("--restart-on-user-code-failure", options.restart_on_user_code_failure,

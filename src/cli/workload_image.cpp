@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/image/layer.hpp"
+#include "xpk/image/private_files.hpp"
 #include "xpk/image/reference.hpp"
 
 namespace xpk::cli {
@@ -16,10 +17,20 @@ void bind(Flags& flags, image::BuildOptions& options) {
             "Where to push the image. Else the setting image-repository or gcr.io/PROJECT.");
 }
 
-void report_packing(Session& session, const image::Build& build, const image::Packed& packed) {
+void pack_scripts(Session& session, const image::Build& build, const Path& tar_file,
+                  const std::vector<Path>& linked) {
+  const image::AskGit ask_git = [&](const Path& folder) {
+    return build.rules ? Strings() : image::ignored_by_git(session.executor(), folder);
+  };
+  const image::Packed packed = image::pack(build.folder, build.rules.value_or(image::IgnoreRules()),
+                                           tar_file, linked, ask_git);
   session.console().say(fmt::format("Packed {} of {}: {:.1f} MB.", count_of(packed.files, "file"),
                                     build.folder.string(),
                                     static_cast<double>(packed.bytes) / 1e6));
+  if (!packed.withheld.empty()) {
+    session.console().say(fmt::format("Left out {}. A line !PATH in .dockerignore brings one back.",
+                                      one_line(some_of(packed.withheld))));
+  }
   if (packed.left_out.empty()) return;
   session.console().note("An image holds no sockets, pipes or devices, so it lacks " +
                          some_of(packed.left_out) + ".");
@@ -64,7 +75,7 @@ plan::Plan ImageBuilder::outline(const access::Link& link) const {
 void ImageBuilder::prepare() {
   base_ = image::find_base(session_.executor(), build_);
   layer_ = scratch_.emplace().path() / "layer.tar";
-  report_packing(session_, build_, image::pack(build_.folder, build_.rules, layer_));
+  pack_scripts(session_, build_, layer_);
 }
 
 std::string ImageBuilder::push(const access::Link& link) {

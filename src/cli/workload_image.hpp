@@ -8,8 +8,9 @@ namespace xpk::cli {
 
 void bind(Flags& flags, image::BuildOptions& options);
 
-/// Tells the user what was taken of the script directory.
-void report_packing(Session& session, const image::Build& build, const image::Packed& packed);
+/// Packs the script directory, and tells the user what it holds and lacks. See `image::pack`.
+void pack_scripts(Session& session, const image::Build& build, const Path& tar_file,
+                  const std::vector<Path>& linked = {});
 
 /// Takes the image of one submission from the script directory to the registry.
 class ImageBuilder {

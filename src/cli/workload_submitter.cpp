@@ -10,6 +10,15 @@
 namespace xpk::cli {
 namespace {
 
+workload::Spec spec_for(Session& session, workload::Options options) {
+  options.flag_order = session.given_flags();
+  workload::Spec spec = workload::make_spec(session.problems(), options, session.environment());
+  for (const workload::Variable& variable : spec.variables) {
+    if (variable.is_private) session.hide_variable(variable.name);
+  }
+  return spec;
+}
+
 Receipt receipt_for(const workload::Spec& spec, const access::Link& link,
                     const std::string& experiment_url) {
   Json result = {{"name", spec.name},       {"cluster", link.cluster},
@@ -48,9 +57,7 @@ Receipt receipt_for(const workload::Spec& spec, const access::Link& link,
 
 Submitter::Submitter(Session& session, const WorkloadOptions& options, const TargetOptions& typed,
                      const access::Target& cluster)
-    : session_(session),
-      options_(options),
-      spec_(workload::make_spec(session.problems(), options.workload, session.environment())) {
+    : session_(session), options_(options), spec_(spec_for(session, options.workload)) {
   spec_.checks_image = !session.common().skip_validation;
   spec_.needs.project_number = session.common().project_number;
   const workload::Options& given = options.workload;
@@ -152,8 +159,13 @@ std::optional<Receipt> Submitter::submit(const access::Link& link) {
 }
 
 void Submitter::save_manifest() const {
-  if (!options_.manifest_file.empty())
-    write_file(options_.manifest_file, to_yaml(submission_.jobset));
+  namespace fs = std::filesystem;
+  const Path file = options_.manifest_file;
+  if (file.empty()) return;
+  std::error_code absent;  // It has the values of the variables, and an old file keeps its mode.
+  if (fs::is_regular_file(file, absent))
+    fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write, absent);
+  write_file(file, to_yaml(submission_.jobset), 0600);
 }
 
 }  // namespace xpk::cli

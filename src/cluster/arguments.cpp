@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "xpk/plan/secrets.hpp"
+
 namespace xpk::cluster {
 namespace {
 
@@ -22,10 +24,11 @@ Strings shell_words(Problems& problems, std::string_view flag, const std::string
   std::string line = replace_all(replace_all(text, "\r", ""), "\\\n", "");
   std::ranges::replace(line, '\n', ' ');
   wordexp_t words{};
-  const int code = ::wordexp(line.c_str(), &words, WRDE_NOCMD);
+  const int code = ::wordexp(line.c_str(), &words, WRDE_NOCMD | WRDE_UNDEF);
   if (code != 0) {
     const char* hint = "A quote or a bracket is not closed.";
     if (code == WRDE_CMDSUB) hint = "xpk runs no command substitution. Let your shell do it.";
+    if (code == WRDE_BADVAL) hint = "It has a $VARIABLE that is not set. Is it exported?";
     if (code == WRDE_BADCHAR) hint = "Put quotes around any of | & ; < > ( ) { }.";
     problems.add(fmt::format("{} cannot be split into words", flag), hint);
     return {};
@@ -56,6 +59,10 @@ Strings check_arguments(Problems& problems, std::string_view flag, const std::st
       problems.add(fmt::format("{} is not UTF-8 text", flag));
     } else if (word.starts_with('-')) {
       flags.push_back(word);
+      if (word.ends_with('=') && word.find('=') + 1 == word.size() && has(text, '$')) {
+        problems.add(fmt::format("{} gives {} no value", flag, before_equals(word)),
+                     "Is a $VARIABLE in it empty?");
+      }
       if (has(reserved_flags, before_equals(word))) {
         problems.add(fmt::format("{} cannot hold {}", flag, before_equals(word)),
                      "xpk has to set that itself.");
@@ -63,7 +70,7 @@ Strings check_arguments(Problems& problems, std::string_view flag, const std::st
     } else if (!flags.empty() && !has(flags.back(), '=')) {
       flags.back() += "=" + word;
     } else {
-      problems.add(fmt::format("{} has the stray word '{}'", flag, word),
+      problems.add(fmt::format("{} has the stray word '{}'", flag, plan::mask_secrets(word)),
                    "Give gcloud flags. A value with spaces in it needs quotes of its own.");
     }
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/cluster/autoprovisioning.hpp"
 #include "xpk/cluster/basics.hpp"
 #include "xpk/cluster/checkpointing.hpp"
 #include "xpk/cluster/control_plane.hpp"
@@ -12,8 +13,11 @@
 #include "xpk/cluster/pathways.hpp"
 #include "xpk/cluster/queues.hpp"
 #include "xpk/cluster/ray.hpp"
+#include "xpk/cluster/upgrades.hpp"
 #include "xpk/cluster/versions.hpp"
 #include "xpk/gcloud/container.hpp"
+#include "xpk/gcloud/version.hpp"
+#include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 
 namespace xpk::cluster {
@@ -37,7 +41,9 @@ class ChangePlanner {
     note_doubts();
 
     // An update can take the control plane away for a while, so nothing runs beside one.
-    const StepIds settings = add_settings(draft_.plan, spec_, cloud_, mark_lustre());
+    const StepIds settings =
+        add_exclusions(draft_.plan, spec_, cloud_, pools_,
+                       add_settings(draft_.plan, spec_, cloud_, mark_lustre()));
     StepIds software = add_controllers(draft_, spec_, nodes_in_the_end(), settings);
     const StepIds controllers = software;
     StepIds cleared = add_ray_removal(draft_, spec_, settings);
@@ -59,6 +65,7 @@ class ChangePlanner {
     append(software, add_installers(draft_, spec_, pools_, settings));
     const StepIds heads = add_pathways_pool(draft_.plan, spec_, cloud_, cleared);
     append(pool_steps_, heads);
+    for (const plan::StepId id : heads) new_pools_[id] = kube::pathways_pool;
     append(software, heads);
     add_features(settings, controllers);
     StepIds renewed =
@@ -72,7 +79,8 @@ class ChangePlanner {
     add_ending(hardware, software);
     return {.plan = std::move(draft_.plan),
             .pool_steps = std::move(pool_steps_),
-            .inside = std::move(draft_.inside)};
+            .inside = std::move(draft_.inside),
+            .new_pools = std::move(new_pools_)};
   }
 
   plan::Plan ending() && {
@@ -148,6 +156,19 @@ class ChangePlanner {
   }
 
   void note_doubts() {
+    if (const Strings unknown =
+            spec_.makes_pools() ? check_arguments_against(spec_, pools_.staying()) : Strings();
+        !unknown.empty()) {
+      draft_.plan.note(fmt::format("Only new node pools get {}. The others stay as they were made.",
+                                   join(unknown)));
+    }
+    if (!pools_.added.empty() && spec_.device.has_network_profile &&
+        spec_.device.kind == hardware::Kind::tpu &&
+        !gcloud::knows_flag(spec_.gcloud_version, "--accelerator-network-profile")) {
+      draft_.plan.note(
+          "With this old gcloud, new nodes get one network interface. More would speed up traffic "
+          "between slices.");
+    }
     if (!pools_.on_other_reservations.empty()) {
       draft_.plan.note(
           fmt::format("These node pools stay on reservations that you did not name: {}.",
@@ -178,8 +199,8 @@ class ChangePlanner {
   StepIds add_removals(const StepIds& after) {
     StepIds steps;
     for (const auto& [pool, reason] : pools_.removed) {
-      const bool holds_nothing =
-          pool.status == gcloud::status::error && !draft_.inside.tenants.contains(pool.name);
+      const bool holds_nothing = pool.status == gcloud::status::error && !pool.has_nodes &&
+                                 !draft_.inside.tenants.contains(pool.name);
       steps.push_back(add_pool_step({
           .title = fmt::format("Delete node pool {}{}", pool.name,
                                holds_nothing ? ", which is in ERROR" : ""),
@@ -222,12 +243,14 @@ class ChangePlanner {
     StepIds steps;
     for (const std::string& name : pools_.added) {
       const std::string& reservation = reservations.at(steps.size());
-      const Strings flags = pool_flags(spec_, cloud_.place.zone, reservation, version,
-                                       site_flags(spec_, cloud_, reservation));
+      Strings site = site_flags(spec_, cloud_, reservation);
+      append(site, upgrade_flags(spec_, cluster_));
+      const Strings flags = pool_flags(spec_, cloud_.place.zone, reservation, version, site);
       steps.push_back(add_pool_step({.title = "Create node pool " + name,
                                      .action = gcloud::create_node_pool(cluster_.ref, name, flags),
                                      .effect = plan::Effect::add,
                                      .after = after}));
+      new_pools_[steps.back()] = name;
     }
     return steps;
   }
@@ -283,6 +306,7 @@ class ChangePlanner {
   Draft draft_;
   StepIds pool_steps_;
   StepIds networks_;
+  std::map<plan::StepId, std::string> new_pools_;
   bool is_settling_ = false;  ///< Whether no pool is to change any more.
 };
 

@@ -13,12 +13,11 @@
 namespace xpk::cluster {
 namespace {
 
-bool is_busy(const gcloud::Cluster& cluster) {
-  return gcloud::is_in_transition(cluster.status) ||
-         std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
-           return (pool_index(cluster.ref.name, pool.name) || pool.name == kube::pathways_pool) &&
-                  gcloud::is_in_transition(pool.status);
-         });
+bool has_pools_in_transition(const gcloud::Cluster& cluster) {
+  return std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
+    return (pool_index(cluster.ref.name, pool.name) || pool.name == kube::pathways_pool) &&
+           gcloud::is_in_transition(pool.status);
+  });
 }
 
 /// A read whose refusal does not stop the command.
@@ -108,7 +107,7 @@ bool Cloud::needs_control_plane() const {
 PoolChanges Cloud::compare(const Spec& spec) const {
   if (!cluster || (spec.makes_pools() && needs_control_plane()))
     return compare_pools(spec, place, {});
-  return compare_pools(spec, place, cluster->pools, was_moving);
+  return compare_pools(spec, place, cluster->pools, was_moving, busy_pools);
 }
 
 bool Cloud::learn_from(const Inside& inside, const Spec& spec) {
@@ -117,10 +116,14 @@ bool Cloud::learn_from(const Inside& inside, const Spec& spec) {
   const std::string destination = inside.mark(spec, access::moving_mark);
   was_moving =
       spec.capacity && !destination.empty() && destination == spec.capacity->reservations_as_typed;
+  busy_pools.clear();
   for (gcloud::NodePool& pool : cluster->pools) {
-    if (pool.status == gcloud::status::running_with_error && !pool.autoscales &&
-        !inside.tenants.contains(pool.name) &&
-        std::ranges::count(inside.node_list, pool.name, &Node::pool) < pool.nodes()) {
+    const auto nodes = std::ranges::count(inside.node_list, pool.name, &Node::pool);
+    pool.has_nodes = nodes > 0;
+    if (inside.tenants.contains(pool.name)) {
+      busy_pools.insert(pool.name);
+    } else if (pool.status == gcloud::status::running_with_error && !pool.autoscales &&
+               nodes < pool.nodes()) {
       pool.status = gcloud::status::error;
     }
   }
@@ -131,6 +134,7 @@ void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, S
   const gcloud::Place& place = cloud.place;
   const auto take_cluster = [&](const plan::Outcome& listing) {
     cloud.cluster = gcloud::find_cluster(place, spec.name, listing);
+    cloud.namesakes = gcloud::locations_of(place, spec.name, listing);
     if (!cloud.cluster && !spec.makes_pools())
       throw gcloud::no_such_cluster(place, spec.name, listing);
   };
@@ -145,10 +149,16 @@ void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, S
               });
   }
   reads.run(executor);
-  if (!search.waits || !cloud.cluster || !is_busy(*cloud.cluster)) return;
-  executor.run(plan::Plan({{.title = "Wait for the operations under way on cluster " + spec.name,
-                            .action = gcloud::await_transitions(cloud.cluster->ref)}}));
-  take_cluster(executor.read(gcloud::list_clusters(place)));
+  const auto await = [&](plan::Wait wait) {
+    executor.run(plan::Plan({{.title = "Wait for the operations under way on cluster " + spec.name,
+                              .action = std::move(wait)}}));
+    take_cluster(executor.read(gcloud::list_clusters(place)));
+  };
+  if (!search.waits) return;
+  if (cloud.cluster && gcloud::is_in_transition(cloud.cluster->status))
+    await(gcloud::await_transitions(cloud.cluster->ref));
+  if (cloud.cluster && has_pools_in_transition(*cloud.cluster))
+    await(gcloud::await_pool_operations(cloud.cluster->ref));
 }
 
 Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,

@@ -27,9 +27,10 @@ Strings network_flags(const Strings& networks) {
 }
 
 Strings privacy_flags(const PrivacyOptions& privacy, const std::string& caller_address) {
-  Strings flags = {privacy.private_endpoint ? "--enable-private-endpoint" : "--enable-dns-access"};
-  if (!privacy.is_private) return flags;
-  flags.emplace_back("--enable-private-nodes");
+  // The DNS endpoint takes calls from any address, whatever the authorized networks are.
+  if (!privacy.is_private) return {"--enable-dns-access"};
+  Strings flags = {"--enable-private-nodes"};
+  if (privacy.private_endpoint) flags.emplace_back("--enable-private-endpoint");
   append(flags, network_flags(authorized_networks(privacy, std::nullopt, caller_address)));
   if (privacy.global_access) flags.emplace_back("--enable-master-global-access");
   if (!privacy.endpoint_subnetwork.empty()) {
@@ -62,7 +63,7 @@ Strings creation_flags(const Spec& spec, const Cloud& cloud) {
   }
   append(flags, privacy_flags(spec.privacy, cloud.caller_address));
   if (gke_runs_diagnostics(spec, master_version(spec, cloud))) flags.emplace_back(diagnostics_flag);
-  if (!spec.gke_version.empty()) flags.emplace_back("--no-enable-autoupgrade");
+  if (channel_of(spec) == "none") flags.emplace_back("--no-enable-autoupgrade");
   if (spec.identity) flags.push_back(workload_pool_flag(cloud.place.project));
   if (spec.legacy_lustre_port) flags.emplace_back("--enable-legacy-lustre-port");
   if (spec.is_super_slicing()) flags.emplace_back("--enable-slice-controller");
@@ -80,10 +81,8 @@ struct Updates {
   const gcloud::ClusterRef& cluster;
   plan::Chain steps;
 
-  void add(std::string title, const Strings& flags, std::string input = {}) {
-    plan::Run run = gcloud::update_cluster(cluster, flags);
-    run.input = std::move(input);
-    steps.add(std::move(title), std::move(run), Effect::change);
+  void add(std::string title, const Strings& flags) {
+    steps.add(std::move(title), gcloud::update_cluster(cluster, flags), Effect::change);
   }
 };
 
@@ -129,20 +128,6 @@ void note_what_stays(plan::Plan& plan, const Spec& spec, const gcloud::Cluster& 
                   spec.name, join(flags)));
 }
 
-Json autoprovisioning_config(const Spec& spec, const gcloud::ChipRange& chips,
-                             const std::string& zone) {
-  const auto limit = [](const std::string& resource, std::int64_t least, std::int64_t most) {
-    return Json{{"resourceType", resource}, {"minimum", least}, {"maximum", most}};
-  };
-  return {
-      {"management", {{"autoRepair", true}, {"autoUpgrade", true}}},
-      {"scopes", Json::array({"https://www.googleapis.com/auth/devstorage.read_write"})},
-      {"autoprovisioningLocations", Json::array({zone})},
-      {"resourceLimits", Json::array({limit("cpu", 1, 1'000'000), limit("memory", 1, 10'000'000),
-                                      limit(spec.device.accelerator, chips.least, chips.most)})},
-  };
-}
-
 }  // namespace
 
 plan::Plan plan_control_plane(const Spec& spec, const Cloud& cloud) {
@@ -166,6 +151,11 @@ plan::Plan plan_control_plane(const Spec& spec, const Cloud& cloud) {
   const std::vector<hardware::Network> networks = primary_networks(spec, cloud);
   append(after,
          add_networks(plan, cloud.place, spec.name, networks, cloud.vpc, spec.privacy.is_private));
+  if (!cloud.cluster && !cloud.namesakes.empty()) {
+    plan.note(fmt::format(
+        "There is a cluster {} in {} already. This makes a second one, in {}, and both are billed.",
+        spec.name, join(cloud.namesakes), cloud.place.region));
+  }
   if (spec.privacy.is_private && networks.empty()) {
     plan.note("The nodes of a private cluster need Cloud NAT to pull images from outside Google.");
   }
@@ -183,7 +173,8 @@ gcloud::Cluster expected_cluster(const Spec& spec, const Cloud& cloud) {
       .master_version = master_version(spec, cloud),
       .channel = channel_of(spec),
       .has_dns_endpoint =
-          !spec.privacy.private_endpoint && spec.provisioning.provisioner != Provisioner::gcluster,
+          (!spec.privacy.is_private || value_of(spec.cluster_arguments, "--enable-dns-access")) &&
+          spec.provisioning.provisioner != Provisioner::gcluster,
       .node_count = spec.default_nodes,
       .is_private = spec.privacy.is_private,
       .has_private_endpoint = spec.privacy.private_endpoint,
@@ -254,48 +245,6 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
     }
   }
   return updates.steps.last;
-}
-
-plan::StepIds add_autoprovisioning(plan::Plan& plan, const Spec& spec, const Cloud& cloud,
-                                   const PoolChanges& pools, plan::StepIds after) {
-  if (!cloud.cluster) return after;
-  const gcloud::Cluster& cluster = *cloud.cluster;
-  const auto limit = cluster.autoprovisioning.find(spec.device.accelerator);
-  if (!spec.autoprovisioning) {
-    if (limit != cluster.autoprovisioning.end()) {
-      plan.note(
-          "Node auto-provisioning stays on in GKE, but without --enable-autoprovisioning "
-          "the queue admits only what the node pools hold.");
-    }
-    return after;
-  }
-  const gcloud::ChipRange& chips = *spec.autoprovisioning;
-  Updates updates{.cluster = cluster.ref, .steps = {plan, std::move(after)}};
-  if (limit == cluster.autoprovisioning.end() || limit->second != chips) {
-    updates.add(fmt::format("Let GKE provision {} to {} chips", chips.least, chips.most),
-                {"--enable-autoprovisioning", "--autoprovisioning-config-file=-"},
-                autoprovisioning_config(spec, chips, cloud.place.zone).dump(2));
-  }
-  if (!cluster.optimizes_utilization) {
-    updates.add("Make the autoscaler remove idle nodes soon",
-                {"--autoscaling-profile=optimize-utilization"});
-  }
-
-  Strings names = pools.added;
-  for (const gcloud::NodePool& pool : pools.staying()) {
-    if (!pool.is_autoprovisioned) names.push_back(pool.name);
-  }
-  plan::StepIds steps = updates.steps.last;
-  for (const std::string& name : names) {
-    steps.push_back(plan.add({
-        .title = "Hand node pool " + name + " to the autoscaler",
-        .action = gcloud::update_node_pool(cluster.ref, name,
-                                           {"--enable-autoprovisioning", "--enable-autoscaling"}),
-        .effect = Effect::change,
-        .after = updates.steps.last,
-    }));
-  }
-  return plan.gather("Wait for the autoscaler's pools", std::move(steps));
 }
 
 }  // namespace xpk::cluster

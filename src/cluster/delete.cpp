@@ -1,6 +1,7 @@
 #include "xpk/cluster/delete.hpp"
 
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -36,6 +37,21 @@ std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Co
     if (!pod.tenant.empty() && !pod.is_of_jobset) states.emplace(pod.tenant, "running");
   }
 
+  // These have no pod just now, or hold data.
+  for (const auto& [kind, path] : {std::pair("CronJob", "/apis/batch/v1/cronjobs"),
+                                   std::pair("StatefulSet", "/apis/apps/v1/statefulsets"),
+                                   std::pair("claim", "/api/v1/persistentvolumeclaims")}) {
+    const std::string noun = kind;
+    kube::visit_all(
+        executor, context, {.what = fmt::format("the {}s", noun), .path = path}, [] {},
+        [&](const Json& object) {
+          if (is_for_services(kube::space_of(object)) ||
+              (noun == "claim" && text_at(object, "/status/phase") != "Bound")) {
+            return;
+          }
+          states.emplace(full_name(kube::space_of(object), kube::name_of(object)), noun);
+        });
+  }
   Strings running;
   Strings others;
   for (const auto& [name, state] : states) {
@@ -52,6 +68,32 @@ std::string loss_of_cluster(const std::string& name, const std::optional<Strings
   if (holdings->empty()) return "";
   return fmt::format("Cluster {} is deleted, with all its nodes and {}: {}.", name,
                      count_of(std::ssize(*holdings), "workload"), some_of(*holdings, 20));
+}
+
+Strings observe_leftovers(plan::Executor& executor, const kube::Context& context,
+                          const std::string& project) {
+  std::set<std::string> sentences;
+  kube::visit_all(
+      executor, context, {.what = "the volumes", .path = "/api/v1/persistentvolumes"}, [] {},
+      [&](const Json& volume) {
+        const std::string driver = text_at(volume, "/spec/csi/driver");
+        const std::string handle = text_at(volume, "/spec/csi/volumeHandle");
+        if (!driver.ends_with(".csi.storage.gke.io") || driver.starts_with("gcsfuse")) return;
+        // "projects/P/locations/L/instances/NAME/..." or "modeInstance/L/NAME/...".
+        const std::vector<std::string_view> parts = split(handle, '/');
+        const bool is_a_path = parts.size() > 5 && parts[0] == "projects";
+        if (!driver.starts_with("filestore") || (!is_a_path && parts.size() < 3)) {
+          sentences.insert(fmt::format("{} of {} stays, and is billed until you delete it.", handle,
+                                       split(driver, '.').front()));
+          return;
+        }
+        sentences.insert(fmt::format(
+            "Filestore instance {0} stays, and is billed until you run: gcloud filestore instances "
+            "delete {0} --location={1} --project={2}",
+            shell_quote(parts[is_a_path ? 5 : 2]), shell_quote(parts[is_a_path ? 3 : 1]),
+            shell_quote(is_a_path ? parts[1] : project)));
+      });
+  return {sentences.begin(), sentences.end()};
 }
 
 plan::Plan plan_delete(const gcloud::Cluster& cluster, const std::optional<Strings>& holdings) {

@@ -1,11 +1,41 @@
 #include "xpk/cluster/draft.hpp"
 
+#include <fmt/format.h>
+
 #include "xpk/kube/objects.hpp"
 
 namespace xpk::cluster {
+namespace {
+
+constexpr auto last_applied = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Whether `earlier` has a field that `wanted` does not speak of.
+bool has_more_fields(const Json& earlier, const Json& wanted) {
+  if (!earlier.is_object()) return false;
+  return std::ranges::any_of(earlier.get_ref<const Json::object_t&>(), [&](const auto& field) {
+    const auto& [key, value] = field;
+    return wanted.contains(key) ? has_more_fields(value, wanted[key]) : !value.empty();
+  });
+}
+
+/// `kubectl apply` removes what the last apply had and this one lacks, though that may have been
+/// someone else's. Without its note of the last one, it only adds and changes.
+plan::Step forget_last_apply(const kube::Context& context, const Json& live, plan::StepIds after) {
+  const std::string version = text_at(live, "/apiVersion");
+  const std::string group = has(version, '/') ? "." + version.substr(0, version.find('/')) : "";
+  Strings arguments = {"annotate", lower(text_at(live, "/kind")) + group, kube::name_of(live),
+                       fmt::format("{}-", last_applied)};
+  if (!kube::space_of(live).empty()) arguments.push_back("--namespace=" + kube::space_of(live));
+  return {.title = fmt::format("Keep what others have applied to {} {}", text_at(live, "/kind"),
+                               kube::name_of(live)),
+          .action = kube::kubectl(context, arguments),
+          .after = std::move(after)};
+}
+
+}  // namespace
 
 plan::StepIds Draft::ensure(std::string title, const std::vector<Json>& objects,
-                            plan::StepIds after) {
+                            plan::StepIds after, std::string loss) {
   std::vector<Json> differing;
   plan::Effect effect = plan::Effect::add;
   for (const Json& wanted : objects) {
@@ -14,6 +44,12 @@ plan::StepIds Draft::ensure(std::string title, const std::vector<Json>& objects,
     differing.push_back(wanted);
     if (!live.is_null()) effect = plan::Effect::change;
     std::erase(inside.objects, live);
+    if (const std::string applied = entry_at(live, "/metadata/annotations", last_applied);
+        !applied.empty()) {
+      if (has_more_fields(Json::parse(applied, nullptr, /*allow_exceptions=*/false), wanted))
+        after = {plan.add(forget_last_apply(context, live, std::move(after)))};
+      live["metadata"]["annotations"].erase(last_applied);
+    }
     live.merge_patch(wanted);
     inside.objects.push_back(std::move(live));
   }
@@ -21,7 +57,8 @@ plan::StepIds Draft::ensure(std::string title, const std::vector<Json>& objects,
   return {plan.add({.title = std::move(title),
                     .action = kube::apply(context, std::move(differing)),
                     .effect = effect,
-                    .after = std::move(after)})};
+                    .after = std::move(after),
+                    .loss = std::move(loss)})};
 }
 
 plan::StepIds Draft::supply(std::string title, std::vector<Json> objects, plan::StepIds after) {

@@ -107,23 +107,38 @@ Finding judge_records(const access::Link& link, std::span<const Json> objects,
 }  // namespace
 
 std::vector<plan::Step> health_reads(const access::Link& link) {
-  std::vector<Json> objects = access::Records::identities(link.cluster);
-  append(objects, {access::jobset_controller.identity(), access::kueue_controller.identity()});
-  return {kube::get_objects(link.context, "what the cluster has installed", objects),
-          kube::get_cluster_queues(link.context),
-          kube::get_local_queues(link.context, kube::default_namespace),
-          access::get_controllers_by_label(link.context)};
+  // Someone who only runs workloads may read little more than the first.
+  return {kube::get_objects(link.context, "the cluster's records",
+                            access::Records::identities(link.cluster)),
+          kube::if_permitted(kube::get_cluster_queues(link.context)),
+          kube::if_permitted(kube::get_local_queues(link.context, kube::default_namespace)),
+          kube::if_permitted(access::get_controllers_by_label(link.context)),
+          kube::if_permitted(kube::get_objects(
+              link.context, "its controllers",
+              {access::jobset_controller.identity(), access::kueue_controller.identity()}))};
 }
 
 std::vector<Finding> judge_health(const access::Link& link,
                                   std::span<const plan::Outcome> replies) {
   std::vector<Json> objects = kube::objects_of(replies[0]);
   append(objects, kube::items_of(replies[3]));
+  append(objects, kube::objects_of(replies[4]));
   const std::string repair = repair_command(link, access::Records::among(objects, link.cluster),
                                             kube::cluster_queues_in(replies[1]));
-  return {judge_controller("JobSet", access::jobset_controller, link, objects, repair),
-          judge_controller("Kueue", access::kueue_controller, link, objects, repair),
-          judge_queues(replies[1], replies[2], repair), judge_records(link, objects, repair)};
+  const auto unless_denied = [](Finding finding, std::span<const plan::Outcome> grounds) {
+    const bool is_denied = std::ranges::any_of(grounds, [](const plan::Outcome& reply) {
+      return !reply.answered() && reply.failure.kind == plan::ErrorKind::denied;
+    });
+    if (!is_denied || finding.grade != Grade::failed) return finding;
+    return Finding{finding.subject, Grade::warning, "was not checked, because you may not read it"};
+  };
+  return {
+      unless_denied(judge_controller("JobSet", access::jobset_controller, link, objects, repair),
+                    replies.subspan(3)),
+      unless_denied(judge_controller("Kueue", access::kueue_controller, link, objects, repair),
+                    replies.subspan(3)),
+      unless_denied(judge_queues(replies[1], replies[2], repair), replies.subspan(1, 2)),
+      judge_records(link, objects, repair)};
 }
 
 }  // namespace xpk::cluster

@@ -15,14 +15,12 @@ bool holds(const Json& pod, const char* resource) {
   });
 }
 
-/// A user's namespace can be named like those of the cluster's services, as in "ranking-system".
 bool is_a_service(const Json& pod) {
   const std::string owner = text_at(pod, "/metadata/ownerReferences/0/kind");
   if (owner == "DaemonSet" || owner == "Node") return true;
   const std::string space = text_at(pod, "/metadata/namespace");
-  return (space.ends_with("-system") || space.starts_with("gke-") || space.starts_with("gmp-")) &&
-         !at(pod, "/metadata/labels").contains(kube::label::jobset) && !holds(pod, tpu_resource) &&
-         !holds(pod, "nvidia.com/gpu");
+  return is_for_services(space) && !at(pod, "/metadata/labels").contains(kube::label::jobset) &&
+         !holds(pod, tpu_resource) && !holds(pod, "nvidia.com/gpu");
 }
 
 std::string tenant_of(const Json& pod) {
@@ -35,6 +33,15 @@ std::string tenant_of(const Json& pod) {
 }
 
 }  // namespace
+
+bool is_for_services(std::string_view space) {
+  // By name, and not by pattern: a user's can be called "ranking-system".
+  static constexpr auto known = std::to_array<std::string_view>(
+      {"kube-system", "jobset-system", "kueue-system", "slice-controller-system",
+       "pathways-job-system", "kjob-system", "cert-manager", "local-path-storage", "gmp-system",
+       "gmp-public", "gke-gmp-system", "gke-system", "gke-connect", "gke-mldiagnostics"});
+  return has(known, space) || space.starts_with("gke-managed-");
+}
 
 Node Node::parse(const Json& object) {
   const Json& labels = at(object, "/metadata/labels");

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "xpk/cluster/arguments.hpp"
+#include "xpk/gcloud/version.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -77,9 +78,8 @@ bool has_same_shape(const NodePool& pool, const NodePool& wanted, const hardware
   return pool.topology.empty() && pool.policy.empty() && !device.is_multi_host();
 }
 
-/// Why the pool cannot stay, or nothing if it can.
-std::string flaw_of(const NodePool& pool, const NodePool& wanted, const Spec& spec) {
-  if (pool.status == gcloud::status::error) return "it is in ERROR";
+/// How its hardware differs, or nothing if it does not.
+std::string misfit_of(const NodePool& pool, const NodePool& wanted, const Spec& spec) {
   // With auto-provisioning, the cluster offers every shape of its accelerator.
   const bool any_shape_will_do =
       spec.autoprovisioning &&
@@ -94,6 +94,14 @@ std::string flaw_of(const NodePool& pool, const NodePool& wanted, const Spec& sp
     return fmt::format("its shape is {}, not {}", shape(pool).empty() ? "one host" : shape(pool),
                        shape(wanted));
   }
+  return "";
+}
+
+/// Why the pool cannot stay, or nothing if it can.
+std::string flaw_of(const NodePool& pool, const NodePool& wanted, const Spec& spec) {
+  if (pool.status == gcloud::status::error)
+    return pool.has_nodes ? "it is broken" : "it is in ERROR";
+  if (std::string misfit = misfit_of(pool, wanted, spec); !misfit.empty()) return misfit;
   if (capacity_of(pool) != capacity_of(wanted)) {
     return fmt::format("its VMs are {}, not {}", capacity_of(pool), capacity_of(wanted));
   }
@@ -111,7 +119,7 @@ bool is_on_other_reservation(const NodePool& pool, const Spec& spec, const std::
 
 /// Decides about the pools that have the right hardware, and adds those that are missing.
 void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Place& place,
-                  PoolChanges& changes) {
+                  const std::set<std::string>& busy, PoolChanges& changes) {
   const auto others = std::ranges::stable_partition(fit, [&](const NodePool& pool) {
     return !is_on_other_reservation(pool, spec, place.project);
   });
@@ -119,6 +127,9 @@ void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Pla
   const bool starts_to_move = others.size() == fit.size() && std::ssize(fit) >= spec.slices;
   changes.is_moving = !others.empty() && (changes.is_moving || starts_to_move);
 
+  if (std::ssize(fit) > spec.slices && !changes.is_moving)
+    std::ranges::stable_partition(fit,
+                                  [&](const NodePool& pool) { return busy.contains(pool.name); });
   const NodePool wanted = wanted_pool(spec, place.zone);
   std::set<std::string> taken;
   for (const NodePool& pool : fit) {
@@ -176,9 +187,11 @@ Strings pool_flags(const Spec& spec, const std::string& zone, const std::string&
     flags.push_back("--placement-policy=" + spec.device.policy_name(spec.is_super_slicing()));
   }
   append(flags, site);
-  if (spec.device.has_network_profile) {
-    append(flags, {"--accelerator-network-profile=auto",
-                   "--node-labels=cloud.google.com/gke-networking-dra-driver=true"});
+  // TPUs work without their further interfaces. GPUs have no RDMA then.
+  constexpr auto profile = "--accelerator-network-profile=auto";
+  if (spec.device.has_network_profile &&
+      (has_gpus || gcloud::knows_flag(spec.gcloud_version, profile))) {
+    append(flags, {profile, "--node-labels=cloud.google.com/gke-networking-dra-driver=true"});
   }
   if (spec.identity) flags.emplace_back("--workload-metadata=GKE_METADATA");
   if (spec.maintenance_interval != "AS_NEEDED") {  // The default, and the flag needs gcloud's beta.
@@ -205,6 +218,38 @@ NodePool wanted_pool(const Spec& spec, const std::string& zone) {
   const std::string zones = text("--node-locations");
   for (const std::string_view item : split(zones, ',')) pool.zones.emplace_back(item);
   return pool;
+}
+
+bool has_hardware_of(const NodePool& pool, const Spec& spec) {
+  return misfit_of(pool, wanted_pool(spec, ""), spec).empty();
+}
+
+Strings check_arguments_against(const Spec& spec, std::span<const NodePool> staying) {
+  Strings unknown;
+  for (const NodePool& pool : staying) {
+    for (const std::string& argument : spec.pool_arguments) {
+      const std::string flag(split(argument, '=').front());
+      const std::string value = value_of(spec.pool_arguments, flag).value_or("");
+      const auto [first, last] = pool.settings.equal_range(flag);
+      if (first == last || (flag == "--disk-size" && !parse_integer(value))) {
+        if (!has(unknown, flag)) unknown.push_back(flag);
+        continue;
+      }
+      for (const std::string_view item : split(value, ',')) {
+        const auto is_it = [&](const auto& setting) {
+          return lower(setting.second) == lower(item);
+        };
+        if (std::any_of(first, last, is_it)) continue;
+        throw Error(Fault::failure,
+                    fmt::format("node pool {} was made without {}={}", pool.name, flag, item),
+                    "Custom arguments reach only new pools. Leave it out, change the pools with "
+                    "`gcloud container "
+                    "node-pools update`, or when they are idle run this command with "
+                    "--num-slices=0, and then as it is.");
+      }
+    }
+  }
+  return unknown;
 }
 
 std::vector<NodePool> PoolChanges::staying() const {
@@ -235,7 +280,8 @@ Strings PoolChanges::at_risk(const Spec& spec) const {
 }
 
 PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
-                          std::span<const NodePool> pools, bool was_moving) {
+                          std::span<const NodePool> pools, bool was_moving,
+                          const std::set<std::string>& busy) {
   PoolChanges changes{.is_moving = was_moving};
   std::map<int, NodePool> ours;
   for (const NodePool& pool : pools) {
@@ -261,7 +307,7 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
       changes.removed.push_back({.pool = pool, .reason = std::move(flaw)});
     }
   }
-  choose_among(std::move(fit), spec, place, changes);
+  choose_among(std::move(fit), spec, place, busy, changes);
   return changes;
 }
 

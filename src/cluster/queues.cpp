@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "quota.hpp"
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
 #include "xpk/cluster/pathways.hpp"
@@ -21,17 +22,16 @@ std::string flavor_name(const Spec& spec) {
   return fmt::format("{}x{}", spec.slices, replace_all(spec.device.device_type, "_", "-"));
 }
 
-/// Resources and their quotas, in order.
-using Quotas = std::vector<std::pair<std::string, Json>>;
-
-Json resource_group(const std::string& flavor, const Quotas& quotas) {
-  Json group;
-  group["flavors"][0]["name"] = flavor;
-  for (const auto& [resource, quota] : quotas) {
-    group["coveredResources"].push_back(resource);
-    group["flavors"][0]["resources"].push_back({{"name", resource}, {"nominalQuota", quota}});
+/// The hardware that xpk has given the queue so far.
+std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Inside& inside) {
+  const Json& queue = inside.find(kube::object("", "ClusterQueue", kube::cluster_queue));
+  for (const Json& group : at(queue, "/spec/resourceGroups")) {
+    for (const Json& flavor : at(group, "/flavors")) {
+      const std::string name = text_at(flavor, "/name");
+      if (const auto device = device_of_flavor(name)) return std::pair(name, *device);
+    }
   }
-  return group;
+  return std::nullopt;
 }
 
 /// Kueue's objects for one cluster.
@@ -118,6 +118,14 @@ class Queues {
   Json flavor() const {
     Json spec = Json::object();
     const hardware::Device& device = spec_.device;
+    // A new size has a new name. What an administrator gave the old one goes with it.
+    if (const auto old = queued_flavor(draft_.inside);
+        old && old->second.device_type == device.device_type) {
+      spec.merge_patch(at(draft_.inside.find(object("ResourceFlavor", old->first)), "/spec"));
+      if (spec.is_null()) spec = Json::object();
+      spec.erase("topologyName");
+      if (spec.contains("nodeLabels")) spec["nodeLabels"].erase(kube::label::tpu_topology);
+    }
     if (device.kind != hardware::Kind::cpu)
       spec["nodeLabels"][device.accelerator_label()] = device.accelerator;
     if (device.kind == hardware::Kind::tpu && !spec_.autoprovisioning &&
@@ -125,7 +133,10 @@ class Queues {
       spec["nodeLabels"][kube::label::tpu_topology] = device.topology.text();
     }
     if (!topology_name().empty()) spec["topologyName"] = topology_name();
-    return draft_.replacing(object("ResourceFlavor", flavor_name(spec_), spec), "/spec/nodeLabels");
+    const Json& live = draft_.inside.find(object("ResourceFlavor", flavor_name(spec_)));
+    if (at(live, "/spec/nodeLabels").contains(kube::label::tpu_topology))
+      spec["nodeLabels"].emplace(kube::label::tpu_topology, nullptr);
+    return object("ResourceFlavor", flavor_name(spec_), spec);
   }
 
   Json provisioning_config() const {
@@ -141,16 +152,19 @@ class Queues {
     Json spec = {{"namespaceSelector", Json::object()},
                  {"preemption",
                   {{"reclaimWithinCohort", "Never"}, {"withinClusterQueue", "LowerPriority"}}}};
-    const Quotas main = quotas();
-    spec["resourceGroups"].push_back(resource_group(flavor_name(spec_), main));
-    if (supply_.has_pathways_pool) spec["resourceGroups"].push_back(pathways_group(main));
+    const Json& live = at(draft_.inside.find(object("ClusterQueue", kube::cluster_queue)), "/spec");
+    // Once the queue exists, these are its administrator's.
+    for (const auto& [field, value] : spec.items()) {
+      if (live.contains(field)) value = live[field];
+    }
+    spec["resourceGroups"] = resource_groups();
     const bool is_old = api_.version.ends_with("v1beta1");
     const char* key = is_old ? "admissionChecks" : "admissionChecksStrategy";
     if (const std::string check = kube::name_of(admission_check()); check.empty()) {
       // With that check, nothing would be admitted to nodes that are there already.
-      const Json& live =
-          at(draft_.inside.find(object("ClusterQueue", kube::cluster_queue)), "/spec");
       if (live.contains(key) && contains(live[key].dump(), provisioning_check)) spec[key] = nullptr;
+    } else if (live.contains(key) && contains(live[key].dump(), check)) {
+      spec[key] = live[key];
     } else if (is_old) {
       spec[key].push_back(check);
     } else {
@@ -162,6 +176,8 @@ class Queues {
   Json local_queue() const {
     Json queue = object("LocalQueue", kube::local_queue, {{"clusterQueue", kube::cluster_queue}});
     queue["metadata"]["namespace"] = kube::default_namespace;
+    if (const Json& live = draft_.inside.find(queue); !live.is_null())
+      queue["spec"] = at(live, "/spec");
     return queue;
   }
 
@@ -185,16 +201,6 @@ class Queues {
     }
     if (!spec_.memory_limit.empty()) quotas.emplace_back("memory", capped_memory(vms));
 
-    for (const Json& covered : at(live_groups(), "/0/coveredResources")) {
-      const std::string resource = text_at(covered, "");
-      if ((resource == "cpu" || resource == "memory") &&
-          covered != at(live_groups(), "/0/coveredResources/0") &&
-          std::ranges::count(quotas, resource, &Quotas::value_type::first) == 0) {
-        draft_.plan.note(fmt::format(
-            "Without --{0}-limit the queue no longer admits workloads that ask for {0}.",
-            resource));
-      }
-    }
     return quotas;
   }
 
@@ -216,21 +222,35 @@ class Queues {
     return fmt::format("{}Mi", most_mib);
   }
 
-  /// The quota of the pool in which Pathways runs its head pods. It stays for as long as the pool.
-  Json pathways_group(const Quotas& main) const {
-    for (const auto& [resource, quota] : main) {
-      if (resource != "cpu" && resource != "memory") continue;
-      throw Error(
-          Fault::failure,
-          fmt::format("the queue's {} belongs to {}, the Pathways pool of cluster {}", resource,
-                      kube::pathways_pool, spec_.name),
-          "Kueue lets a queue list a resource only once. Use a TPU type without --cpu-limit "
-          "and --memory-limit, or delete that pool.");
+  /// The pool in which Pathways runs its head pods has a quota for as long as it exists.
+  Json resource_groups() {
+    const Quotas main = quotas();
+    Json groups = live_groups().is_null() ? Json::array() : live_groups();
+    const auto is_for_heads = [](const Json& group) {
+      return text_at(group, "/flavors/0/name") == pathways_flavor;
+    };
+    if (!supply_.has_pathways_pool) {
+      std::erase_if(groups.get_ref<Json::array_t&>(), is_for_heads);
+      return with_quotas(std::move(groups), flavor_name(spec_), main);
     }
-    for (const Json& group : live_groups()) {
-      if (text_at(group, "/flavors/0/name") == pathways_flavor) return group;
+    for (const auto& [resource, quota] : main) leave_to_heads(resource);
+    groups = with_quotas(std::move(groups), flavor_name(spec_), main);
+    if (std::ranges::any_of(groups, is_for_heads)) return groups;
+    for (const Json& group : groups) {
+      for (const Json& resource : at(group, "/coveredResources")) leave_to_heads(resource);
     }
-    return resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}});
+    groups.push_back(resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}}));
+    return groups;
+  }
+
+  void leave_to_heads(const std::string& resource) const {
+    if (resource != "cpu" && resource != "memory") return;
+    throw Error(
+        Fault::failure,
+        fmt::format("the queue's {} belongs to {}, the Pathways pool of cluster {}", resource,
+                    kube::pathways_pool, spec_.name),
+        "Kueue lets a queue list a resource only once. Use a TPU type without --cpu-limit "
+        "and --memory-limit, take those quotas out of the ClusterQueue, or delete that pool.");
   }
 
   void require_same_placement() const {
@@ -304,9 +324,7 @@ Strings stale_flavors(const Spec& spec, const Inside& inside) {
   Strings stale;
   for (const Json& flavor : inside.all("ResourceFlavor")) {
     const std::string name = kube::name_of(flavor);
-    const std::size_t times = name.find('x');
-    if (times != std::string::npos && name != flavor_name(spec) &&
-        parse_integer(name.substr(0, times)) && hardware::find_device(name.substr(times + 1)) &&
+    if (name != flavor_name(spec) && device_of_flavor(name) &&
         at(flavor, "/metadata/deletionTimestamp").is_null()) {
       stale.push_back(name);
     }
@@ -326,14 +344,28 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
   const std::string hardware = supply.autoprovisioning
                                    ? "auto-provisioning of " + spec.device.accelerator
                                    : spec.device.amount(supply.vms);
-  after = draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after));
+  // Where xpk makes or deploys the pools, it has asked about those.
+  const auto old = queued_flavor(draft.inside);
+  const std::string loss =
+      spec.makes_pools() || spec.provisioning.provisioner == Provisioner::gcluster || !old ||
+              old->second.device_type == spec.device.device_type
+          ? ""
+          : fmt::format(
+                "Cluster {} is set up for {}, and xpk keeps one kind of hardware in a cluster. "
+                "Its quota goes, so no workload for it is admitted any more.",
+                spec.name, old->second.device_type);
+  after =
+      draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after), loss);
   return draft.ensure("Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),
                       queues.objects(), std::move(after));
 }
 
 plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after) {
   Strings unused;
+  const std::string queue =
+      draft.inside.find(kube::object("", "ClusterQueue", kube::cluster_queue)).dump();
   for (const std::string& flavor : stale_flavors(spec, draft.inside)) {
+    if (contains(queue, Json(flavor).dump())) continue;  // An administrator has put it there.
     Strings users;
     for (const Claim& claim : draft.inside.claims) {
       if (has(claim.flavors, flavor)) users.push_back(claim.name);

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/cluster/arguments.hpp"
 #include "xpk/cluster/blueprint.hpp"
 
 namespace xpk::cluster {
@@ -97,7 +98,7 @@ class Ledger {
   Strings assign(const PoolChanges& pools) && {
     for (const auto& [pool, reason] : pools.removed) {
       const auto used = ReservationPath::parse(pool.reservation);
-      if (used && pool.status != gcloud::status::error)
+      if (used && (pool.status != gcloud::status::error || pool.has_nodes))
         add(used->relative_to(place_.project), pool.nodes());
     }
     const Paths entries = entries_of(spec_, place_);
@@ -147,11 +148,32 @@ class Ledger {
       std::erase(held, "");
       refuse(fmt::format("is for {}, not for {}", join(held), wanted_.machine_type),
              "Name another reservation, or the hardware that this one holds.");
+    } else if (!reservation.can_be_named) {
+      refuse("is consumed automatically, so no node pool can ask for it by name",
+             "Pass --on-demand: VMs that match it then take from it by themselves.");
+    } else if (lacks_local_ssds(reservation) && !is_drawn_on) {
+      refuse(fmt::format("is for VMs with {}", count_of(reservation.local_ssds, "local SSD")),
+             fmt::format("Pass --custom-nodepool-arguments=--ephemeral-storage-local-ssd=count={}.",
+                         reservation.local_ssds));
     } else if (spec_.slicing != access::Slicing::none && !reservation.is_dense) {
       refuse("is not dense", "Slicing needs a reservation of deployment type DENSE.");
     } else if (!entry.sub_block.empty() && part->second.health != "HEALTHY" && !is_drawn_on) {
       refuse("is " + part->second.health, "A new node pool needs a HEALTHY sub-block.");
     }
+  }
+
+  /// A VM takes from a reservation only if it has as many.
+  bool lacks_local_ssds(const gcloud::Reservation& reservation) const {
+    const std::string& type = wanted_.machine_type;
+    const bool has_them_built_in = type.starts_with("a3-") || type.starts_with("a4") ||
+                                   type.starts_with("a2-ultra") || type.ends_with("-lssd");
+    std::int64_t count = 0;
+    for (const char* flag :
+         {"--ephemeral-storage-local-ssd", "--local-nvme-ssd-block", "--local-ssd-count"}) {
+      const std::string value = value_of(spec_.pool_arguments, flag).value_or("");
+      count += parse_integer(split(value, '=').back()).value_or(0);
+    }
+    return reservation.local_ssds > 0 && !has_them_built_in && count != reservation.local_ssds;
   }
 
   void check_growth(const gcloud::NodePool& pool) {

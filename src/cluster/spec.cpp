@@ -287,11 +287,23 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
                                            /*default_nodes=*/2);
   spec.counts_nodes = spec.device.kind == Kind::gpu && !options.num_nodes && !spec.makes_pools() &&
                       !options.autoprovisioning;
+  spec.keeps = {.size = spec.device.kind == Kind::gpu ? !options.num_nodes && spec.slices > 0
+                                                      : !options.num_slices && !options.num_cubes,
+                .least_chips = !options.least_chips,
+                .most_chips = !options.most_chips};
   spec.features = check_features(problems, options.features, name, spec.device);
   if (!spec.capacity && spec.scope == Scope::whole && spec.slices > 0) {
     problems.add("no kind of capacity is named",
                  "Pass --on-demand, --spot, --flex or --reservation=NAME. "
                  "`gcloud compute reservations list` shows your reservations.");
+  }
+  if (spec.capacity && spec.scope == Scope::whole &&
+      has(spec.gpus.not_sold, access::flag_name(spec.capacity->kind))) {
+    Strings sold = {"--spot", "--flex", "--reservation"};
+    std::erase_if(sold, [&](const std::string& flag) { return has(spec.gpus.not_sold, flag); });
+    problems.add(fmt::format("Google does not sell {} as {}", spec.device.name,
+                             access::flag_name(spec.capacity->kind)),
+                 fmt::format("Pass {}.", join(sold, " or ")));
   }
   if (!spec.gke_version.empty() &&
       (!Version::parse(spec.gke_version) || spec.gke_version[0] == 'v')) {

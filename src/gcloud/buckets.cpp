@@ -57,6 +57,25 @@ plan::Step get_bucket_policy(const std::string& project, const std::string& buck
   return {.title = "Read who may use gs://" + bucket, .action = std::move(run)};
 }
 
+plan::Step get_bucket_access(const std::string& project, const std::string& bucket) {
+  plan::Run run = query({"storage", "buckets", "describe", "gs://" + bucket}, project,
+                        {"--format=json(name,uniform_bucket_level_access)"});
+  run.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::not_found};
+  return {.title = "Read how gs://" + bucket + " controls access", .action = std::move(run)};
+}
+
+bool lacks_uniform_access(const plan::Outcome& reply) {
+  return reply.answered() && at(reply_of(reply), "/uniform_bucket_level_access") == false;
+}
+
+std::string uniform_access_hint(const std::string& bucket) {
+  return fmt::format(
+      "Without it, Cloud Storage refuses a pod's identity. Its owner can run: gcloud storage "
+      "buckets "
+      "update gs://{} --uniform-bucket-level-access",
+      bucket);
+}
+
 plan::Run grant_on_bucket(const std::string& project, const std::string& bucket,
                           const std::string& member, const std::string& role) {
   // Without --condition, gcloud asks for one if the policy has any.

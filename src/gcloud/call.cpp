@@ -22,6 +22,9 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     {"] is still running", ErrorKind::other,
      "gcloud has stopped waiting, and GKE goes on. Run the same command again to finish."},
 
+    {"unrecognized arguments", ErrorKind::other,
+     "Unless that is a custom argument of yours, gcloud is too old: run `gcloud components "
+     "update`."},
     {"incompatible operation", ErrorKind::busy},
     {"Please wait and try again once it is done", ErrorKind::busy},
     {"edited during the operation", ErrorKind::busy},
@@ -34,6 +37,9 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     {"Rate Limit Exceeded", ErrorKind::rate_limited},
     {"GCE_STOCKOUT", ErrorKind::no_capacity, stockout_hint},
     {"lack of capacity", ErrorKind::no_capacity, stockout_hint},
+    {"created asynchronously", ErrorKind::no_capacity, stockout_hint},
+    {"RESOURCE_POOL_EXHAUSTED", ErrorKind::no_capacity, stockout_hint},
+    {"resource pool exhausted", ErrorKind::no_capacity, stockout_hint},
     {"Requested resource is exhausted", ErrorKind::no_capacity, stockout_hint},
     {"does not have enough resources", ErrorKind::no_capacity, stockout_hint},
     {"QUOTA_EXCEEDED", ErrorKind::no_capacity, quota_hint},
@@ -126,6 +132,11 @@ void set_properties(Environment& environment) {
   variables["CLOUDSDK_CORE_SHOW_STRUCTURED_LOGS"] = "never";
   // Else a listing of subnets or routers that fails prints "[]" and exits with 0.
   variables["CLOUDSDK_COMPUTE_ALLOW_PARTIAL_ERROR"] = "false";
+}
+
+bool tells_of_no_capacity(const std::string& message) {
+  return plan::diagnose(plan::Run{.argv = {}, .program = &program}, message).kind ==
+         ErrorKind::no_capacity;
 }
 
 Json reply_of(const plan::Outcome& outcome) { return parse_reply(outcome.out, "gcloud"); }

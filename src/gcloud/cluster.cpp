@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "xpk/gcloud/call.hpp"
+
 namespace xpk::gcloud {
 namespace {
 
@@ -25,6 +27,41 @@ Strings enabled_addons(const Json& reply) {
     name[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(name[0])));
   }
   return addons;
+}
+
+std::multimap<std::string, std::string> settings_of(const Json& pool) {
+  std::multimap<std::string, std::string> settings = {
+      {"--service-account", text_at(pool, "/config/serviceAccount")},
+      {"--disk-size", std::to_string(number_at(pool, "/config/diskSizeGb"))},
+      {"--disk-type", text_at(pool, "/config/diskType")},
+      {"--image-type", text_at(pool, "/config/imageType")},
+      {"--boot-disk-kms-key", text_at(pool, "/config/bootDiskKmsKey")},
+      {"--max-pods-per-node", std::to_string(number_at(pool, "/maxPodsConstraint/maxPodsPerNode"))},
+      {"--tags", ""},
+      {"--node-labels", ""}};
+  for (const std::string& tag : strings_at(pool, "/config/tags")) settings.emplace("--tags", tag);
+  for (const auto& [key, value] : at(pool, "/config/labels").items())
+    settings.emplace("--node-labels", key + "=" + text_at(value, ""));
+  return settings;
+}
+
+/// GKE keeps a pool that it cannot fill in PROVISIONING, and fills it some day. It has failed all
+/// the same.
+std::string status_of_pool(const Json& reply) {
+  const std::string given = text_at(reply, "/status");
+  return given == status::provisioning && tells_of_no_capacity(status_message_of(reply))
+             ? status::error
+             : given;
+}
+
+std::string end_of_exclusions(const Json& reply) {
+  std::string last;
+  for (const Json& window : at(reply, "/maintenancePolicy/window/maintenanceExclusions")) {
+    const bool lasts =
+        text_at(window, "/maintenanceExclusionOptions/endTimeBehavior") == "UNTIL_END_OF_SUPPORT";
+    last = std::max(last, lasts ? "9999" : text_at(window, "/endTime"));
+  }
+  return last;
 }
 
 /// GKE has moved these settings, and a cluster may have them in either place.
@@ -60,7 +97,7 @@ NodePool NodePool::parse(const Json& reply) {
   }
   return {
       .name = text_at(reply, "/name"),
-      .status = text_at(reply, "/status"),
+      .status = status_of_pool(reply),
       .status_message = status_message_of(reply),
       .zones = strings_at(reply, "/locations"),
       .machine_type = text_at(reply, "/config/machineType"),
@@ -76,6 +113,8 @@ NodePool NodePool::parse(const Json& reply) {
       .has_identity = text_at(reply, "/config/workloadMetadataConfig/mode") == "GKE_METADATA",
       .is_compact = text_at(reply, "/placementPolicy/type") == "COMPACT",
       .extra_subnets = std::move(subnets),
+      .lacks_exclusion = !at(reply, "/maintenancePolicy").contains("exclusionUntilEndOfSupport"),
+      .settings = settings_of(reply),
   };
 }
 
@@ -97,6 +136,8 @@ Cluster Cluster::parse(const std::string& project, const Json& reply) {
       .has_legacy_lustre_port =
           flag_at(reply, "/addonsConfig/lustreCsiDriverConfig/enableLegacyLustrePort"),
       .has_slice_controller = flag_at(reply, "/addonsConfig/sliceControllerConfig/enabled"),
+      .autoscaling = at(reply, "/autoscaling"),
+      .excluded_until = end_of_exclusions(reply),
       .optimizes_utilization =
           text_at(reply, "/autoscaling/autoscalingProfile") == "OPTIMIZE_UTILIZATION",
       .has_diagnostics = flag_at(reply, "/managedMachineLearningDiagnosticsConfig/enabled"),

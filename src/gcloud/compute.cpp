@@ -11,7 +11,9 @@ plan::Step look_up(const std::string& what, const Strings& command, const Place&
 }
 
 std::int64_t free_in(const Json& counts) {
-  return number_at(counts, "/count") - number_at(counts, "/inUseCount");
+  // Of the VMs that are reserved, the assured ones can be had now.
+  return number_at(counts, counts.contains("assuredCount") ? "/assuredCount" : "/count") -
+         number_at(counts, "/inUseCount");
 }
 
 }  // namespace
@@ -55,6 +57,8 @@ Reservation Reservation::parse(const Json& reply) {
       .policy = std::string(split(policy, '/').back()),
       .maintenance_interval =
           text_at(reply, "/specificReservation/instanceProperties/maintenanceInterval"),
+      .can_be_named = at(reply, "/specificReservationRequired") != false,
+      .local_ssds = std::ssize(at(reply, "/specificReservation/instanceProperties/localSsds")),
   };
   for (const auto& [path, sign] : {std::pair("/aggregateReservation/reservedResources", 1),
                                    std::pair("/aggregateReservation/inUseResources", -1)}) {

@@ -84,13 +84,18 @@ std::optional<Cluster> find_cluster(const Place& place, const std::string& name,
   return std::nullopt;
 }
 
-Error no_such_cluster(const Place& place, const std::string& name, const plan::Outcome& listing) {
-  Strings elsewhere;
-  Strings names;
+Strings locations_of(const Place& place, const std::string& name, const plan::Outcome& listing) {
+  Strings locations;
   for (const Cluster& cluster : all_clusters(place, listing)) {
-    if (cluster.ref.name == name) elsewhere.push_back(cluster.ref.location);
-    names.push_back(cluster.ref.name);
+    if (cluster.ref.name == name) locations.push_back(cluster.ref.location);
   }
+  return locations;
+}
+
+Error no_such_cluster(const Place& place, const std::string& name, const plan::Outcome& listing) {
+  const Strings elsewhere = locations_of(place, name, listing);
+  Strings names;
+  for (const Cluster& cluster : all_clusters(place, listing)) names.push_back(cluster.ref.name);
   const std::string hint =
       elsewhere.empty()
           ? did_you_mean(nearest(name, names), "`xpk cluster list` shows the clusters there.")
@@ -147,10 +152,21 @@ plan::Run delete_cluster(const ClusterRef& cluster) {
 
 plan::Wait await_transitions(const ClusterRef& cluster) {
   plan::Run probe = query({"container", "clusters", "describe", cluster.name}, cluster.project,
-                          located(cluster, {"--format=value(status,nodePools[].status)"}));
+                          located(cluster, {"--format=value(status)"}));
   probe.tolerated = {plan::ErrorKind::not_found};
   return {.probe = std::move(probe),
           .busy_words = {status::provisioning, status::stopping},
+          .deadline = std::chrono::hours(4)};
+}
+
+plan::Wait await_pool_operations(const ClusterRef& cluster) {
+  const std::string filter = fmt::format(
+      "--filter=targetLink~/clusters/{}/nodePools/ AND operationType~_NODE_POOL AND NOT "
+      "status=DONE",
+      cluster.name);
+  return {.probe = query({"container", "operations", "list"}, cluster.project,
+                         located(cluster, {filter, "--format=value(status)"})),
+          .busy_words = {"PENDING", "RUNNING"},
           .deadline = std::chrono::hours(4)};
 }
 

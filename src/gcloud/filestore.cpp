@@ -12,6 +12,7 @@ Filestore parse_filestore(Filestore named, const Json& reply) {
   named.gibibytes = number_at(reply, "/fileShares/0/capacityGb");
   named.network = text_at(reply, "/networks/0/network");
   named.address = text_at(reply, "/networks/0/ipAddresses/0");
+  named.cluster = text_at(reply, "/labels/xpk-cluster");
   named.is_protected = flag_at(reply, "/deletionProtectionEnabled");
   return named;
 }
@@ -60,7 +61,8 @@ plan::Run create_filestore(const Filestore& instance) {
       change({"filestore", "instances", "create", instance.name}, instance.project,
              {"--location=" + instance.location, "--tier=" + instance.tier,
               fmt::format("--file-share=name={},capacity={}GB", instance.share, instance.gibibytes),
-              "--network=name=" + filestore_network(instance)});
+              "--network=name=" + filestore_network(instance),
+              "--labels=xpk-cluster=" + instance.cluster});
   run.tolerated = {plan::ErrorKind::already_exists};  // An earlier try may have got through.
   return run;
 }

@@ -36,6 +36,11 @@ bool is_zone(std::string_view text) { return words_in_location(text) == 3; }
 bool is_region(std::string_view text) { return words_in_location(text) == 2; }
 
 void check_project(Problems& problems, std::string_view source, std::string_view project) {
+  if (parse_integer(project)) {  // Contexts, images and identities are all named by the id.
+    return problems.add(
+        fmt::format("{} is a project's number, {}", source, project),
+        fmt::format("Give its id, which `gcloud projects describe {}` shows.", project));
+  }
   // Old projects have a domain in front: "example.com:name".
   if (is_dns_name(replace_all(project, ":", "."))) return;
   problems.add(fmt::format("{} cannot be '{}'", source, project),

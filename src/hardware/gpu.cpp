@@ -27,6 +27,7 @@ GpuFamily gpu_family_in(const Json& row) {
                    .processor = row.value("processor", GpuFamily().processor),
                    .installers = row.value("installers", Strings()),
                    .pool_flags = row.value("pool_flags", Strings()),
+                   .not_sold = row.value("not_sold", Strings()),
                    .is_compact = row.contains("compact"),
                    .is_compact_on_spot = text_at(row, "/compact") == "always",
                    .blueprint = text_at(row, "/blueprint")};

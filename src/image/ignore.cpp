@@ -177,4 +177,11 @@ bool IgnoreRules::may_keep_within(std::string_view folder, Verdict verdict) cons
   });
 }
 
+bool IgnoreRules::asks_for(std::string_view path) const {
+  const std::string neighbour = std::string(path.substr(0, path.rfind('/') + 1)) + "\x01";
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    return rule.keeps && rule.glob.matches(path) && !rule.glob.matches(neighbour);
+  });
+}
+
 }  // namespace xpk::image

@@ -12,6 +12,9 @@ constexpr std::string_view registry_login_hint =
     "`crane auth login HOST`. --image-repository chooses where xpk pushes.";
 
 constexpr auto registry_rules = std::to_array<plan::ErrorRule>({
+    {"createOnPush", ErrorKind::denied,
+     "The first push to gcr.io makes its repository, which takes the role "
+     "roles/artifactregistry.createOnPushWriter. Or name one that exists with --image-repository."},
     {"NAME_UNKNOWN", ErrorKind::not_found,
      "The repository must exist. --image-repository chooses where xpk pushes."},
     {"UNAUTHORIZED", ErrorKind::unauthenticated, registry_login_hint},

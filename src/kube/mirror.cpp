@@ -36,11 +36,12 @@ bool Mirror::take(const plan::Streams::Event& event, process::Time now) {
   child_.reset();
   version_.reset();
   if (event.failure) {
-    if (plan::is_lasting(event.failure->kind)) plan::raise_failure(call_, *event.failure);
+    if (!persistence_.goes_on(event.failure->kind, now)) plan::raise_failure(call_, *event.failure);
     trouble_ = event.failure->cause;
     next_page_.clear();
     due_ = now + plan::reconnect_delay(failures_++);
   } else if (is_watch) {
+    persistence_.goes_on(std::nullopt, now);
     failures_ = 0;
     due_ = now + plan::reconnect_delay(0);
   } else {

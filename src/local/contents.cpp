@@ -5,6 +5,7 @@
 #include "xpk/base/checks.hpp"
 #include "xpk/cluster/basics.hpp"
 #include "xpk/cluster/changes.hpp"
+#include "xpk/cluster/kept.hpp"
 #include "xpk/cluster/occupancy.hpp"
 #include "xpk/cluster/pathways.hpp"
 #include "xpk/cluster/queues.hpp"
@@ -16,9 +17,10 @@
 namespace xpk::local {
 namespace {
 
-cluster::PoolChanges compare(const cluster::Spec& spec, std::span<const gcloud::NodePool> pools) {
-  cluster::PoolChanges changes =
-      cluster::compare_pools(spec, {.project = "", .zone = zone, .region = ""}, pools);
+cluster::PoolChanges compare(const cluster::Spec& spec, std::span<const gcloud::NodePool> pools,
+                             const std::set<std::string>& busy = {}) {
+  cluster::PoolChanges changes = cluster::compare_pools(
+      spec, {.project = "", .zone = zone, .region = ""}, pools, /*was_moving=*/false, busy);
   // Virtual nodes cost nothing, so a pool that is too large is simply made anew.
   std::erase_if(changes.resized, [&](const gcloud::NodePool& pool) {
     if (pool.nodes() < spec.device.vms_per_slice) return false;
@@ -125,10 +127,14 @@ Nodes observe_nodes(plan::Executor& executor, const kube::Context& context) {
 }
 
 Contents Contents::observe(plan::Executor& executor, const kube::Context& context,
-                           const cluster::Spec& spec) {
+                           cluster::Spec& spec) {
   Nodes nodes = observe_nodes(executor, context);
+  cluster::keep_size(spec, nodes.pools);
   Contents contents{.node_names = std::move(nodes.names), .pools = compare(spec, nodes.pools)};
   contents.inside = cluster::observe_inside(executor, context, spec, contents.pools);
+  std::set<std::string> busy;
+  for (const auto& [pool, tenants] : contents.inside.tenants) busy.insert(pool);
+  contents.pools = compare(spec, nodes.pools, busy);
   if (contents.inside.kueue.version.empty()) contents.inside.kueue = access::KueueApi::newest();
   return contents;
 }

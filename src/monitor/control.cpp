@@ -40,11 +40,14 @@ plan::Plan plan_switch(const Subject& subject, const Status& status, bool active
   }
   // The record's name comes from the JobSet's uid, so this cannot reach a later workload.
   const Json patch = {{"spec", {{"active", active}}}};
+  plan::Run run = kube::kubectl(
+      subject.link.context, {"patch", "--filename=-", "--type=merge", "--patch=" + patch.dump()});
+  // Given a name in its place, kubectl would first need the right to get the record.
+  run.input = kube::object(fmt::format("{}/{}", kube::kueue_group, status.kueue_version),
+                           "Workload", kube::name_of(status.record), subject.space)
+                  .dump();
   plan.add({.title = fmt::format("{} workload {}", active ? "Resume" : "Suspend", subject.name),
-            .action = kube::kubectl(
-                subject.link.context,
-                {"patch", fmt::format("{}/{}", kube::kueue_workloads, kube::name_of(status.record)),
-                 "--namespace=" + subject.space, "--type=merge", "--patch=" + patch.dump()}),
+            .action = std::move(run),
             .effect = plan::Effect::change});
   return plan;
 }

@@ -6,6 +6,7 @@
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/monitor/describe.hpp"
+#include "xpk/plan/secrets.hpp"
 #include "xpk/workload/create.hpp"
 #include "xpk/workload/filter.hpp"
 #include "xpk/workload/listing.hpp"
@@ -14,6 +15,23 @@ namespace xpk::monitor {
 namespace {
 
 std::string safe(std::string_view text) { return plan::mask_secrets(printable(text)); }
+
+/// Which variables hold secrets is not known here, so none keeps its value.
+Json without_values(Json object) {
+  if (!object.is_structured()) return object;
+  if (object.is_object()) {
+    object.erase("managedFields");
+    object.erase("kubectl.kubernetes.io/last-applied-configuration");  // A copy of all of it.
+  }
+  for (const auto& [key, value] : object.items()) {
+    value = without_values(std::move(value));
+    if (key != "env" || !value.is_array()) continue;
+    for (Json& variable : value) {
+      if (variable.contains("value")) variable["value"] = "***";
+    }
+  }
+  return object;
+}
 
 Section section_of(const Probe& probe, const plan::Outcome& outcome) {
   Section section{.title = probe.read.title};
@@ -127,22 +145,7 @@ Section console_links(const gcloud::ClusterRef& cluster, const std::string& spac
   return {.title = "In the Cloud console", .text = text};
 }
 
-Json masked(Json object) {
-  if (object.is_string()) return plan::mask_secrets(object.get_ref<const std::string&>());
-  if (!object.is_structured()) return object;
-  if (object.is_object()) {
-    object.erase("managedFields");
-    object.erase("kubectl.kubernetes.io/last-applied-configuration");  // A copy of all of it.
-  }
-  for (const auto& [key, value] : object.items()) {
-    value = masked(std::move(value));
-    if (key != "env" || !value.is_array()) continue;
-    for (Json& variable : value) {
-      if (variable.contains("value")) variable["value"] = "***";
-    }
-  }
-  return object;
-}
+Json masked(Json object) { return plan::masked_object(without_values(std::move(object)), {}); }
 
 std::string as_report(std::span<const Section> sections) {
   constexpr std::size_t rule_width = 80;

@@ -144,7 +144,8 @@ bool LogReader::take(const plan::Streams::Event& event, process::Time now) {
   source.is_complete = is_gone || (source.is_last_read && !source.failure);
   source.due = now + plan::reconnect_delay(source.failures);
   source.failures = source.failure ? source.failures + 1 : 0;
-  if (source.failure && plan::is_lasting(source.failure->kind)) {
+  if (!source.failure && !source.is_last_read) persistence_.goes_on(std::nullopt, now);
+  if (source.failure && !persistence_.goes_on(source.failure->kind, now)) {
     plan::raise_failure(call_for(source, !source.is_last_read), *source.failure);
   }
   return true;

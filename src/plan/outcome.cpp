@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "xpk/plan/run_log.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {
 namespace {

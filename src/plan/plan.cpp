@@ -67,4 +67,8 @@ void Chain::add(std::string title, Action action, Effect effect, std::string los
                     .loss = std::move(loss)})};
 }
 
+bool Plan::loses_more_than(const Strings& agreed) const {
+  return std::ranges::any_of(losses(), [&](const std::string& loss) { return !has(agreed, loss); });
+}
+
 }  // namespace xpk::plan

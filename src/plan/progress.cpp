@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/plan/run_log.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {
 namespace {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/yaml.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {
 namespace {
@@ -25,12 +26,13 @@ std::string here_document(std::string_view text) {
   return fmt::format(" <<'{0}'\n{1}{2}{0}", end, text, text.ends_with('\n') ? "" : "\n");
 }
 
-std::string command_of(const Run& run) {
+std::string command_of(Run run, const Strings& private_variables) {
+  for (Json& object : run.objects) object = masked_object(std::move(object), private_variables);
   const std::string input = run.input + to_yaml_stream(run.objects);
-  return shell_join(run.argv) + (input.empty() ? "" : here_document(input)) + "\n";
+  return masked_command(run.argv) + (input.empty() ? "" : here_document(input)) + "\n";
 }
 
-std::string script_of(const Step& step) {
+std::string script_of(const Step& step, const Strings& private_variables) {
   if (const auto* file = std::get_if<WriteFile>(&step.action)) {
     const std::string folder = shell_quote(file->path.parent_path().string());
     return (file->makes_its_folder ? "mkdir -p " + folder + "\n" : "") + "cat >" +
@@ -48,10 +50,10 @@ std::string script_of(const Step& step) {
     // Pasted commands run one after another, so each has to wait for its own operation.
     Run waiting = operation->start;
     std::erase(waiting.argv, "--async");
-    return command_of(waiting);
+    return command_of(waiting, private_variables);
   }
   const Run* run = step.first_run();
-  return run == nullptr ? "" : command_of(*run);
+  return run == nullptr ? "" : command_of(*run, private_variables);
 }
 
 struct EffectNames {
@@ -67,13 +69,13 @@ EffectNames names_of(Effect effect) {
 
 }  // namespace
 
-std::string as_script(const Plan& plan) {
+std::string as_script(const Plan& plan, const Strings& private_variables) {
   Strings blocks;
   for (const Step& step : plan.steps()) {
     std::string block = fmt::format("# {}. {}", number_of(blocks.size()), one_line(step.title));
     if (!step.after.empty()) block += fmt::format(" (after {})", some_of(numbers_of(step.after)));
     for (const auto line : lines(step.loss)) block += "\n#    " + one_line(line);
-    blocks.push_back(block + "\n" + script_of(step));
+    blocks.push_back(block + "\n" + script_of(step, private_variables));
   }
   return join(blocks, "\n");
 }

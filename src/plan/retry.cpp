@@ -42,8 +42,12 @@ std::chrono::seconds poll_delay(int looks) { return doubled(5, looks, 20); }
 
 std::chrono::seconds reconnect_delay(int failures) { return doubled(1, failures, 15); }
 
-bool is_lasting(ErrorKind kind) {
-  return kind == ErrorKind::denied || kind == ErrorKind::missing_program;
+bool Persistence::goes_on(std::optional<ErrorKind> failure, process::Time now) {
+  // An API server that is starting refuses everyone until it has loaded its roles.
+  constexpr std::chrono::minutes time_to_start(2);
+  if (failure == ErrorKind::denied) return last_cut_ && now < *last_cut_ + time_to_start;
+  last_cut_ = now;
+  return failure != ErrorKind::missing_program;
 }
 
 }  // namespace xpk::plan

@@ -11,6 +11,7 @@
 
 #include "xpk/base/error.hpp"
 #include "xpk/base/version.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {
 namespace {

@@ -1,7 +1,8 @@
+#include "xpk/plan/secrets.hpp"
+
 #include <array>
 #include <cctype>
-
-#include "xpk/plan/run_log.hpp"
+#include <utility>
 
 namespace xpk::plan {
 namespace {
@@ -24,10 +25,17 @@ std::size_t find_or_end(std::string_view text, std::string_view characters, std:
 
 bool names_a_secret(std::string_view word) {
   static constexpr auto endings = std::to_array<std::string_view>(
-      {"token", "secret", "password", "passwd", "credential", "credentials", "_key", "-key",
-       "apikey", "accesskey", "privatekey", "clientkey", "key-data", "authorization"});
+      {"token",    "secret",        "password", "passwd",    "credential", "credentials",
+       "_key",     "-key",          "apikey",   "accesskey", "privatekey", "clientkey",
+       "key-data", "authorization", "_pass",    "-pass",     ".pass",      "_pwd",
+       "-pwd",     "passphrase",    "_pat",     "_auth",     "cookie"});
   const std::string name = lower(word);
   return std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
+}
+
+bool is_a_secret_flag(std::string_view word) {
+  return word.starts_with('-') && std::ranges::all_of(word, is_word_character) &&
+         names_a_secret(word);
 }
 
 bool looks_like_a_token(std::string_view word) {
@@ -71,7 +79,12 @@ Span secret_at(std::string_view text, std::size_t begin, std::size_t end) {
   const std::string_view word = text.substr(begin, end - begin);
   const std::string_view rest = text.substr(end);
   if (looks_like_a_token(word)) return {begin, end};
-  if (names_a_secret(word)) return value_named(text, end);
+  if (is_a_secret_flag(word) && rest.starts_with(' '))
+    return value_at(text, text.find_first_not_of(' ', end));
+  // The second is how Kubernetes quotes a variable in an error.
+  const bool is_a_variables = (word == "value" && text.substr(0, begin).ends_with('"')) ||
+                              (word == "Value" && rest.starts_with(":\""));
+  if (names_a_secret(word) || is_a_variables) return value_named(text, end);
   if (word == "Bearer" && rest.starts_with(' ')) return value_at(text, end + 1);
   if (word == "PRIVATE" && rest.starts_with(" KEY-----")) {
     const std::size_t body = end + std::string_view(" KEY-----").size();
@@ -118,8 +131,27 @@ std::string mask_secrets(std::string_view text) {
 std::string masked_command(const process::Argv& argv) {
   // Masking comes first, because quoting hides where a value ends.
   Strings masked;
-  std::ranges::transform(argv, std::back_inserter(masked), mask_argument);
+  for (const std::string& word : argv)
+    masked.push_back(!masked.empty() && is_a_secret_flag(masked.back()) ? "***"
+                                                                        : mask_argument(word));
   return shell_join(masked);
+}
+
+Json masked_object(Json object, const Strings& private_variables) {
+  if (object.is_string()) return mask_secrets(object.get_ref<const std::string&>());
+  if (!object.is_structured()) return object;
+  const bool is_a_secret = text_at(object, "/kind") == "Secret";
+  const std::string name = text_at(object, "/name");
+  bool follows_a_secret_flag = false;
+  for (const auto& [key, value] : object.items()) {
+    const bool is_hidden =
+        std::exchange(follows_a_secret_flag,
+                      object.is_array() && is_a_secret_flag(text_at(value, ""))) ||
+        (key == "value" && (names_a_secret(name) || has(private_variables, name))) ||
+        (is_a_secret && (key == "data" || key == "stringData"));
+    value = is_hidden ? Json("***") : masked_object(std::move(value), private_variables);
+  }
+  return object;
 }
 
 }  // namespace xpk::plan

@@ -9,6 +9,7 @@
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/storage/mount.hpp"
 #include "xpk/storage/volumes.hpp"
 
 namespace xpk::storage {
@@ -25,9 +26,13 @@ class AttachPlanner {
       : spec_(spec), state_(state), link_(link) {}
 
   Attachment plan() && {
-    const std::vector<Json> objects = wanted_objects();
+    std::vector<Json> objects = wanted_objects();
+    for (Json& object : objects) {
+      if (text_at(object, "/kind") == "PersistentVolume" && at(object, "/spec/csi").is_object())
+        fit_among_others(object);
+    }
     check_conflicts(problems_, spec_, state_, objects);
-    check_bucket_exists();
+    check_bucket();
     problems_.raise(Fault::failure);
     for (const std::string& note : problems_.notes()) result_.preparation.note(note);
 
@@ -51,6 +56,26 @@ class AttachPlanner {
     return filestore_objects(spec_, instance(), network());
   }
 
+  /// Kubernetes lets nothing change in the source of a volume that exists. And the kubelet never
+  /// starts a pod with two volumes of one handle, so a second one gets a suffix.
+  void fit_among_others(Json& volume) const {
+    Json& source = volume["spec"]["csi"];
+    const std::string handle = text_at(source, "/volumeHandle");
+    const std::string own_handle = handle + ":" + kube::name_of(volume);
+    const Json& old = at(kube::find_object(state_.objects, volume), "/spec/csi");
+    const bool is_taken = std::ranges::any_of(state_.objects, [&](const Json& other) {
+      return text_at(other, "/spec/csi/volumeHandle") == handle;
+    });
+    const bool takes_a_suffix = spec_.type == fuse || spec_.type == filestore;
+    if (old.is_null() ? is_taken && takes_a_suffix : text_at(old, "/volumeHandle") == own_handle)
+      source["volumeHandle"] = own_handle;
+    if (!old.is_null() && source.contains("volumeAttributes") &&
+        !at(old, "/volumeAttributes").contains(own_account_attribute)) {
+      source["volumeAttributes"].erase(own_account_attribute);
+      if (source["volumeAttributes"].empty()) source.erase("volumeAttributes");
+    }
+  }
+
   std::string network() const { return state_.cluster ? state_.cluster->network : "default"; }
 
   /// The one that exists, or else the one to be.
@@ -65,6 +90,7 @@ class AttachPlanner {
     instance.project = state_.place->project;
     instance.location = spec_.tier->is_zonal ? state_.place->zone : state_.place->region;
     instance.network = network();
+    instance.cluster = link_.cluster;
     instance.address = "<ADDRESS>";
     return instance;
   }
@@ -105,7 +131,11 @@ class AttachPlanner {
            found.gibibytes == spec_.gibibytes && spec_.tier && found.tier == spec_.tier->name;
   }
 
-  void check_bucket_exists() {
+  void check_bucket() {
+    if (state_.lacks_uniform_access) {
+      problems_.add(fmt::format("gs://{} does not have uniform bucket-level access", spec_.bucket),
+                    gcloud::uniform_access_hint(spec_.bucket));
+    }
     if (!state_.lacks_bucket) return;
     if (spec_.record.auto_mount) {
       problems_.add("there is no bucket gs://" + spec_.bucket,

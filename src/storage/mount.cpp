@@ -47,8 +47,7 @@ Json bucket_source(const Mount& mount, bool is_on_host_network) {
   Json attributes = {{"bucketName", mount.bucket},
                      {"mountOptions", "implicit-dirs" + only},
                      {"gcsfuseLoggingSeverity", "warning"}};
-  // Else such a pod would act as its node's account, and not as the one that gets the grant.
-  if (is_on_host_network) attributes["hostNetworkPodKSA"] = "true";
+  if (is_on_host_network) attributes[own_account_attribute] = "true";
   return {{"driver", fuse.driver}, {"readOnly", mount.readonly}, {"volumeAttributes", attributes}};
 }
 
@@ -108,10 +107,11 @@ std::string normal_path(std::string_view path) {
 
 std::string check_mount_point(Problems& problems, std::string_view source, std::string_view path) {
   std::string normal = normal_path(trim(path));
-  if (!normal.starts_with('/') || normal == "/" || contains(normal, ":") ||
+  if (!normal.starts_with('/') || normal == "/" || contains(normal, ":") || has(normal, ',') ||
       one_line(normal) != normal) {
     problems.add(fmt::format("{} cannot be '{}'", source, path),
-                 "Give an absolute path with no colon, such as /data.");
+                 "Give an absolute path with no colon or comma, such as /data. In --mount, :ro "
+                 "makes it read-only.");
   }
   return normal;
 }

@@ -23,6 +23,8 @@ bool resolve(Mount& mount, const Needs& needs, const Stock& stock) {
   const Json& volume = kube::find_object(stock.volumes, volume_identity(mount.volume));
   if (const Type* type = type_of(volume)) mount.type = type->name;
   mount.bucket = bucket_of(volume);
+  mount.uses_nodes_account = !mount.bucket.empty() && entry_at(volume, "/spec/csi/volumeAttributes",
+                                                               own_account_attribute) != "true";
   return true;
 }
 
@@ -65,6 +67,21 @@ void note_single_node_claims(Problems& problems, std::span<const Mount> mounts, 
     if (modes.empty() || has(modes, "ReadWriteMany") || has(modes, "ReadOnlyMany")) continue;
     problems.note(fmt::format("The claim of {} is for one VM at a time, and the job has {}.",
                               mount.origin, needs.vms));
+  }
+}
+
+/// The kubelet takes two volumes of one handle for one, and never starts the pod.
+void check_distinct_handles(Problems& problems, std::span<const Mount> mounts, const Stock& stock) {
+  std::map<std::string, const Mount*> first_with;
+  for (const Mount& mount : mounts) {
+    const std::string handle = text_at(
+        kube::find_object(stock.volumes, volume_identity(mount.volume)), "/spec/csi/volumeHandle");
+    const Mount& first = *first_with.try_emplace(handle, &mount).first->second;
+    if (handle.empty() || first.volume == mount.volume) continue;
+    problems.add(fmt::format("{} and {} cannot be in one pod: both volumes have the handle {}",
+                             first.origin, mount.origin, handle),
+                 "Detach one and attach it again. A bucket or a Filestore share then gets a handle "
+                 "of its own.");
   }
 }
 
@@ -137,6 +154,7 @@ std::vector<Mount> choose_mounts(Problems& problems, const Needs& needs, const S
     mounts.push_back(std::move(mount));
   }
   check_distinct_paths(problems, mounts);
+  check_distinct_handles(problems, mounts, stock);
   note_single_node_claims(problems, mounts, needs, stock);
   return mounts;
 }
@@ -157,6 +175,12 @@ std::map<std::string, std::string> missing_roles(std::span<const Mount> mounts,
     role = mount.readonly && role != user_role ? viewer_role : user_role;
   }
   return missing;
+}
+
+bool acts_as_a_google_account(std::span<const Json> objects) {
+  return std::ranges::any_of(objects, [](const Json& object) {
+    return at(object, "/metadata/annotations").contains("iam.gke.io/gcp-service-account");
+  });
 }
 
 std::vector<Json> account_objects(const std::string& space) {

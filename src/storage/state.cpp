@@ -6,6 +6,7 @@
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/storage/attach.hpp"
+#include "xpk/storage/needs.hpp"
 #include "xpk/storage/volumes.hpp"
 
 namespace xpk::storage {
@@ -13,6 +14,7 @@ namespace {
 
 std::vector<Json> objects_to_read(const Spec& spec, const std::string& cluster) {
   std::vector<Json> objects = access::Records::identities(cluster);
+  if (spec.type == fuse) objects.push_back(account_objects(kube::default_namespace).front());
   if (spec.manifest.empty()) {
     append(objects, {volume_identity(spec.record.volume),
                      claim_identity(spec.record.claim, kube::default_namespace)});
@@ -54,9 +56,18 @@ State observe_inside(plan::Executor& executor, const access::Link& link, const S
   const std::vector<plan::Outcome> replies = executor.read(
       {get_records(link.context),
        kube::get_objects(link.context, "the volumes", objects_to_read(spec, link.cluster))});
-  return {.has_crd = replies[0].answered(),
-          .records = records_of(replies[0]),
-          .objects = kube::objects_of(replies[1])};
+  State state{.has_crd = replies[0].answered(),
+              .records = records_of(replies[0]),
+              .objects = kube::objects_of(replies[1])};
+  std::vector<Json> others;
+  for (const Record& record : state.records) {
+    if (record.type == spec.type.name && record.volume != spec.record.volume)
+      others.push_back(volume_identity(record.volume));
+  }
+  if (!others.empty())
+    append(state.objects, kube::objects_of(executor.read(
+                              kube::get_objects(link.context, "the other volumes", others))));
+  return state;
 }
 
 void observe_cloud(plan::Executor& executor, const gcloud::Place& place,
@@ -66,6 +77,7 @@ void observe_cloud(plan::Executor& executor, const gcloud::Place& place,
     reads.push_back(gcloud::list_filestores(cluster.project));
   } else if (!spec.bucket.empty()) {
     reads.push_back(gcloud::get_bucket_policy(cluster.project, spec.bucket));
+    reads.push_back(gcloud::get_bucket_access(cluster.project, spec.bucket));
   }
   const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
   state.place = place;
@@ -75,6 +87,8 @@ void observe_cloud(plan::Executor& executor, const gcloud::Place& place,
   } else if (!spec.bucket.empty()) {
     state.lacks_bucket =
         !replies[1].answered() && replies[1].failure.kind == plan::ErrorKind::not_found;
+    state.lacks_uniform_access =
+        gcloud::lacks_uniform_access(replies[2]) && !acts_as_a_google_account(state.objects);
   }
 }
 

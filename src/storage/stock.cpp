@@ -20,12 +20,14 @@ std::vector<Mount> sound_mounts(const Needs& needs, const Stock& stock, const ac
   return mounts;
 }
 
-/// The volumes that may lead to a bucket and have not been read.
+/// The volumes that have not been read, and may lead to a bucket or to what another leads to.
 std::vector<Json> unread_volumes(std::span<const Mount> mounts, const Stock& stock) {
   std::vector<Json> unread;
   for (const Mount& mount : mounts) {
     const Json volume = volume_identity(mount.volume);
-    if (!mount.volume.empty() && (mount.type.empty() || mount.type == fuse.name) &&
+    if (!mount.volume.empty() &&
+        (mount.type.empty() || mount.type == fuse.name ||
+         std::ranges::count(mounts, mount.type, &Mount::type) > 1) &&
         kube::find_object(stock.volumes, volume).is_null()) {
       unread.push_back(volume);
     }
@@ -78,6 +80,8 @@ void observe_buckets(plan::Executor& executor, const gcloud::ClusterRef& cluster
     reads.push_back(gcloud::get_bucket_policy(cluster.project, bucket));
   }
   if (buckets.empty()) return;
+  for (const std::string& bucket : buckets)
+    reads.push_back(gcloud::get_bucket_access(cluster.project, bucket));
   if (std::ranges::any_of(mounts, [](const Mount& mount) { return mount.claim.empty(); }))
     reads.push_back(kube::if_permitted(gcloud::describe_cluster(cluster)));
   const std::vector<plan::Outcome> replies = executor.read(std::move(reads));
@@ -86,6 +90,12 @@ void observe_buckets(plan::Executor& executor, const gcloud::ClusterRef& cluster
   const gcloud::PodIdentity pods = {cluster.project, needs.space, kube::service_account};
   for (std::size_t index = 0; index < buckets.size(); ++index) {
     const std::string& bucket = buckets[index];
+    if (gcloud::lacks_uniform_access(replies[buckets.size() + index]) &&
+        !std::ranges::find(mounts, bucket, &Mount::bucket)->uses_nodes_account &&
+        !acts_as_a_google_account(stock.account.value_or(std::vector<Json>()))) {
+      problems.add(fmt::format("gs://{} does not have uniform bucket-level access", bucket),
+                   gcloud::uniform_access_hint(bucket));
+    }
     if (replies[index].answered()) {
       stock.roles[bucket] = pods.roles_in(gcloud::reply_of(replies[index]));
     } else if (!was_denied(replies[index])) {
@@ -94,7 +104,7 @@ void observe_buckets(plan::Executor& executor, const gcloud::ClusterRef& cluster
                    "Pods would wait for it for ever. Create it, or do not mount it.");
     }
   }
-  if (replies.size() > buckets.size()) check_driver(problems, cluster, replies.back());
+  if (replies.size() > 2 * buckets.size()) check_driver(problems, cluster, replies.back());
   problems.raise(Fault::failure);
 
   const auto can_be_granted = [&](const auto& entry) { return stock.roles.contains(entry.first); };

@@ -4,6 +4,7 @@
 
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/storage/mount.hpp"
 
 namespace xpk::storage {
 namespace {
@@ -32,6 +33,7 @@ std::vector<Json> bucket_objects(const Spec& spec) {
   fields["csi"]["volumeHandle"] = spec.bucket;
   Json& attributes = fields["csi"]["volumeAttributes"];
   attributes["gcsfuseLoggingSeverity"] = "warning";
+  attributes[own_account_attribute] = "true";
   if (spec.prefetches) attributes["gcsfuseMetadataPrefetchOnMount"] = "true";
   // No class has this name. It only keeps the cluster's default class off the claim.
   return volume_and_claim(spec, "example-storage-class", spec.gibibytes, fields);

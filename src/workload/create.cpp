@@ -144,6 +144,14 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link) 
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
   if (!spec.payload.empty()) fit_for_local_run(jobset, spec.payload);
   Problems problems;
+  for (const storage::Mount& mount : submission.mounting.mounts) {
+    if (!link.gke || !mount.uses_nodes_account || spec.device.has_gpudirect) continue;
+    problems.note(
+        fmt::format("The pods reach the bucket of {} as their node's service account, which xpk "
+                    "grants nothing. "
+                    "Once it is detached and attached again, they act as {}.",
+                    mount.origin, kube::service_account));
+  }
   check_queue(problems, spec, state, link);
   check_secrets(problems, spec, state, link);
   problems.raise(Fault::failure);

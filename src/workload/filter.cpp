@@ -19,6 +19,19 @@ bool has_status(std::string_view filter, kube::WorkloadState state) {
   return filter == "EVERYTHING";
 }
 
+/// std::regex recurses on each character, and on each copy that a count such as {9} makes.
+bool is_too_large(std::string_view pattern) {
+  constexpr std::int64_t most = 1000;
+  std::int64_t copies = 1;
+  for (const std::string_view part : split(pattern, '{')) {
+    std::int64_t count = 1;
+    for (const std::string_view bound : split(split(part, '}').front(), ','))
+      count = std::clamp(parse_integer(bound).value_or(1), count, most + 1);
+    if (has(part, '}')) copies = std::min(copies * count, most + 1);
+  }
+  return std::ssize(pattern) > most || copies > most || std::ssize(pattern) * copies > 20 * most;
+}
+
 }  // namespace
 
 Strings status_filters() {
@@ -38,6 +51,11 @@ Filter::Filter(Problems& problems, const FilterOptions& options) {
   if (trim(*options.pattern).empty()) {
     problems.add("--filter-by-job is empty",
                  "Is a shell variable unset? To mean all workloads, leave the flag out.");
+  }
+  if (is_too_large(*options.pattern)) {
+    problems.add("--filter-by-job is over the limit of 1,000 characters, or of 1,000 repetitions",
+                 "A workload's name has at most 40 characters.");
+    return;
   }
   try {
     tests_.emplace_back([pattern = std::regex(*options.pattern)](const kube::Workload& workload) {

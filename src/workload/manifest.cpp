@@ -61,16 +61,25 @@ Json replicated(const char* name, int replicas, int pods, Json pod_template) {
   return {{"name", name}, {"replicas", replicas}, {"template", {{"spec", std::move(job)}}}};
 }
 
+int most_restarts(const Spec& spec, const Placement& placement) {
+  constexpr int for_lost_nodes = 20;
+  return spec.max_restarts.value_or(placement.is_interruptible ? for_lost_nodes : 0);
+}
+
 /// A pod that fails fails its Job either way. These rules give the failure the reason
-/// PodFailurePolicy when the exit code calls for no restart, and the JobSet fails on that reason.
-Json pod_failure_rules(const Spec& spec) {
-  Json rules = Json::array();
+/// PodFailurePolicy when it calls for no restart, and the JobSet fails on that reason.
+Json pod_failure_rules(const Spec& spec, const Placement& placement) {
+  std::vector<int> codes = spec.restart_exit_codes;
+  // Restarts that nobody asked for are not spent on a command that is not found.
+  if (!spec.max_restarts && placement.is_interruptible) std::erase(codes, 127);
+  Json rules;
+  // The first rule that matches decides, so the code of a pod that lost its node is not looked at.
+  rules[0]["action"] = "Count";
+  rules[0]["onPodConditions"][0] = {{"type", "DisruptionTarget"}, {"status", "True"}};
   for (const std::string& container : main_container_names(spec)) {
     rules.push_back({{"action", "FailJob"},
                      {"onExitCodes",
-                      {{"containerName", container},
-                       {"operator", "NotIn"},
-                       {"values", spec.restart_exit_codes}}}});
+                      {{"containerName", container}, {"operator", "NotIn"}, {"values", codes}}}});
   }
   return rules;
 }
@@ -79,7 +88,7 @@ Json pod_failure_rules(const Spec& spec) {
 void add_slices(Json& jobset, const Spec& spec, const Placement& placement) {
   Json job = replicated(replicated_job, spec.slices, spec.device.vms_per_slice,
                         placed_pod_template(spec, placement, containers_and_volumes(spec)));
-  job["template"]["spec"]["podFailurePolicy"]["rules"] = pod_failure_rules(spec);
+  job["template"]["spec"]["podFailurePolicy"]["rules"] = pod_failure_rules(spec, placement);
   if (placement.one_pool_per_slice) {
     jobset["metadata"]["annotations"][exclusive_topology] = kube::label::node_pool;
   }
@@ -136,7 +145,7 @@ Json make_jobset(const Spec& spec, const Placement& placement,
   jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue},
                                   {kube::label::workload, spec.name}};
   jobset["spec"]["ttlSecondsAfterFinished"] = spec.ttl_seconds;
-  jobset["spec"]["failurePolicy"]["maxRestarts"] = spec.max_restarts;
+  jobset["spec"]["failurePolicy"]["maxRestarts"] = most_restarts(spec, placement);
   if (spec.pathways) {
     add_head_and_workers(jobset, spec, *spec.pathways, placement);
   } else {

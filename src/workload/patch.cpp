@@ -44,7 +44,7 @@ Json identity_of(const Json& jobset) {
 }  // namespace
 
 Patch Patch::parse(const std::string& text, std::string file_name) {
-  Json document = parse_yaml(text, file_name);
+  Json document = parse_yaml(text, file_name, YamlUse::patch);
   if (!document.is_structured()) {
     throw Error(Fault::usage, fmt::format("{} holds no patch", file_name),
                 "Give a list of JSON Patch operations, or a map to merge into the JobSet.");

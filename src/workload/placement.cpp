@@ -37,6 +37,7 @@ class Placer {
       result_.notes.push_back(fmt::format("Cluster {} was set up by xpk {}, and this is {}.",
                                           cluster_, writer, xpk_version()));
     }
+    take_capacity(state_.records.capacity() ? state_.records.capacity() : spec_.capacity);
     if (const auto chips = state_.records.autoprovisioned_chips(job_.accelerator)) {
       on_autoprovisioned_nodes(*chips);
       return std::move(result_);
@@ -55,6 +56,11 @@ class Placer {
   }
 
  private:
+  void take_capacity(const std::optional<Capacity>& capacity) {
+    result_.is_interruptible = capacity && (capacity->kind == Capacity::Kind::spot ||
+                                            capacity->kind == Capacity::Kind::flex_start);
+  }
+
   void select_hardware() {
     if (job_.kind == hardware::Kind::tpu) {
       result_.node_selector = {{label::tpu_accelerator, job_.accelerator},
@@ -190,6 +196,7 @@ class Placer {
       throw Error(Fault::failure, "auto-provisioned nodes can use only one reservation",
                   "Pass one with --reservation.");
     }
+    take_capacity(capacity);
     auto& selector = result_.node_selector;
     if (capacity->kind == Capacity::Kind::spot) {
       // GKE taints the Spot pools that it provisions, and makes none for a pod that would not fit.
@@ -197,7 +204,9 @@ class Placer {
       result_.tolerations.push_back(kube::toleration(spot_label, "true"));
     }
     if (capacity->kind == Capacity::Kind::flex_start) {
-      selector["cloud.google.com/gke-queued"] = "true";
+      // Only GPUs come through queued provisioning.
+      selector[job_.kind == hardware::Kind::gpu ? "cloud.google.com/gke-queued"
+                                                : "cloud.google.com/gke-flex-start"] = "true";
     }
     for (const access::ReservationPath& path : capacity->reservations) {
       for (const auto& [key, value] :

@@ -43,16 +43,25 @@ std::optional<image::Build> check_build(Problems& problems, const Options& optio
 }
 
 Variables check_variables(Problems& problems, const Options& options, const Environment& local) {
-  if (options.env_file.empty()) return parse_env_flags(problems, options.env);
-  if (!options.env.empty()) {
-    problems.add("--env and --env-file are both given", "Pass only one of them.");
+  Strings order = options.flag_order;
+  if (order.empty()) {
+    order.assign(options.env_files.size(), "--env-file");
+    order.insert(order.end(), options.env.size(), "--env");
   }
-  try {
-    return parse_env_file(problems, read_text_file(options.env_file), options.env_file, local);
-  } catch (const Error& error) {
-    problems.add(error);
-    return {};
+  VariableCollector collector(problems);
+  std::size_t flags = 0;
+  std::size_t files = 0;
+  for (const std::string& flag : order) {
+    if (flag == "--env") collector.add_flag(options.env.at(flags++));
+    if (flag != "--env-file") continue;
+    try {
+      const std::string& file = options.env_files.at(files++);
+      if (!file.empty()) collector.add_file(read_text_file(file), file, local);
+    } catch (const Error& error) {
+      problems.add(error);
+    }
   }
+  return std::move(collector).take();
 }
 
 /// The container that runs the command.
@@ -60,7 +69,7 @@ void check_container(Problems& problems, const Options& options, const Environme
                      Spec& spec) {
   if (!spec.runs_a_command()) {
     if (!trim(options.command.value_or("")).empty() || options.image || options.build.base ||
-        options.build.folder || !options.env.empty() || !options.env_file.empty() ||
+        options.build.folder || !options.env.empty() || !options.env_files.empty() ||
         !options.env_from_secrets.empty()) {
       problems.note(
           "With --headless no command runs, so it, its image and its variables are unused.");
@@ -188,8 +197,10 @@ void note_idle_flags(Problems& problems, const Options& options, const Spec& spe
   for (const auto& [flag, is_given] :
        {std::pair("--restart-on-exit-codes", !trim(options.restart_on_exit_codes).empty()),
         std::pair("--restart-on-user-code-failure", options.restart_on_user_code_failure)}) {
-    if (is_given && spec.max_restarts == 0) {
-      problems.note(fmt::format("{} restarts nothing while --max-restarts is 0.", flag));
+    if (is_given && spec.max_restarts.value_or(0) == 0) {
+      problems.note(
+          fmt::format("{} restarts nothing while --max-restarts is 0{}.", flag,
+                      spec.max_restarts ? "" : ", as it is except on Spot and flex-start VMs"));
     } else if (is_given && spec.pathways) {
       problems.note(fmt::format("{} has no effect: with Pathways, any failure restarts.", flag));
     }
@@ -288,7 +299,6 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .needs = storage::make_needs(problems, options.mounts, options.space),
       .priority = options.priority,
       .scheduler = check_scheduler(problems, options.scheduler, device),
-      .max_restarts = check_number(problems, "--max-restarts", options.max_restarts, {0}),
       .restart_exit_codes = check_exit_codes(problems, options),
       .ttl_seconds =
           check_number(problems, "--ttl-seconds-after-finished", options.ttl_seconds, {0}),
@@ -298,6 +308,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .ramdisk = check_ramdisk(problems, options.ramdisk),
       .experiment = check_experiment(problems, options),
   };
+  if (options.max_restarts)
+    spec.max_restarts = check_number(problems, "--max-restarts", *options.max_restarts, {0});
   spec.needs.vms = spec.pods();
   spec.needs.uses_account = device.has_gpudirect;
   check_container(problems, options, local, spec);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/checks.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -15,35 +16,23 @@ bool is_variable_name(std::string_view name) {
                              [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
-/// Gathers variables. Its messages never show a value, which may be a secret.
-class Collector {
- public:
-  explicit Collector(Problems& problems) : problems_(problems) {}
+constexpr std::size_t most_variables = 10'000;
+constexpr std::size_t most_variable_bytes = std::size_t{1024} * 1024;
 
-  void add(std::string_view source, std::string_view name, std::string value) {
-    if (!is_variable_name(name)) {
-      problems_.add(fmt::format("{}: '{}' is not a variable's name", source, name.substr(0, 60)),
-                    "A name has letters, digits and underscores, and starts with no digit.");
-    } else if (!is_text(value)) {
-      problems_.add(fmt::format("{}: the value of {} is not UTF-8 text", source, name));
-    } else if (name.size() + value.size() + 2 > limits::argument_bytes) {
-      problems_.add(fmt::format("{}: {} is over the limit of 128 KiB", source, name),
-                    "Linux starts no program with a longer variable. Put it in a file.");
-    } else if (const auto [place, is_new] = places_.try_emplace(std::string(name), all_.size());
-               is_new) {
-      all_.push_back({.name = std::string(name), .value = std::move(value)});
-    } else {
-      all_[place->second].value = std::move(value);
-    }
-  }
+/// What stands in a name's place may be a token or a line of a key. Only the usual kind is shown.
+std::string shown_name(std::string_view name) {
+  const bool is_usual =
+      name.size() <= (has(name, '_') ? 60 : 12) && plan::mask_secrets(name) == name &&
+      name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos;
+  return is_usual ? std::string(name) : "the variable";
+}
 
-  Variables take() && { return std::move(all_); }
-
- private:
-  Problems& problems_;
-  Variables all_;
-  std::map<std::string, std::size_t> places_;
-};
+/// The name that `text` starts with, if any.
+std::string_view leading_name(std::string_view text) {
+  const auto* const end =
+      std::ranges::find_if(text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; });
+  return {text.begin(), end};
+}
 
 /// Where a comment starts: at a "#" that follows white space.
 std::size_t comment_start(std::string_view text) {
@@ -67,20 +56,23 @@ std::optional<std::string_view> value_of(std::string_view raw, bool& lost_a_comm
   return text;  // As in "a" b: the quotes are part of the value.
 }
 
-}  // namespace
+/// A line of an env file that is neither blank nor a comment.
+struct EnvLine {
+  std::string_view name;
+  std::optional<std::string_view> raw_value{};  ///< Nothing if it has no "=".
 
-Variables parse_env_flags(Problems& problems, const Strings& assignments) {
-  Collector collector(problems);
-  for (const std::string& assignment : assignments) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string::npos) {
-      problems.add(fmt::format("--env cannot be '{}'", assignment), "Give NAME=VALUE.");
-    } else {
-      collector.add("--env", assignment.substr(0, equals), assignment.substr(equals + 1));
-    }
+  static std::optional<EnvLine> parse(std::string_view line) {
+    line = trim(line);
+    if (line.empty() || line.starts_with('#')) return std::nullopt;
+    if (line.starts_with("export ") || line.starts_with("export\t")) line = trim(line.substr(7));
+    const std::size_t equals = line.substr(0, comment_start(line)).find('=');
+    EnvLine result{.name = trim(line.substr(0, std::min(equals, comment_start(line))))};
+    if (equals != std::string_view::npos) result.raw_value = line.substr(equals + 1);
+    return result;
   }
-  return std::move(collector).take();
-}
+};
+
+}  // namespace
 
 std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings& assignments,
                                                const Variables& plain) {
@@ -110,45 +102,123 @@ std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings
   return variables;
 }
 
-Variables parse_env_file(Problems& problems, std::string_view text, std::string_view file_name,
-                         const Environment& local) {
-  constexpr std::size_t most_problems = 20;
-  Collector collector(problems);
-  int number = 0;
-  for (std::string_view line : lines(text)) {
-    const std::string source = fmt::format("{}, line {}", file_name, ++number);
-    line = trim(line);
-    if (problems.all().size() >= most_problems) break;
-    if (has(line, '\r')) {  // In a comment too, which would otherwise swallow the whole file.
-      problems.add(source + " holds a carriage return", "End the lines with LF or CRLF.");
+void VariableCollector::add(std::string_view source, Variable variable) {
+  const std::string& name = variable.name;
+  const std::size_t size = name.size() + variable.value.size() + 2;
+  bytes_ += size;
+  if (is_full_) return;
+  if (!is_variable_name(name)) {
+    problems_.add(fmt::format("{}: what comes before = is not a variable's name", source),
+                  "A name has letters, digits and underscores, and starts with no digit.");
+  } else if (!is_text(variable.value)) {
+    problems_.add(fmt::format("{}: the value of {} is not UTF-8 text", source, shown_name(name)));
+  } else if (size > limits::argument_bytes) {
+    problems_.add(fmt::format("{}: {} is over the limit of 128 KiB", source, shown_name(name)),
+                  "Linux starts no program with a longer variable. Put it in a file.");
+  } else if (all_.size() == most_variables || bytes_ > most_variable_bytes) {
+    is_full_ = true;
+    problems_.add(
+        fmt::format("{}: the variables are over the limit of 10,000, or of 1 MiB", source),
+        "Put what they hold in a file of the image.");
+  } else {
+    const auto [place, is_new] = places_.try_emplace(name, all_.size());
+    (is_new ? all_.emplace_back() : all_[place->second]) = std::move(variable);
+  }
+}
+
+void VariableCollector::add_flag(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    problems_.add(fmt::format("--env gives {} no value", shown_name(assignment)),
+                  "Give NAME=VALUE.");
+  } else {
+    add("--env",
+        {std::string(assignment.substr(0, equals)), std::string(assignment.substr(equals + 1))});
+  }
+}
+
+void VariableCollector::expand(std::string_view source, Variable& variable, const Names& defined) {
+  const std::string text = std::exchange(variable.value, {});
+  for (std::string_view rest = text;
+       !rest.empty() && variable.value.size() <= limits::argument_bytes;) {
+    const std::size_t opening = rest.starts_with("${") ? 2 : 1;
+    const std::string_view name = rest.starts_with('$') ? leading_name(rest.substr(opening)) : "";
+    if (!defined.contains(name)) {
+      const std::string_view plain =
+          rest.substr(0, rest.starts_with("$$") || rest.starts_with("\\$") ? 2 : 1);
+      variable.value += plain;
+      rest.remove_prefix(plain.size());
       continue;
     }
-    if (line.empty() || line.starts_with('#')) continue;
-    if (line.starts_with("export ") || line.starts_with("export\t")) line = trim(line.substr(7));
-
-    const std::size_t equals = line.substr(0, comment_start(line)).find('=');
-    const std::string name(trim(line.substr(0, std::min(equals, comment_start(line)))));
-    bool lost_a_comment = false;
-    if (equals == std::string_view::npos && !is_variable_name(name)) {
-      problems.add(source + " is not NAME=VALUE");  // It may hold a secret, so it is not shown.
-    } else if (equals == std::string_view::npos) {
-      if (!local.find(name)) {
-        problems.add(fmt::format("{}: {} has no value and is not set here", source, name),
-                     fmt::format("Write {0}=VALUE, or export {0} before running xpk.", name));
-      }
-      collector.add(source, name, local.get(name));
-    } else if (const auto value = value_of(line.substr(equals + 1), lost_a_comment)) {
-      collector.add(source, name, std::string(*value));
-    } else {
-      problems.add(fmt::format("{}: the quote of {} is not closed", source, name),
-                   "A value ends with its line. Pass one of several lines with --env.");
+    rest.remove_prefix(opening + name.size());
+    const auto place = places_.find(name);
+    if (place == places_.end() || (opening == 2 && !rest.starts_with('}'))) {
+      return problems_.add(
+          fmt::format(fmt::runtime(place == places_.end() ? "{}: {} is used before it has a value"
+                                                          : "{}: only a }} may follow {} here"),
+                      source, shown_name(name)),
+          "xpk knows only the values of earlier lines, and not the image's. To add to one of "
+          "those, "
+          "export it in --command. Single quotes keep a $ as text.");
     }
-    if (lost_a_comment) {
-      problems.note(source +
-                    ": what follows '#' is read as a comment. Quote the value to keep it.");
+    rest.remove_prefix(opening - 1);
+    variable.value += all_[place->second].value;
+    variable.is_private |= all_[place->second].is_private;
+  }
+}
+
+void VariableCollector::add_file(std::string_view text, std::string_view file_name,
+                                 const Environment& local) {
+  constexpr std::size_t most_problems = 20;
+  const std::vector<std::string_view> all_lines = lines(text);
+  Names defined;
+  for (const std::string_view line : all_lines) {
+    const auto parts = EnvLine::parse(line);
+    if (parts && is_variable_name(parts->name) && defined.size() <= most_variables)
+      defined.emplace(parts->name);
+  }
+  for (std::size_t index = 0; index < all_lines.size(); ++index) {
+    if (is_full_ || problems_.all().size() >= most_problems) return;
+    const std::string source = fmt::format("{}, line {}", file_name, index + 1);
+    if (has(trim(all_lines[index]),
+            '\r')) {  // In a comment too, which would swallow the whole file.
+      problems_.add(source + " holds a carriage return", "End the lines with LF or CRLF.");
+    } else if (!add_line(source, all_lines[index], defined, local)) {
+      return;
     }
   }
-  return std::move(collector).take();
+}
+
+bool VariableCollector::add_line(const std::string& source, std::string_view text,
+                                 const Names& defined, const Environment& local) {
+  const std::optional<EnvLine> line = EnvLine::parse(text);
+  if (!line) return true;
+  Variable variable{.name = std::string(line->name), .value = "", .is_private = !line->raw_value};
+  bool lost_a_comment = false;
+  if (!line->raw_value && !is_variable_name(variable.name)) {
+    problems_.add(source + " is not NAME=VALUE");
+    return true;
+  }
+  if (!line->raw_value) {
+    if (!local.find(variable.name)) {
+      problems_.add(
+          fmt::format("{}: {} has no value and is not set here", source, shown_name(variable.name)),
+          "Write NAME=VALUE on one line, or export it before running xpk.");
+    }
+    variable.value = local.get(variable.name);
+  } else if (const auto value = value_of(*line->raw_value, lost_a_comment)) {
+    variable.value = *value;
+    if (!trim(*line->raw_value).starts_with('\'')) expand(source, variable, defined);
+  } else {
+    problems_.add(
+        fmt::format("{}: the quote of {} is not closed", source, shown_name(variable.name)),
+        "A value ends with its line. Pass one of several lines with --env.");
+    return false;
+  }
+  if (lost_a_comment)
+    problems_.note(source + ": what follows '#' is read as a comment. Quote the value to keep it.");
+  add(source, std::move(variable));
+  return true;
 }
 
 std::string escape_for_kubernetes(std::string_view text) {

@@ -10,7 +10,7 @@ int main(int argc, char** argv) try {
   xpk::Problems problems;
   const xpk::image::Build build = xpk::image::make_build(problems, {.folder = arguments.at(0)});
   problems.raise(xpk::Fault::usage);
-  xpk::image::pack(build.folder, build.rules, arguments.at(1));
+  xpk::image::pack(build.folder, build.rules.value_or(xpk::image::IgnoreRules()), arguments.at(1));
   return 0;
 } catch (const std::exception& error) {
   (void)std::fputs(error.what(), stderr);

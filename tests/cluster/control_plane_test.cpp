@@ -1,5 +1,6 @@
 #include "world.hpp"
 #include "xpk/cluster/delete.hpp"
+#include "xpk/cluster/kept.hpp"
 #include "xpk/cluster/versions.hpp"
 
 namespace xpk::cluster {
@@ -27,8 +28,8 @@ TEST(GkeVersion, IsTheRapidDefaultOrTheUsersFromTheRegularChannel) {
   EXPECT_THAT(creation_of(pinned_to("")),
               IsSupersetOf({"--release-channel=rapid", "--cluster-version=1.35.9-gke.3"}));
   EXPECT_THAT(creation_of(pinned_to("1.34")),
-              IsSupersetOf({"--release-channel=regular", "--cluster-version=1.34.1-gke.1",
-                            "--no-enable-autoupgrade"}));
+              IsSupersetOf({"--release-channel=regular", "--cluster-version=1.34.1-gke.1"}));
+  EXPECT_FALSE(has(creation_of(pinned_to("1.34")), "--no-enable-autoupgrade"));
   EXPECT_THAT(test::error_of([] { creation_of(pinned_to("1.3")); }),
               HasSubstr("It has 1.35.9-gke.3, 1.34.1-gke.1."));
 }
@@ -103,6 +104,7 @@ TEST_F(PrivateCluster, TakesTheGivenNetworksInPlaceOfItsOwn) {
 
 TEST_F(PrivateCluster, OpensToTheCallerFirstOnlyIfItCannotBeReadOtherwise) {
   world.cloud.caller_address = "198.51.100.7";
+  world.cluster().has_dns_endpoint = true;
   EXPECT_TRUE(plan_entry(world.cloud).empty());
   world.cluster().has_dns_endpoint = false;
   EXPECT_THAT(test::argv_of(plan_entry(world.cloud), "Let in this machine's address, 198.51.100.7"),
@@ -210,11 +212,22 @@ TEST(Autoprovisioning, TakesOverThePoolsThatExistWhateverTheirNumbers) {
             nullptr);
 }
 
-TEST(Autoprovisioning, ThatStaysOnWithoutItsFlagIsPointedOut) {
+TEST(Autoprovisioning, WithNoSizeHasRoomForTheSlicesThatTheClusterHas) {
+  Options options = options_for("v6e-16", 3);
+  World world = World::after(options);
+  options.num_slices.reset();
+  options.autoprovisioning = true;
+  Spec spec = spec_of(options);
+  keep_size(spec, world.cluster().pools);
+  EXPECT_EQ(spec.slices, 3);
+  EXPECT_EQ(spec.autoprovisioning, (gcloud::ChipRange{.least = 0, .most = 48}));
+}
+
+TEST(Autoprovisioning, ThatSomeoneElseSwitchedOnIsLeftAlone) {
   const Options options = options_for("v6e-16", 1);
   World world = World::after(options);
   world.cluster().autoprovisioning["tpu-v6e-slice"] = {.least = 0, .most = 64};
-  EXPECT_THAT(world.plan(options).notes(), ElementsAre(HasSubstr("stays on in GKE")));
+  EXPECT_TRUE(world.plan(options).empty());
 }
 
 TEST(ControlPlane, ThatIsBeingDeletedIsOnlyAwaited) {

@@ -17,7 +17,7 @@ Strings starting_with(Strings words, std::string_view prefix) {
 TEST(GpuPools, OfEveryTypeAreOnePoolWithTheDriver) {
   for (const hardware::GpuFamily& family : hardware::GpuFamily::all()) {
     for (const hardware::Device& device : hardware::devices_of(family.name)) {
-      const Options options = gpu_options(device.name, 3);
+      const Options options = gpu_options(device.name, 3, {.reservation = "block"});
       const plan::Plan plan = World::bare(options).plan(options);
       EXPECT_THAT(starting_with(test::titles(plan), "Create node pool"), testing::SizeIs(1));
       EXPECT_THAT(test::argv_of(plan, "Create node pool demo-np-0"),
@@ -90,7 +90,7 @@ TEST(GpuInstallers, ArePinnedAndOnlyForTheFamiliesThatNeedThem) {
   for (const auto& [type, count] :
        {std::pair("l4-1", 0), std::pair("a100-40gb-8", 0), std::pair("h100-80gb-8", 2),
         std::pair("h100-mega-80gb-8", 2), std::pair("b200-8", 1), std::pair("gb200-4", 1)}) {
-    const Options options = gpu_options(type, 2);
+    const Options options = gpu_options(type, 2, {.reservation = "block"});
     const plan::Plan plan = World::bare(options).plan(options);
     Strings commands;
     for (const plan::Step& step : plan.steps()) {

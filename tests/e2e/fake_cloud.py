@@ -91,6 +91,8 @@ class FakeCloud:
                 return self._compute(kind, *rest[len(kind.split()) :], **flags)
             case ["storage", "buckets", "get-iam-policy", _]:
                 return {"bindings": []}
+            case ["storage", "buckets", "describe", _]:
+                return {"uniform_bucket_level_access": True}
             case ["filestore", "instances", "list"]:
                 return list(self.filestores.values())
             case ["filestore", "instances", "create", name]:
@@ -143,6 +145,8 @@ class FakeCloud:
         pool["placementPolicy"] = {"tpuTopology": flags.get("tpu-topology"), "type": flags.get("placement-type")}
         subnets = re.findall(r"subnetwork=(\S+)", flags.get("additional-node-network", ""))
         pool["networkConfig"] = {"additionalNodeNetworkConfigs": [{"subnetwork": subnet} for subnet in subnets]}
+        if "add-maintenance-exclusion-until-end-of-support" in flags:
+            pool["maintenancePolicy"] = {"exclusionUntilEndOfSupport": {"enabled": True}}
         pools.append(_add(by_name, name, pool))
 
     def _compute(self, kind: str, verb: str, *names: str, **flags: str) -> Json:

@@ -22,7 +22,10 @@ def objects_in(result: Result) -> dict[str, dict]:
 class Pods:
     """Does what the Job controller and the kubelet do with a job, but on this machine."""
 
-    def __init__(self, shell: Shell, script: str, flags: str = "", *more: str, **options) -> None:
+    def __init__(
+        self, shell: Shell, script: str, flags: str = "", *more: str, uid: str = "00000063-0", **options
+    ) -> None:
+        self.uid = uid  # Of the Job. This one gives it the id 100.
         (shell.folder / "job.sh").write_bytes(script.encode())
         objects = objects_in(shell.xpk(f"{DRY_RUN} job.sh {flags}", *more, **options))
         self.shell, self.job = shell, objects["Job"]["spec"]
@@ -39,7 +42,7 @@ class Pods:
         container = self.containers[index]
         mount = container["volumeMounts"][0]["mountPath"]
         env = {item["name"]: item.get("value", f"10.0.0.{pod + 1}") for item in container["env"]}
-        env |= {"JOB_COMPLETION_INDEX": str(pod), "HOSTNAME": f"{NAME}-{pod}"}
+        env |= {"JOB_COMPLETION_INDEX": str(pod), "HOSTNAME": f"{NAME}-{pod}", "XPK_JOB_UID": self.uid}
         return [word.replace(mount, str(self.volume)) for word in container["command"]], env
 
     def run(self, pod: int = 0, index: int = 0, code: int | None = 0) -> Result:
@@ -83,9 +86,9 @@ exit $((SLURM_ARRAY_TASK_ID % 5))
             "SLURM_ARRAY_TASK_COUNT": "7",
             "SLURM_ARRAY_TASK_MIN": "0",
             "SLURM_ARRAY_TASK_MAX": "32",
-            "SLURM_ARRAY_JOB_ID": "1",
-            "SLURM_JOB_ID": str(position + 1),
-            "SLURM_JOBID": str(position + 1),
+            "SLURM_ARRAY_JOB_ID": "100",
+            "SLURM_JOB_ID": str(position + 100),
+            "SLURM_JOBID": str(position + 100),
             "SLURM_JOB_NAME": "my sweep",
             "SLURM_NTASKS": str(per_pod),
             "SLURM_NNODES": "3",
@@ -94,8 +97,8 @@ exit $((SLURM_ARRAY_TASK_ID % 5))
         }
         assert expected.items() <= variables_in(result).items()
         assert (result.code, result.err) == (task % 5, f"trouble in {task}\n")
-        assert (image.folder / f"logs/my sweep-1_{task:03}.out").read_text() == result.out
-        assert (image.folder / f"logs/{position + 1}.ada.{position // per_pod}.err").read_text() == result.err
+        assert (image.folder / f"logs/my sweep-100_{task:03}.out").read_text() == result.out
+        assert (image.folder / f"logs/{position + 100}.ada.{position // per_pod}.err").read_text() == result.err
     assert [(spare.code, spare.out) for spare in results[len(ids) :]] == [(0, "")] * (2 if per_pod == 3 else 0)
     assert len(list((image.folder / "logs").iterdir())) == 2 * len(ids)
 
@@ -112,8 +115,8 @@ def test_the_tasks_are_the_ids_of_the_array(image: Shell, array: str, ids: list[
 def test_the_tasks_of_several_nodes_know_their_rank_their_peers_and_their_resources(image: Shell) -> None:
     pods = Pods(image, REPORT, "-N2 -n2 -c4 --mem-per-cpu 2G --gpus-per-task 2")
     tasks = [variables_in(result) for result in pods.run_all()]
-    ranks = [[task[f"SLURM_{name}"] for name in ("PROCID", "NODEID", "LOCALID", "ARRAY_TASK_ID")] for task in tasks]
-    assert ranks == [list("0000"), list("1011"), list("2102"), list("3113")]
+    ranks = [[task[f"SLURM_{name}"] for name in ("PROCID", "NODEID", "LOCALID")] for task in tasks]
+    assert ranks == [list("000"), list("101"), list("210"), list("311")]
     expected = {
         "SLURM_JOB_NODELIST": f"{NAME}-0.{NAME},{NAME}-1.{NAME}",
         "SLURM_JOB_FIRST_NODE": f"{NAME}-0.{NAME}",
@@ -123,12 +126,13 @@ def test_the_tasks_of_several_nodes_know_their_rank_their_peers_and_their_resour
         "SLURM_CPUS_PER_GPU": "2",
         "SLURM_GPUS": "4",
         "SLURM_MEM_PER_CPU": "2048",
-        "SLURM_MEM_PER_GPU": "",
+        "SLURM_JOB_ID": "100",
         "SLURM_MEM_PER_NODE": "16384",
         "USER_ID": "ada",
     }
     assert all(expected.items() <= task.items() for task in tasks)
-    assert not [name for name in tasks[0] if name.startswith("xpk_")]
+    assert not [name for name in tasks[0] if name.startswith(("xpk_", "SLURM_ARRAY", "SLURM_MEM_PER_GPU"))]
+    assert Pods(image, "echo $SLURM_JOB_ID", uid="000000c7-0").run().out == "200\n"
 
 
 def test_tasks_per_node_leaves_ntasks_to_be_the_total(image: Shell) -> None:
@@ -138,7 +142,7 @@ def test_tasks_per_node_leaves_ntasks_to_be_the_total(image: Shell) -> None:
 
 def test_srun_runs_its_command_once_and_scontrol_lists_the_hosts(image: Shell) -> None:
     script = """#!/bin/bash
-srun -n 4 --cpu-bind cores --exclusive -l -N2 --mpi=pmix -uc 2 echo one  'two  words' -n
+srun -n 2 --cpu-bind cores --exclusive -l -N2 --mpi=pmix -uc 2 echo one  'two  words' -n
 env srun -- echo "from a program"
 scontrol show hostnames "$SLURM_JOB_NODELIST"
 srun bash -c 'exit 7' &
@@ -156,6 +160,30 @@ srun no-such-program
         "step ended with 7",
         "with another PATH",
     ]
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks"),
+    [("-n1", "0-----"), ("-N2 -n 3", "012---"), ("-n3", "0-1-2-"), (f"-w {NAME}-1", "--01--"), ("-N3 -n6", "012345")],
+)
+def test_srun_runs_in_the_tasks_that_it_chooses(image: Shell, options: str, ranks: str) -> None:
+    pods = Pods(image, f"srun {options} bash -c 'echo $SLURM_PROCID'", "-N3 --ntasks-per-node 2")
+    assert "".join(result.out.strip() or "-" for result in pods.run_all()) == ranks
+
+
+def test_every_task_gets_the_address_of_the_head_node(image: Shell) -> None:
+    script = 'at=$(srun --nodes=1 --ntasks=1 -w "$SLURM_JOB_FIRST_NODE" \\\n  hostname --ip-address)\nsrun echo "$at"'
+    assert [result.out for result in Pods(image, script, "-N3").run_all()] == ["10.0.0.1\n"] * 3
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"), [("-n1 ./prepare", "cannot wait for it"), ("-N 3 ./a", "asks for more")]
+)
+def test_an_srun_that_cannot_be_followed_is_refused_by_its_line(bare: Shell, call: str, complaint: str) -> None:
+    (bare.folder / "job.sh").write_text(f"srun -n1 ./serve &\nsrun {call}\nsrun ./fit -n 9")
+    [error] = [line for line in bare.xpk(f"{DRY_RUN} job.sh -N2", code=2).err.splitlines() if "error" in line]
+    assert error.startswith("error: job.sh:2: srun")
+    assert complaint in error
 
 
 def test_names_and_arguments_stay_text(image: Shell) -> None:

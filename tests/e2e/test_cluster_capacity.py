@@ -115,6 +115,7 @@ def test_a_private_flex_cluster_with_custom_arguments(lab):
         "cluster create --cluster closed --tpu-type v6e-16 --flex --host-maintenance-interval PERIODIC"
         " --custom-cluster-arguments='--labels team=$TEAM' --custom-nodepool-arguments=--node-labels=team=ml"
     )
+    lab.env["TEAM"] = "ml"
 
     def networks():
         return [
@@ -124,7 +125,7 @@ def test_a_private_flex_cluster_with_custom_arguments(lab):
     with address_service("<html>") as env:
         assert changes_in(lab.xpk(f"{create} --private", env=env, code=1)) == []
     with address_service("198.51.100.7\n") as env:
-        lab.xpk(f"{create} --authorized-networks 192.0.2.0/24", env=env | {"TEAM": "ml"})
+        lab.xpk(f"{create} --authorized-networks 192.0.2.0/24", env=env)
         assert networks() == ["192.0.2.0/24", "198.51.100.7/32"]
         assert changes_in(lab.xpk(create, env=env)) == []
     with address_service("203.0.113.1") as env:

@@ -141,11 +141,13 @@ def test_a_failed_listing_is_not_taken_for_an_absent_cluster(lab):
 
 
 def test_describe_shows_a_pool_that_has_no_nodes(lab):
-    with lab.fault("stockout", method="POST", path="nodePools$", body="np-1", count=1):
+    stockout = lab.fault("stockout", method="POST", path="nodePools$", body="np-1", count=1)
+    with stockout, lab.fault("403", method="DELETE", path="half-np-1"):
         result = lab.xpk(
             "cluster create --cluster half --spot --tpu-type v5p-16 --num-slices 2 --ignore-nodepool-creation-errors"
         )
     assert "warning: could not create node pool half-np-1" in result.err
+    assert "could not cancel node pool half-np-1, which GKE may fill and bill later" in result.err
     assert statuses_of(lab, "half") == {"half-np-0": "RUNNING", "half-np-1": "ERROR"}
     rows = {
         row[0]: row[1:] for row in map(str.split, lab.xpk("cluster describe --cluster half").out.splitlines()) if row

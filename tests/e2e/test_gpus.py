@@ -33,12 +33,13 @@ def project(lab):
         ("h100-mega-80gb-8", "--on-demand", 9, ["tcpxo-daemon"]),
         ("h200-141gb-8", "--spot --enable-private-endpoint", 10, []),
         ("b200-8", "--reservation booked", 10, []),
-        ("gb200-4", "--on-demand", 1, []),
+        ("gb200-4", "--reservation linked", 1, []),
     ],
 )
 def test_a_family_runs_a_workload_and_leaves_no_network(project, device, capacity, interfaces, sidecars):
     lab, before = project, networks_in(project)
     lab.reserve("booked", "a4-highgpu-8g", 2)
+    lab.reserve("linked", "a4x-highgpu-4g", 2)
     lab.xpk(f"cluster create --cluster gpus --device-type {device} {capacity}")
 
     submit(lab, "gpus", "train", f"--device-type {device} --num-nodes 2")

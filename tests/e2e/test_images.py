@@ -66,6 +66,15 @@ def test_the_directory_is_added_to_the_base_and_runs_by_digest(lab: Lab, registr
     assert list(code.glob("xpk-*")) == []
 
 
+def test_without_a_dockerignore_what_git_ignores_is_left_out(lab: Lab, registry: Registry, code: Path) -> None:
+    lab.run("git", "init", "--quiet")
+    (code / ".gitignore").write_text("*.ckpt\n")
+    for name in (".env", "lib/1.ckpt"):
+        (code / name).touch()
+    assert "Left out .env, .git, lib/1.ckpt." in lab.xpk(BUILD).err
+    assert set(registry.files(stored_image(lab))) == {"base", "app/.gitignore", "app/train.py", "app/lib/model.py"}
+
+
 def test_an_unchanged_directory_uploads_nothing(lab: Lab, registry: Registry, code: Path) -> None:
     first = lab.xpk(f"{BUILD} --output json").json["image"]
     uploads = registry.uploads()

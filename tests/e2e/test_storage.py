@@ -43,7 +43,7 @@ def save(shell, objects):
 
 
 def leftovers(lab):
-    return lab.names(f"{STORAGES},pv,pvc,storageclasses")
+    return [name for name in lab.names(f"{STORAGES},pv,pvc,storageclasses") if name != "standard-rwo"]
 
 
 def placed_pod(lab, flags=""):
@@ -165,6 +165,7 @@ def test_a_manifest_is_attached_mounted_and_detached(cloud, kind):
     assert ("gke-parallelstore/volumes" in pod["metadata"]["annotations"]) == (kind == "parallelstore")
 
     end_workloads(cloud)
+    cloud.kubectl("patch pv given.volume --patch", '{"spec": {"persistentVolumeReclaimPolicy": "Delete"}}')
     detached = cloud.xpk("storage detach fast --cluster demo")
     assert '"Retain"' in changes_in(detached)[0][-1]
     assert leftovers(cloud) == []

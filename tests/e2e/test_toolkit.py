@@ -22,7 +22,7 @@ STATE = "--cluster-state-gcs-bucket states"
     "flags",
     [
         "--spot",
-        "--on-demand --authorized-networks 203.0.113.0/24 --enable-master-global-access",
+        "--reservation r --authorized-networks 203.0.113.0/24 --enable-master-global-access",
         f"--flex --gke-version 1.34.3-gke.1 {STATE}",
         "--reservation projects/other/reservations/r --enable-pd-csi-driver --enable-lustre-csi-driver"
         " --enable-parallelstore-csi-driver --enable-gcpfilestore-csi-driver",

@@ -16,6 +16,7 @@
 #include "xpk/image/ignore.hpp"
 #include "xpk/image/reference.hpp"
 #include "xpk/plan/run_log.hpp"
+#include "xpk/plan/secrets.hpp"
 #include "xpk/topology/assignment.hpp"
 #include "xpk/topology/logical_mesh.hpp"
 #include "xpk/topology/peer_table.hpp"
@@ -73,10 +74,16 @@ void fuzz_options(const std::string& bytes) {
   cli::spec_entries(command->name, declared.flags, settings);
 }
 
+workload::Variables variables_of(Problems& problems, const std::string& text) {
+  workload::VariableCollector collector(problems);
+  collector.add_file(text, "file", {});
+  collector.add_flag(text);
+  return std::move(collector).take();
+}
+
 void fuzz_env_file(const std::string& bytes) {
   Problems problems;
-  for (const auto& [name, value] :
-       workload::parse_env_file(problems, as_text(bytes, "file"), "file", {})) {
+  for (const auto& [name, value, is_private] : variables_of(problems, as_text(bytes, "file"))) {
     require(!problems.all().empty() || (!name.empty() && is_text(value)), "a variable can be sent");
     workload::escape_for_kubernetes(value);
   }
@@ -128,8 +135,7 @@ void fuzz_values(const std::string& bytes) {
     image::check_image(problems, "flag", line);
     image::check_repository(problems, "flag", line);
     topology::check_axes(problems, "flag", line);
-    workload::parse_secret_flags(problems, {std::string(line)},
-                                 workload::parse_env_flags(problems, {std::string(line)}));
+    workload::parse_secret_flags(problems, {std::string(line)}, {});
     if (const auto path = access::ReservationPath::parse(line))
       require(access::ReservationPath::parse(path->text()) == path,
               "what is written reads the same");

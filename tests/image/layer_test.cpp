@@ -47,6 +47,24 @@ struct Pack : testing::Test {
   }
 };
 
+TEST_F(Pack, WithholdsCredentialsUnlessARuleNamesThem) {
+  const std::string key = "-----BEGIN OPENSSH PRIVATE KEY-----\nabc";
+  for (const char* name :
+       {".env.local", ".git/HEAD", "src/.ssh/config", "src/.ssh/hosts", "src/.NETRC"})
+    add(name);
+  add("deploy", key);
+  add("account.json", R"({"type": "service_account", "private_key": "abc"})");
+  add("src/test.py", "KEY = '''\n" + key);
+
+  EXPECT_THAT(pack_with("!src\n!**").withheld, ElementsAre(".env.local", ".git", "account.json",
+                                                           "deploy", "src/.NETRC", "src/.ssh"));
+  EXPECT_THAT(tar({"--list"}), ElementsAre("app/", "app/src/", "app/src/test.py"));
+  pack_with("!.env*\n!deploy\n!src/.ssh/hosts");
+  EXPECT_THAT(tar({"--list"}),
+              ElementsAre("app/", "app/.env.local", "app/deploy", "app/src/", "app/src/.ssh/",
+                          "app/src/.ssh/hosts", "app/src/test.py"));
+}
+
 TEST_F(Pack, KeepsModesAndLinksAndMakesRootTheOwner) {
   add("run.sh", "true", 0755);
   fs::create_directory_symlink("/etc", source.path() / "link");

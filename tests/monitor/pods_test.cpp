@@ -38,9 +38,11 @@ TEST(Pod, OneOfAnEarlierJobSetOfThatNameIsNotOurs) {
 
 TEST(PlanSwitch, PatchesOnlyKueuesRecordAndOnlyIfItMust) {
   const Status status = status_of(admitted(a_record()));
-  EXPECT_THAT(test::argv_of(plan_switch(train, status, false), "Suspend workload train"),
-              testing::IsSupersetOf({"workloads.kueue.x-k8s.io/jobset-train",
-                                     R"(--patch={"spec":{"active":false}})"}));
+  const plan::Plan plan = plan_switch(train, status, false);
+  const plan::Run& run = *test::step_of(plan, "Suspend workload train").first_run();
+  EXPECT_THAT(run.argv, testing::Contains(R"(--patch={"spec":{"active":false}})"));
+  EXPECT_THAT(run.input,
+              testing::HasSubstr(R"("kind":"Workload","metadata":{"name":"jobset-train")"));
   EXPECT_TRUE(plan_switch(train, status, true).empty());
 }
 

@@ -66,6 +66,17 @@ TEST_F(Watching, OutlastsAnOutageOfHoursAndSaysSoOnce) {
                                 HasSubstr("answers again")));
 }
 
+TEST_F(Watching, OutlastsTheRefusalsOfAServerThatIsStartingAndNoOthers) {
+  constexpr auto forbidden = "Error from server (Forbidden): no";
+  listing().fails(refused);
+  listing().fails(forbidden).times(3);
+  listing().prints(list_of({holding(a_jobset(), "Completed")}));
+  EXPECT_EQ(wait().kind, Ending::Kind::reached);
+  listing().fails(refused);
+  listing().fails(forbidden).repeatedly();
+  EXPECT_THROW(wait(), Error);
+}
+
 TEST_F(Watching, AFailedReadIsNotADeletion) {
   listing().fails(refused).repeatedly();
   EXPECT_EQ(wait(60s).kind, Ending::Kind::timed_out);

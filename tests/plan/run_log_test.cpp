@@ -1,6 +1,7 @@
 #include <random>
 
 #include "steps.hpp"
+#include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {
 namespace {

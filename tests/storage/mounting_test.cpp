@@ -46,6 +46,7 @@ struct Mounts : test::Rig {
   void expect_policy(const std::string& role, const Json& more = Json::object()) {
     Json binding = {{"role", role}, {"members", Json::array({pods_principal})}};
     binding.update(more);
+    runner.expect("buckets describe gs://bkt").prints("{}");
     runner.expect("get-iam-policy gs://bkt")
         .prints(Json{{"bindings", Json::array({binding})}}.dump());
   }
@@ -139,6 +140,7 @@ TEST_F(Mounts, DoesNotCountAConditionalGrantAndWarnsIfItMayNotGrant) {
 
 TEST_F(Mounts, WarnsOfAPolicyThatItMayNotRead) {
   attach_bucket(true);
+  runner.expect("buckets describe").fails("ERROR: HTTPError 403");
   runner.expect("get-iam-policy")
       .fails("ERROR: (gcloud.x) [me] does not have permission to access b");
   const Mounting mounting = planned();
@@ -150,6 +152,7 @@ TEST_F(Mounts, WarnsOfAPolicyThatItMayNotRead) {
 TEST_F(Mounts, RefusesAMissingBucketAndAMissingDriver) {
   Problems problems;
   needs = make_needs(problems, {.mounts = {"gs://bkt:/b"}}, "default");
+  runner.expect("buckets describe").fails("ERROR: HTTPError 404");
   runner.expect("get-iam-policy").fails("ERROR: (gcloud.x) gs://bkt not found: 404.");
   runner.expect("clusters describe").prints("{}");
   EXPECT_THAT(refusal(), testing::AllOf(HasSubstr("there is no bucket gs://bkt"),

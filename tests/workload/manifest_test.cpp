@@ -41,7 +41,7 @@ TEST(Manifest, SplitsATpu7xVmBetweenTwoContainersUnlessToldNotTo) {
   Options options = options_for("tpu7x-16");
   EXPECT_EQ(limits_of(job_of(options)), R"([{"google.com/tpu":2},{"google.com/tpu":2}])");
   EXPECT_THAT(each(at(job_of(options), "/podFailurePolicy/rules"), "/onExitCodes/containerName"),
-              ElementsAre("jax-tpu-1", "jax-tpu-2"));
+              ElementsAre(Json(), "jax-tpu-1", "jax-tpu-2"));
   options.parallel_containers = false;
   EXPECT_EQ(limits_of(job_of(options)), R"([{"google.com/tpu":4}])");
 }
@@ -92,7 +92,7 @@ TEST(Manifest, TheSidecarSharesVolumesButCannotFailTheJob) {
             each(at(pod, "/volumes"), "/name"));
   EXPECT_THAT(each(at(pod, "/containers/1/volumeMounts"), "/name"),
               ElementsAre("tpu-stack-trace", "shared-data"));
-  EXPECT_EQ(at(job_of(options), "/podFailurePolicy/rules").size(), 1U);
+  EXPECT_EQ(at(job_of(options), "/podFailurePolicy/rules").size(), 2U);
 }
 
 TEST(Manifest, TheJobToValidateIsTheOneWithTheLongestName) {

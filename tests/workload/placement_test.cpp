@@ -89,7 +89,7 @@ TEST(PlaceWorkload, NotesAnotherWriterAndAFlagWithNoEffect) {
 TEST(PlaceWorkload, AutoprovisionedNodesComeFromTheFlagOrElseTheRecord) {
   const std::vector<std::tuple<access::CapacityOptions, std::string, Labels>> cases = {
       {{}, "SPOT", {{"gke-spot", "true"}}},
-      {{}, "FLEX_START", {{"gke-queued", "true"}}},
+      {{}, "FLEX_START", {{"gke-flex-start", "true"}}},
       {{.on_demand = true}, "SPOT", {}},
       {{.reservation = "team"}, "ON_DEMAND", {{"reservation-name", "team"}}},
       {{.reservation = "projects/p/reservations/r/reservationBlocks/b"},

@@ -33,7 +33,7 @@ TEST(WorkloadSpec, EachBadValueIsOneProblemThatNamesItsFlag) {
       {[](Options& o) { o.container_name = "My_Img"; }, "--docker-name cannot be"},
       {[](Options& o) { o.container_name = std::string(62, 'a'); }, "at most 61"},
       {[](Options& o) { o.pull_secret = "a b"; }, "--docker-image-pull-secret cannot be"},
-      {[](Options& o) { o.env_file = "/no/such/file"; }, "cannot read /no/such/file"},
+      {[](Options& o) { o.env_files = {"/no/such/file"}; }, "cannot read /no/such/file"},
       {[](Options& o) { o.debug.dump_url = "bucket"; }, "Give gs://BUCKET/PATH"},
       {[](Options& o) { o.debug.dump_url = "gs://"; }, "Give gs://BUCKET/PATH"},
   };
@@ -55,8 +55,6 @@ TEST(WorkloadSpec, ContradictingVariablesAreRefused) {
   options.env = {"XLA_FLAGS=--x"};
   options.debug.dump_url = "gs://b";
   EXPECT_THAT(test::texts_of(problems_of(options)), ElementsAre(HasSubstr("sets XLA_FLAGS")));
-  options.env_file = "/dev/null";
-  EXPECT_THAT(test::texts_of(problems_of(options)), ElementsAre(HasSubstr("--env and --env-file")));
 }
 
 TEST(WorkloadSpec, TheNameMustLeaveRoomForThePodsNumbers) {

@@ -8,6 +8,19 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+Variables parse_env_flags(Problems& problems, const Strings& assignments) {
+  VariableCollector collector(problems);
+  for (const std::string& assignment : assignments) collector.add_flag(assignment);
+  return std::move(collector).take();
+}
+
+Variables parse_env_file(Problems& problems, std::string_view text, std::string_view name,
+                         const Environment& local) {
+  VariableCollector collector(problems);
+  collector.add_file(text, name, local);
+  return std::move(collector).take();
+}
+
 /// Kubernetes' expansion of a command or a value, in a container that defines only A.
 std::string expanded(std::string_view text, bool keep_doubled_dollars = false) {
   std::string result;
@@ -37,8 +50,9 @@ TEST(EnvFlags, EachBadOneIsAProblem) {
   Problems problems;
   parse_env_flags(problems, {"FOO", "1A=x", "=x", "A=\xff", "B=" + std::string(131'072, 'x')});
   EXPECT_THAT(test::texts_of(problems),
-              ElementsAre(HasSubstr("Give NAME=VALUE"), HasSubstr("'1A' is not"),
-                          HasSubstr("'' is not"), HasSubstr("not UTF-8"), HasSubstr("128 KiB")));
+              ElementsAre(HasSubstr("Give NAME=VALUE"), HasSubstr("not a variable's name"),
+                          HasSubstr("not a variable's name"), HasSubstr("not UTF-8"),
+                          HasSubstr("128 KiB")));
 }
 
 TEST(EnvFile, TakesTheUsualWaysToWriteALine) {
@@ -65,7 +79,7 @@ TEST(EnvFile, TakesTheUsualWaysToWriteALine) {
     for (const char* ending : {"", "\n", "\r\n"}) {
       Problems problems;
       EXPECT_EQ(parse_env_file(problems, "# B=2\n\n" + line + ending, "f", {{{"A", "local"}}}),
-                (Variables{{"A", value}}))
+                (Variables{{"A", value, value == "local"}}))
           << line;
       EXPECT_TRUE(problems.all().empty()) << line;
     }
@@ -75,19 +89,21 @@ TEST(EnvFile, TakesTheUsualWaysToWriteALine) {
 TEST(EnvFile, OneSavedOnWindowsLosesNoLine) {
   const TemporaryFolder folder;
   Options options = options_for("v5p-8");
-  options.env_file = folder.path() / "env";
-  write_file(options.env_file, "\ufeffA=1\r\nB=\"2\"\r\n");
+  options.env_files = {folder.path() / "env"};
+  write_file(options.env_files[0], "\ufeffA=1\r\nB=\"2\"\r\n");
   EXPECT_EQ(spec_of(options).variables, (Variables{{"A", "1"}, {"B", "2"}}));
 }
 
 TEST(EnvFile, NamesEveryBadLineAndShowsNoValue) {
   Problems problems;
-  parse_env_file(problems, "UNSET\nA=\"hunter2\nmy-name=hunter2\nB=hunter2\rC=2\nD: hunter2\n", "f",
-                 {});
+  parse_env_file(problems,
+                 "UNSET\nhunter2\nhunter2/x==\nB=hunter2\rC=2\nD: hunter2\nA=\"hunter2\nhunter2\n",
+                 "f", {});
   EXPECT_THAT(test::texts_of(problems),
               ElementsAre(HasSubstr("f, line 1: UNSET has no value"),
-                          HasSubstr("f, line 2: the quote of A"), HasSubstr("f, line 3: 'my-name'"),
-                          HasSubstr("f, line 4 holds a carriage return"), HasSubstr("f, line 5")));
+                          HasSubstr("f, line 2: the variable has no value"), HasSubstr("f, line 3"),
+                          HasSubstr("f, line 4 holds a carriage return"), HasSubstr("f, line 5"),
+                          HasSubstr("f, line 6: the quote of A")));
   EXPECT_THAT(test::texts_of(problems), testing::Each(testing::Not(HasSubstr("hunter2"))));
 }
 
@@ -95,6 +111,37 @@ TEST(EnvFile, SaysSoWhenItTakesPartOfAValueForAComment) {
   Problems problems;
   parse_env_file(problems, "A=1\nCOLOUR= #fff\n", "f", {});
   EXPECT_THAT(problems.notes(), ElementsAre(HasSubstr("f, line 2")));
+}
+
+TEST(EnvFile, PutsInTheValuesOfItsOwnVariablesAndOfNoOthers) {
+  const std::map<std::string, std::string> values = {
+      {"${A}/run", "x/run"},      {"\"$A:$A\"", "x:x"}, {"'$A'", "$A"},
+      {"$AB $HOME", "$AB $HOME"}, {"$(A)", "$(A)"},     {"pa$$A$", "pa$$A$"},
+      {"${B:-1}", "${B:-1}"}};
+  for (const auto& [text, value] : values) {
+    Problems problems;
+    EXPECT_EQ(parse_env_file(problems, "A=x\nOUT=" + text, "f", {{{"HOME", "/"}}}).back().value,
+              value);
+    EXPECT_TRUE(problems.all().empty()) << text;
+  }
+  Problems problems;
+  EXPECT_TRUE(parse_env_file(problems, "T\nURL=a/$T", "f", {{{"T", "t"}}}).back().is_private);
+  parse_env_file(problems, "PATH=$PATH:/opt\nA=$B\nB=1\nC=${B:-2}", "f", {});
+  EXPECT_THAT(test::texts_of(problems),
+              ElementsAre(HasSubstr("line 1: PATH is used before"),
+                          HasSubstr("line 2: B is used before"), HasSubstr("line 4: only a }")));
+}
+
+TEST(EnvFile, StopsAtTheLimits) {
+  std::string many;
+  std::string doubling = "A=x\n";
+  for (int line = 0; line < 20'000; ++line) many += "V" + std::to_string(line) + "=1\n";
+  for (int line = 0; line < 60; ++line) doubling += "A=$A$A\n";
+  for (const std::string& text : {many, doubling}) {
+    Problems problems;
+    parse_env_file(problems, text, "f", {});
+    EXPECT_THAT(test::texts_of(problems), testing::Contains(HasSubstr("over the limit")));
+  }
 }
 
 TEST(Escaping, KubernetesChangesNothingButReferencesToVariables) {

@@ -15,13 +15,21 @@ std::string to_yaml(const Json& value);
 /// Documents separated by "---".
 std::string to_yaml_stream(std::span<const Json> documents);
 
+/// What a file is for. Some scalars would mean other things to kubectl, or to the writer.
+enum class YamlUse : std::uint8_t {
+  data,
+  manifest,  ///< Refuses a plain scalar that YAML 1.1 reads in another way, such as no and 0400.
+  patch,     ///< Also refuses a key with nothing after it, which would remove what it names.
+};
+
 /// Reads one document, or null from an empty file. A plain scalar is a boolean only if it is true
 /// or false, in any letter case, and a number only if JSON spells it the same way, so "no" and
 /// "007" stay text. Throws Error, naming `source`, if the text is malformed or past the limits on
 /// size and depth.
-Json parse_yaml(const std::string& text, std::string_view source);
+Json parse_yaml(const std::string& text, std::string_view source, YamlUse use = YamlUse::data);
 /// The same for any number of documents.
-std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source);
+std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view source,
+                                    YamlUse use = YamlUse::data);
 
 /// A key of a flat file, with its text as it was written.
 struct YamlEntry {

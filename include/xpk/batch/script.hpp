@@ -15,13 +15,14 @@ struct Script {
 
   /// With `is_lenient`, what xpk does not support gets a note in place of a problem.
   static Script parse(Problems& problems, std::string path, std::string_view text, bool is_lenient);
+  bool is_for_a_shell() const;
 };
 
 /// A place where a shell script starts a program.
 struct Call {
   std::size_t line;
   std::string_view program;
-  std::string_view rest;  ///< Of its line.
+  std::string_view rest;  ///< Of its line, and of those that a backslash joins to it.
 };
 
 /// Passes over comments, strings and here-documents. It may miss a call in unusual syntax.

@@ -32,8 +32,11 @@ class Session {
   Environment programs_environment();
   /// Keeps kubectl from reading or writing anything in ~/.kube. It must come before any program.
   void leave_kubectl_files_alone() { common_.sandbox_kubeconfig = has_own_cache_ = true; }
-  /// Tells of a flag that was given and that a local cluster has no use for.
-  void add_cloud_flag(const std::string& name);
+  /// Tells of each flag that was given, in order, and whether a local cluster has no use for it.
+  void add_flag(const std::string& name, bool is_for_cloud);
+  const Strings& given_flags() const { return given_flags_; }
+  /// A plan that is printed as text leaves out the value of this variable.
+  void hide_variable(std::string name) { private_variables_.push_back(std::move(name)); }
 
   /// For a command that is about no cluster.
   void begin();
@@ -66,6 +69,15 @@ class Session {
   bool confirm(const plan::Plan& plan, std::string_view question);
   /// Shows the plan, or else confirms and runs it.
   Verdict carry_out(const plan::Plan& plan, std::string_view question = "Go on?");
+  /// These two are for a plan whose losses can grow while the question stands. After a yes it is
+  /// made again, and if it then has a loss that was not shown, xpk asks again.
+  bool confirm(plan::Plan& plan, const std::function<plan::Plan()>& observe_and_plan,
+               std::string_view question);
+  Verdict carry_out(const std::function<plan::Plan()>& observe_and_plan, std::string_view question);
+  /// The major version of gcloud, if its files tell. A dry run takes it for the newest.
+  std::optional<int> gcloud_version();
+  /// Throws Error if the plan has flags that this gcloud does not know.
+  void check_gcloud(const plan::Plan& plan);
 
   /// Prints the command's result in the format that the user chose.
   void print(const Json& document, std::string_view text);
@@ -84,6 +96,8 @@ class Session {
   CommonOptions common_;
   Problems problems_;
   Strings cloud_flags_;
+  Strings given_flags_;
+  Strings private_variables_;
   bool has_own_cache_ = false;
   std::optional<Config> config_;
   std::unique_ptr<Tools> tools_;

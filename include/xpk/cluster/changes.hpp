@@ -7,8 +7,9 @@ namespace xpk::cluster {
 
 struct Changes {
   plan::Plan plan;
-  plan::StepIds pool_steps;  ///< Those that add, resize or delete a pool.
-  Inside inside{};           ///< As it will be afterwards.
+  plan::StepIds pool_steps;                         ///< Those that add, resize or delete a pool.
+  Inside inside{};                                  ///< As it will be afterwards.
+  std::map<plan::StepId, std::string> new_pools{};  ///< By the step that makes each.
 };
 
 /// All that it takes to bring a cluster whose control plane exists to the spec.

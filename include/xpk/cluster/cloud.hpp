@@ -12,8 +12,10 @@ namespace xpk::cluster {
 struct Cloud {
   gcloud::Place place;
   std::optional<gcloud::Cluster> cluster{};
-  bool cluster_is_new = false;  ///< Whether this command made it.
-  bool was_moving = false;      ///< For `compare_pools`.
+  bool cluster_is_new = false;         ///< Whether this command made it.
+  bool was_moving = false;             ///< For `compare_pools`.
+  std::set<std::string> busy_pools{};  ///< The same.
+  Strings namesakes{};                 ///< Where the project has clusters of the same name.
 
   std::optional<gcloud::ServerConfig> versions{};
   bool has_policy = false;
@@ -38,9 +40,9 @@ struct Cloud {
   /// The changes to the pools of the cluster as it is or, if it must be made, as it will be.
   PoolChanges compare(const Spec& spec) const;
 
-  /// Takes in what only the inside shows: a move that was begun, and pools that GKE calls running
-  /// with an error but that are short of nodes and idle, which count as in ERROR. Returns whether
-  /// that changes anything.
+  /// Takes in what only the inside shows: which pools are busy, a move that was begun, and pools
+  /// that GKE calls running with an error but that are short of nodes and idle, which count as in
+  /// ERROR. Returns whether that changes anything.
   bool learn_from(const Inside& inside, const Spec& spec);
 };
 

@@ -23,8 +23,4 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
 /// Whether `add_settings` switches Lustre on, which nodes that exist do not pick up.
 bool switches_lustre_on(const Spec& spec, const gcloud::Cluster& cluster);
 
-/// Lets GKE make and remove nodes as the spec says, if it does not already.
-plan::StepIds add_autoprovisioning(plan::Plan& plan, const Spec& spec, const Cloud& cloud,
-                                   const PoolChanges& pools, plan::StepIds after);
-
 }  // namespace xpk::cluster

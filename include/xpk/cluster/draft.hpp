@@ -14,7 +14,8 @@ struct Draft {
   plan::Plan plan{};
 
   /// Applies those of `objects` that are absent or differ. A null field is one to remove.
-  plan::StepIds ensure(std::string title, const std::vector<Json>& objects, plan::StepIds after);
+  plan::StepIds ensure(std::string title, const std::vector<Json>& objects, plan::StepIds after,
+                       std::string loss = {});
   /// Applies those that are absent, and leaves the others as their owners have them.
   plan::StepIds supply(std::string title, std::vector<Json> objects, plan::StepIds after);
 

@@ -8,6 +8,9 @@
 /// A cluster's nodes, and what runs on them.
 namespace xpk::cluster {
 
+/// Whether the namespace is that of GKE's services, or of those that xpk or upstream installs.
+bool is_for_services(std::string_view space);
+
 struct Node {
   std::string name;
   std::string pool;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 
 #include "xpk/cluster/spec.hpp"
@@ -21,6 +22,13 @@ Strings pool_flags(const Spec& spec, const std::string& zone, const std::string&
 
 /// A pool as those flags make it, the user's own among them. It has no name.
 gcloud::NodePool wanted_pool(const Spec& spec, const std::string& zone);
+
+/// Whether its machines and its shape are those that the spec asks for.
+bool has_hardware_of(const gcloud::NodePool& pool, const Spec& spec);
+
+/// The custom arguments that the pools which stay may or may not follow: xpk cannot tell. Throws
+/// Error for one that a pool is known not to follow.
+Strings check_arguments_against(const Spec& spec, std::span<const gcloud::NodePool> staying);
 
 struct PoolChanges {
   struct Removal {
@@ -44,9 +52,10 @@ struct PoolChanges {
   Strings at_risk(const Spec& spec) const;
 };
 
-/// `was_moving` says that an earlier run began a move to the spec's reservations. Throws Error if
-/// xpk's pools are in another zone.
+/// `was_moving` says that an earlier run began a move to the spec's reservations. The `busy` pools
+/// are the last to go in a shrink. Throws Error if xpk's pools are in another zone.
 PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
-                          std::span<const gcloud::NodePool> pools, bool was_moving = false);
+                          std::span<const gcloud::NodePool> pools, bool was_moving = false,
+                          const std::set<std::string>& busy = {});
 
 }  // namespace xpk::cluster

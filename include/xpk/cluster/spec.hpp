@@ -110,6 +110,12 @@ struct Spec {
   hardware::GpuFamily gpus{};
   int slices = 1;
   bool counts_nodes = false;  ///< Whether the number of GPU nodes is that which the cluster has.
+  /// What the flags leave to a cluster that exists. See kept.hpp.
+  struct {
+    bool size = false;
+    bool least_chips = false;
+    bool most_chips = false;
+  } keeps{};
   access::Slicing slicing = access::Slicing::none;
 
   std::optional<access::Capacity> capacity{};
@@ -137,6 +143,7 @@ struct Spec {
   Features features{};
   Provisioning provisioning{};
   std::string project_number{};  ///< Empty if it has to be looked up.
+  int gcloud_version = INT32_MAX;
 
   bool makes_pools() const { return scope == Scope::whole || scope == Scope::local; }
   bool is_super_slicing() const { return slicing == access::Slicing::super; }

@@ -27,6 +27,12 @@ struct PodIdentity {
 
 /// Does not answer if there is no such bucket, or the user may not read its policy.
 plan::Step get_bucket_policy(const std::string& project, const std::string& bucket);
+/// Does not answer then either.
+plan::Step get_bucket_access(const std::string& project, const std::string& bucket);
+/// Whether that shows a bucket with access lists, which lets no Kubernetes account in.
+bool lacks_uniform_access(const plan::Outcome& reply);
+/// The command that mends that.
+std::string uniform_access_hint(const std::string& bucket);
 /// Changes nothing if the member has the role.
 plan::Run grant_on_bucket(const std::string& project, const std::string& bucket,
                           const std::string& member, const std::string& role);

@@ -15,6 +15,9 @@ plan::Run change(const Strings& command, const std::string& project, const Strin
 /// Overrides those of gcloud's properties that would hide or reshape what xpk reads.
 void set_properties(Environment& environment);
 
+/// Whether GKE's message is about a stock-out or a quota.
+bool tells_of_no_capacity(const std::string& message);
+
 Json reply_of(const plan::Outcome& outcome);
 /// The reply to a listing. Throws Error unless it is a list of things with names.
 Json list_of(const plan::Outcome& outcome);

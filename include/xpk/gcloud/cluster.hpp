@@ -38,7 +38,12 @@ struct NodePool {
   bool is_autoprovisioned = false;
   bool has_identity = false;  ///< Whether its pods can use Workload Identity.
   bool is_compact = false;
-  Strings extra_subnets{};  ///< Those of its nodes' further interfaces.
+  Strings extra_subnets{};       ///< Those of its nodes' further interfaces.
+  bool lacks_exclusion = false;  ///< Whether nobody has said if GKE may upgrade its nodes.
+  /// Values by the flag that sets them, for some of the flags that users add. A list is one entry
+  /// for each item.
+  std::multimap<std::string, std::string> settings{};
+  bool has_nodes = false;  ///< Whether Kubernetes is known to have any of its nodes.
 
   static NodePool parse(const Json& reply);
   int nodes() const { return nodes_per_zone * static_cast<int>(zones.size()); }
@@ -75,6 +80,9 @@ struct Cluster {
 
   /// What node auto-provisioning may make, by resource. Empty if it is off.
   std::map<std::string, ChipRange> autoprovisioning{};
+  Json autoscaling{};  ///< All its settings, as GKE gives them.
+  /// When its last maintenance exclusion ends, as text that sorts by time. Empty if it has none.
+  std::string excluded_until{};
   bool optimizes_utilization = false;
 
   bool has_diagnostics = false;

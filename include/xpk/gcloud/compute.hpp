@@ -33,6 +33,8 @@ struct Reservation {
   std::map<std::string, std::int64_t> free_chips{};
   std::string policy{};                ///< The placement policy that its VMs must have.
   std::string maintenance_interval{};  ///< Only the beta track tells it.
+  bool can_be_named = true;     ///< Else any VM that fits takes from it, and none may ask for it.
+  std::int64_t local_ssds = 0;  ///< Of each VM.
 
   static Reservation parse(const Json& reply);
 };

@@ -15,6 +15,8 @@ std::vector<Cluster> clusters_in(const Place& place, const plan::Outcome& listin
 /// call it absent if the listing is incomplete.
 std::optional<Cluster> find_cluster(const Place& place, const std::string& name,
                                     const plan::Outcome& listing);
+/// Where the project has clusters of that name.
+Strings locations_of(const Place& place, const std::string& name, const plan::Outcome& listing);
 /// The error for a cluster that `find_cluster` did not find. It says where similar ones are.
 Error no_such_cluster(const Place& place, const std::string& name, const plan::Outcome& listing);
 
@@ -31,8 +33,11 @@ plan::Step get_credentials(const ClusterRef& cluster, bool through_dns);
 plan::Run create_cluster(const ClusterRef& cluster, const Strings& flags);
 plan::Run update_cluster(const ClusterRef& cluster, const Strings& flags);
 plan::Run delete_cluster(const ClusterRef& cluster);
-/// Waits until neither the cluster nor any of its pools is in transition.
+/// Waits while the cluster is being made or deleted.
 plan::Wait await_transitions(const ClusterRef& cluster);
+/// The same for its pools. Their own status would not do: one that waits for capacity stays in
+/// PROVISIONING.
+plan::Wait await_pool_operations(const ClusterRef& cluster);
 
 plan::Operation create_node_pool(const ClusterRef& cluster, const std::string& pool,
                                  const Strings& flags);

@@ -18,6 +18,7 @@ struct Filestore {
   std::string network{};  ///< A name, or "projects/P/global/networks/NAME".
   std::string address{};
   bool is_protected = false;  ///< Against deletion.
+  std::string cluster{};      ///< The one for which xpk made it, if it did.
 
   /// "projects/P/locations/L/instances/NAME".
   std::string path() const;

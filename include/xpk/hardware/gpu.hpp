@@ -35,6 +35,7 @@ struct GpuFamily {
   std::string processor = "amd64";
   Strings installers{};  ///< Keys of data/pins.yaml.
   Strings pool_flags{};
+  Strings not_sold{};  ///< The kinds of capacity that it does not come in, by their flags.
   TopologyLabels topology_labels = TopologyLabels::never;
   bool is_compact = false;  ///< Whether its pools ask for compact placement.
   bool is_compact_on_spot = false;

@@ -21,7 +21,7 @@ struct BuildOptions {
 struct Build {
   std::string base;
   Path folder;
-  IgnoreRules rules{};
+  std::optional<IgnoreRules> rules{};  ///< Nothing if it has no .dockerignore.
   std::string platform = "linux/amd64";
 };
 

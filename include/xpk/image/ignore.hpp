@@ -57,6 +57,8 @@ class IgnoreRules {
   Verdict judge(std::string_view path, Verdict folder) const;
   /// Whether a "!" rule could bring back something within an ignored folder.
   bool may_keep_within(std::string_view folder, Verdict verdict) const;
+  /// Whether a "!" rule matches this very path, and not just anything in its folder.
+  bool asks_for(std::string_view path) const;
 
  private:
   struct Rule {

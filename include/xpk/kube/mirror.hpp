@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "xpk/kube/listing.hpp"
+#include "xpk/plan/retry.hpp"
 
 namespace xpk::kube {
 
@@ -49,6 +50,7 @@ class Mirror {
   Objects listed_;                      ///< From the pages before it.
   process::Time due_;
   int failures_ = 0;
+  plan::Persistence persistence_;
 };
 
 }  // namespace xpk::kube

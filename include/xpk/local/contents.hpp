@@ -22,8 +22,9 @@ struct Contents {
 
   /// Those of a new cluster.
   static Contents assumed(const cluster::Spec& spec);
+  /// A spec that names no size gets that of the cluster.
   static Contents observe(plan::Executor& executor, const kube::Context& context,
-                          const cluster::Spec& spec);
+                          cluster::Spec& spec);
 };
 
 /// The nodes, records and queues of the spec, by the same rules as on GKE.

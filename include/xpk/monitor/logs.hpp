@@ -5,6 +5,7 @@
 #include <span>
 
 #include "xpk/monitor/pods.hpp"
+#include "xpk/plan/retry.hpp"
 
 namespace xpk::monitor {
 
@@ -84,6 +85,7 @@ class LogReader {
   std::optional<int> tail_;
   LogSink sink_;
   bool is_wanted_ = true;
+  plan::Persistence persistence_;
   std::map<std::pair<std::string, std::string>, Source> sources_;  ///< By pod uid and container.
   std::map<process::ChildId, Source*> streams_;
 };

@@ -26,6 +26,8 @@ class Plan {
   std::span<const Step> steps() const { return steps_; }
   const Strings& notes() const { return notes_; }
   Strings losses() const;
+  /// Whether it has a loss that is not among those.
+  bool loses_more_than(const Strings& agreed) const;
   bool empty() const { return steps_.empty(); }
 
  private:

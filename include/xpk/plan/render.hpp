@@ -7,8 +7,8 @@
 /// A plan as the user sees it in a dry run or a preview.
 namespace xpk::plan {
 
-/// Shell commands, ready to paste, each with its input.
-std::string as_script(const Plan& plan);
+/// Shell commands, each with its input. They are ready to paste, unless they had secrets to hide.
+std::string as_script(const Plan& plan, const Strings& private_variables = {});
 
 /// {"steps": [{"id", "summary", "effect", "needs", "argv", "objects"}]}.
 Json as_json(const Plan& plan);

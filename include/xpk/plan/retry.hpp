@@ -14,8 +14,17 @@ std::optional<std::chrono::seconds> retry_delay(Retry retry, ErrorKind kind, int
 std::chrono::seconds poll_delay(int looks);
 
 /// For a connection that is made again for as long as it takes: the pause after `failures` in a
-/// row, and the failures that no pause mends.
+/// row.
 std::chrono::seconds reconnect_delay(int failures);
-bool is_lasting(ErrorKind kind);
+
+/// Decides whether such a connection is worth making again.
+class Persistence {
+ public:
+  /// For one that has ended at `now`, with that failure or none.
+  bool goes_on(std::optional<ErrorKind> failure, process::Time now);
+
+ private:
+  std::optional<process::Time> last_cut_;
+};
 
 }  // namespace xpk::plan

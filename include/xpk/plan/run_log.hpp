@@ -12,11 +12,6 @@ class logger;  // NOLINT(readability-identifier-naming)
 
 namespace xpk::plan {
 
-/// Replaces what looks like a credential by "***".
-std::string mask_secrets(std::string_view text);
-/// The command as a shell would take it, without its credentials.
-std::string masked_command(const process::Argv& argv);
-
 /// The record of one run: its commands and their output, readable only by the user.
 class RunLog {
  public:

@@ -10,13 +10,15 @@ namespace xpk::storage {
 struct State {
   bool has_crd = true;
   std::vector<Record> records{};
-  /// Those of the storage's volumes, claims and classes that exist, and the cluster's ConfigMaps.
+  /// Those of the storage's volumes, claims and classes that exist, the volumes of other storage of
+  /// its type, the pods' account and the cluster's ConfigMaps.
   std::vector<Json> objects{};
 
   std::optional<gcloud::Place> place{};
   std::optional<gcloud::Cluster> cluster{};  ///< Only on GKE.
   std::optional<gcloud::Filestore> instance{};
   bool lacks_bucket = false;
+  bool lacks_uniform_access = false;
 
   /// What a dry run assumes: the driver is off, and nothing is attached.
   static State assumed(const Spec& spec, const access::Target& target);

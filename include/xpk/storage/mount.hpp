@@ -9,6 +9,9 @@
 
 namespace xpk::storage {
 
+/// With this, a pod on the host's network reaches a bucket as its own account, and not its node's.
+inline constexpr auto own_account_attribute = "hostNetworkPodKSA";
+
 /// A claim or a bucket, at a path in a container.
 struct Mount {
   std::string origin;  ///< For messages: "storage data", or "--mount gs://b:/b".
@@ -19,6 +22,7 @@ struct Mount {
   std::string volume{};  ///< The claim's PersistentVolume, if that is known.
   std::string bucket{};  ///< Also of a claim, if it is known to lead to one.
   std::string folder{};  ///< The part of the bucket to show. Empty for all of it.
+  bool uses_nodes_account = false;  ///< For its bucket, if the pod is on the host's network.
 };
 
 /// The path without doubled or trailing slashes, so that one place has one spelling.

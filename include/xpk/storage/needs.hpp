@@ -40,6 +40,9 @@ struct Stock {
   static Stock assumed(const Needs& needs);
 };
 
+/// Whether the pods' account is among `objects`, and stands for an account of Google's.
+bool acts_as_a_google_account(std::span<const Json> objects);
+
 /// The reads that every job needs, for a caller who has others to run beside them.
 std::vector<plan::Step> first_reads(const access::Link& link, const Needs& needs);
 /// Takes the replies to those, and reads on only if there is something to mount. It starts gcloud

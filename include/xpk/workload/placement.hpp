@@ -15,6 +15,7 @@ struct Placement {
   std::map<std::string, std::string> pod_annotations{};
   GpuSetting gpus{};
   bool one_pool_per_slice = true;
+  bool is_interruptible = false;  ///< Whether its VMs are of a kind that the cloud takes back.
   Strings notes{};
 };
 

@@ -50,14 +50,16 @@ struct Options {
   std::string pull_secret{};
   bool parallel_containers = true;
   Strings env{};
-  std::string env_file{};
+  Strings env_files{};
+  /// The names of all the flags, in the order given. Without it, files come before --env.
+  Strings flag_order{};
   Strings env_from_secrets{};
   Strings patch_files{};
   storage::MountOptions mounts{};
 
   std::string priority = "medium";
   std::string scheduler = "default-scheduler";
-  std::string max_restarts = "0";
+  std::optional<std::string> max_restarts{};
   std::string restart_on_exit_codes{};
   bool restart_on_user_code_failure = false;
   std::string ttl_seconds = "43200";
@@ -94,7 +96,7 @@ struct Spec {
 
   std::string priority;
   std::string scheduler;
-  int max_restarts = 0;
+  std::optional<int> max_restarts{};      ///< Nothing leaves it to the kind of capacity.
   std::vector<int> restart_exit_codes{};  ///< Rising. Any other code fails the workload at once.
   int ttl_seconds = 0;
   int grace_seconds = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,7 @@ namespace xpk::workload {
 struct Variable {
   std::string name;
   std::string value;
+  bool is_private = false;  ///< Whether some of the value is from xpk's own environment.
 
   friend bool operator==(const Variable&, const Variable&) = default;
 };
@@ -34,13 +37,34 @@ struct SecretVariable {
 std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings& assignments,
                                                const Variables& plain);
 
-/// Reads the NAME=VALUE words of --env.
-Variables parse_env_flags(Problems& problems, const Strings& assignments);
+/// Gathers the variables of flags and files. Its messages never show a value, which may be a
+/// secret.
+class VariableCollector {
+ public:
+  explicit VariableCollector(Problems& problems) : problems_(problems) {}
 
-/// Reads the text of an env file. docs/workloads.md has the format. A bare NAME takes its value
-/// from `local`.
-Variables parse_env_file(Problems& problems, std::string_view text, std::string_view file_name,
-                         const Environment& local);
+  /// The NAME=VALUE of --env.
+  void add_flag(std::string_view assignment);
+  /// docs/workloads.md has the format. A bare NAME takes its value from `local`.
+  void add_file(std::string_view text, std::string_view file_name, const Environment& local);
+  Variables take() && { return std::move(all_); }
+
+ private:
+  using Names = std::set<std::string, std::less<>>;
+
+  void add(std::string_view source, Variable variable);
+  /// False if the lines that follow are the rest of its value.
+  bool add_line(const std::string& source, std::string_view text, const Names& defined,
+                const Environment& local);
+  /// Puts in the values of those `defined` names that it refers to.
+  void expand(std::string_view source, Variable& variable, const Names& defined);
+
+  Problems& problems_;
+  Variables all_;
+  std::map<std::string, std::size_t, std::less<>> places_;
+  std::size_t bytes_ = 0;
+  bool is_full_ = false;
+};
 
 /// What to write in a container's command, arguments or variables so that `text` arrives as it is,
 /// except that Kubernetes still expands $(NAME) for a variable that the container has.

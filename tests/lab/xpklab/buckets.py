@@ -23,7 +23,8 @@ class Buckets:
     def _describe(self, _: Request, name: str) -> Json:
         if name.startswith("missing"):
             raise ApiError("NOT_FOUND", "The specified bucket does not exist.")
-        return {"kind": "storage#bucket", "name": name}
+        access = {"uniformBucketLevelAccess": {"enabled": not name.startswith("legacy")}}
+        return {"kind": "storage#bucket", "name": name, "iamConfiguration": access}
 
     def _get_policy(self, request: Request, name: str) -> Json:
         self._describe(request, name)

@@ -15,7 +15,7 @@ from .common import PROJECT_NUMBER, Json, merge, timestamp
 from .compute import Compute
 from .control_plane import ControlPlane
 from .errors import ApiError
-from .faults import OPERATION_FAILURES
+from .faults import FAILED_STATUSES, OPERATION_FAILURES
 from .kube import Kube, KubeError
 from .machines import machine
 from .server import Request, Route, Server
@@ -60,7 +60,7 @@ class Container:
             ("POST", f"{api}({location})/clusters", self._create_cluster),
             ("GET", cluster, lambda _, name: _find(self.clusters, name)),
             ("PUT", cluster, self._update_cluster),
-            ("POST", f"{cluster}:(?:setAddons|setResourceLabels)", self._update_cluster),
+            ("POST", f"{cluster}:(?:setAddons|setResourceLabels|setMaintenancePolicy)", self._update_cluster),
             ("DELETE", cluster, self._delete_cluster),
             ("GET", f"{cluster}/nodePools", lambda _, name: {"nodePools": _find(self.clusters, name)["nodePools"]}),
             ("POST", f"{cluster}/nodePools", self._create_pool),
@@ -76,6 +76,9 @@ class Container:
         if name in self.clusters:
             raise ApiError("ALREADY_EXISTS", f"Already exists: {name}.")
         channel = cluster.setdefault("releaseChannel", {"channel": "REGULAR"}).get("channel")
+        managements = [pool.get("management", {}) for pool in cluster.get("nodePools", [])]
+        if channel in CHANNEL_DEFAULTS and any(each.get("autoUpgrade") is False for each in managements):
+            raise ApiError("INVALID_ARGUMENT", f"Auto_upgrade must be true when release_channel {channel} is set.")
         version = _version(cluster.get("initialClusterVersion") or CHANNEL_DEFAULTS.get(channel, "latest"))
         zones = [location] if location.count("-") == 2 else [f"{location}-{letter}" for letter in "abc"]
         address, certificate = self._plane.address, self._plane.certificate.read_bytes()
@@ -112,13 +115,15 @@ class Container:
                 self._register(name, pool)
                 pool["status"] = "RUNNING"
             manifests.install_gke_dns(self._kube)
+            manifests.install_default_storage_class(self._kube)
             manifests.install_gke_crds(self._kube, cluster)
 
         return self._operate(request, "CREATE_CLUSTER", name, cluster, self._durations.cluster, finish)
 
     def _update_cluster(self, request: Request, name: str) -> Json:
         cluster = _find(self.clusters, name)
-        changes: Json = {key: request.body[key] for key in ("addonsConfig", "resourceLabels") if key in request.body}
+        whole = ("addonsConfig", "resourceLabels", "maintenancePolicy")
+        changes: Json = {key: request.body[key] for key in whole if key in request.body}
         update = request.body.get("update", {})
         if "desiredNodePoolId" in update:
             autoscaling = update.get("desiredNodePoolAutoscaling")
@@ -135,6 +140,8 @@ class Container:
             cluster.get("addonsConfig", {}).pop(addon, None)
         if "resourceLabels" in changes:
             cluster.pop("resourceLabels", None)
+        if "resourceLimits" in changes.get("autoscaling", {}):
+            cluster.get("autoscaling", {}).pop("autoprovisioningNodePoolDefaults", None)
         _mirror_old_fields(merge(cluster, changes), changes)
         cluster["status"] = "RECONCILING"
         install = partial(manifests.install_gke_crds, self._kube, cluster)
@@ -160,13 +167,16 @@ class Container:
         if not self._compute.reserve(name.split("/")[1], pool):
             request.fault = "stockout"
         cluster["nodePools"].append(pool)
+        if request.fault == "short":
+            self._set_nodes(cluster, pool, nodes.build(cluster["name"], pool, self._topology(name, pool))[1:])
         return self._operate(
             request, "CREATE_NODE_POOL", name, pool, self._durations.pool, lambda: self._register(name, pool)
         )
 
     def _update_pool(self, request: Request, name: str, pool_name: str) -> Json:
         pool, body = self._pool(name, pool_name), request.body
-        pool.update({key: body[key] for key in ("autoscaling", "management", "locations") if key in body})
+        whole = ("autoscaling", "management", "locations", "maintenancePolicy")
+        pool.update({key: body[key] for key in whole if key in body})
         pool["config"].update({key: body[key] for key in ("workloadMetadataConfig", "gvnic") if key in body})
         for key in ("labels", "taints"):
             if key in body:
@@ -267,7 +277,7 @@ class Container:
                 failure = "UNKNOWN", str(error)
             with self._server.lock:
                 operation.update(status="DONE", endTime=timestamp())
-                target["status"] = "ERROR" if failure else "RUNNING"
+                target["status"] = FAILED_STATUSES.get(request.fault or "", "ERROR") if failure else "RUNNING"
                 if failure:
                     code, message = failure
                     status, number = ("UNKNOWN", 2) if code == "UNKNOWN" else ("RESOURCE_EXHAUSTED", 8)
@@ -275,7 +285,8 @@ class Container:
                     target.update(statusMessage=message, conditions=conditions)
                     operation.update(statusMessage=message, detail=message, error={"code": number, "message": message})
                     operation["nodepoolConditions" if "POOL" in kind else "clusterConditions"] = conditions
-                    self._compute.release(target)
+                    if request.fault != "short":
+                        self._compute.release(target)
 
         request.later(seconds, finish)
         return operation

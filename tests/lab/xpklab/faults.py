@@ -19,8 +19,14 @@ OPERATION_FAILURES = {
         "[GCE_STOCKOUT]: Requested resource is exhausted: "
         "the zone does not have enough resources available to fulfill the request.",
     ),
+    "queued": ("GCE_STOCKOUT", "Due to a lack of capacity, the nodes will be created asynchronously."),
+    "short": ("UNKNOWN", "1 node is not ready."),
     "quota": ("GCE_QUOTA_EXCEEDED", "[GCE_QUOTA_EXCEEDED]: Insufficient quota to satisfy the request."),
 }
+
+
+# What a pool is afterwards, if not in ERROR.
+FAILED_STATUSES = {"queued": "PROVISIONING", "short": "RUNNING_WITH_ERROR"}
 
 
 class Faults:

@@ -59,6 +59,12 @@ def install_gke_dns(kube: Kube) -> None:
         kube.call("POST", "/apis/apps/v1/namespaces/kube-system/deployments", deployment, ignore=409)
 
 
+def install_default_storage_class(kube: Kube) -> None:
+    metadata = {"name": "standard-rwo", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}}
+    fields = {"metadata": metadata, "provisioner": "pd.csi.storage.gke.io", "volumeBindingMode": "WaitForFirstConsumer"}
+    kube.call("POST", "/apis/storage.k8s.io/v1/storageclasses", fields, ignore=409)
+
+
 def install_gke_crds(kube: Kube, cluster: Json) -> None:
     for setting, *names in GKE_KINDS:
         if reduce(lambda fields, key: fields.get(key, {}), setting.split("."), cluster):

@@ -19,6 +19,7 @@ from .errors import ApiError
 from .faults import Faults
 
 BOUNDARY = "lab-batch"
+PAGE_SIZE = 3
 
 
 @dataclass
@@ -99,7 +100,8 @@ class Server(ThreadingHTTPServer):
                 raise ApiError("UNAUTHENTICATED", "Request had invalid authentication credentials.")
             request.fault = self.faults.take(request.method, request.path, request.payload.decode())
             Faults.refuse(request.fault)
-        return handler(request, *groups)
+        reply = handler(request, *groups)
+        return reply if isinstance(reply, bytes) or request.path.startswith("/lab/") else _page_of(reply, request)
 
     def _route(self, request: Request) -> tuple[Handler, tuple[str, ...]]:
         for method, pattern, handler in self.routes:
@@ -107,6 +109,16 @@ class Server(ThreadingHTTPServer):
                 return handler, match.groups()
         self.unknown.append(f"{request.method} {request.path}")
         raise ApiError("NOT_FOUND", f"The lab has no route for {request.method} {request.path}.")
+
+
+def _page_of(reply: Json, request: Request) -> Json:
+    """Google's lists come in pages, of a size that the server chooses. Those of GKE do not."""
+    start = int(request.query.get("pageToken") or 0)
+    for key in ("items", "instances"):
+        if request.method == "GET" and isinstance(items := reply.get(key), list):
+            more = {"nextPageToken": str(start + PAGE_SIZE)} if start + PAGE_SIZE < len(items) else {}
+            return reply | {key: items[start : start + PAGE_SIZE]} | more
+    return reply
 
 
 class _Connection(BaseHTTPRequestHandler):

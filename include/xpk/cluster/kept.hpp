@@ -1,0 +1,15 @@
+#pragma once
+
+#include "xpk/cluster/inside.hpp"
+
+/// A flag that is left out keeps what the cluster has. These complete a spec by that rule.
+namespace xpk::cluster {
+
+/// The size, from the pools that have the spec's hardware.
+void keep_size(Spec& spec, std::span<const gcloud::NodePool> pools);
+
+/// What only the cluster's records tell: that it is auto-provisioned, and the size of pools that
+/// start empty or are not xpk's. `cluster` may be null.
+void keep_recorded(Spec& spec, const Inside& inside, const gcloud::Cluster* cluster);
+
+}  // namespace xpk::cluster
