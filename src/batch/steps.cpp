@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/data.hpp"
+
 namespace xpk::batch {
 namespace {
 
@@ -9,38 +11,54 @@ namespace {
 struct JobStep {
   std::int64_t nodes = 0;  ///< 0 unless it is given as a number.
   std::int64_t tasks = 0;
+  std::int64_t tasks_per_node = 0;
   bool names_nodes = false;
   bool asks_for_a_name = false;  ///< Whether its command is `hostname`, which any task can answer.
   bool is_in_background = false;
 
   static JobStep parse(std::string_view text) {
     std::string line(text.substr(0, text.find(" #")));
-    std::ranges::replace_if(line, [](char c) { return has(std::string_view("\t\n\\"), c); }, ' ');
+    std::ranges::replace_if(line, [](char c) { return has(std::string_view("\t\n\\`"), c); }, ' ');
     std::erase_if(line, [](char c) { return c == '"' || c == '\''; });
     std::vector<std::string_view> words = split(line, ' ');
     std::erase(words, "");
-    JobStep step{.is_in_background = trim(line).ends_with('&') && !trim(line).ends_with("&&")};
-    for (std::size_t index = 0; index < words.size(); ++index) {
-      const std::string_view word = words[index];
-      step.asks_for_a_name = split(word, ')').front() == "hostname";
-      // The command's own options follow it. An option's value follows one that has none attached.
-      const std::string_view last = index == 0 ? "" : words[index - 1];
-      const bool may_be_a_value = (last.starts_with("--") && !has(last, '=')) ||
-                                  (last.starts_with('-') && last.size() == 2);
-      if (step.asks_for_a_name || (!word.starts_with('-') && !may_be_a_value)) break;
-      step.read_option(word, index + 1 < words.size() ? words[index + 1] : "");
-    }
+    JobStep step{.is_in_background = std::ranges::any_of(words, [](std::string_view word) {
+                   return word.ends_with('&') && !word.ends_with("&&");
+                 })};
+    words.resize(words.size() +
+                 2);  // So that every option has a next word, and an empty one ends them.
+    std::size_t index = 0;
+    while (words[index].starts_with('-')) index += step.read_option(words[index], words[index + 1]);
+    step.asks_for_a_name = split(split(words[index], ')').front(), '/').back() == "hostname";
     return step;
   }
 
-  void read_option(std::string_view word, std::string_view next) {
+  /// Gives the number of words that it takes.
+  std::size_t read_option(std::string_view word, std::string_view next) {
     const bool is_long = word.starts_with("--");
-    const std::string_view name = word.substr(0, is_long ? word.find('=') : 2);
-    const std::string_view value =
-        name == word ? next : word.substr(name.size() + (is_long ? 1 : 0));
-    if (name == "-N" || name == "--nodes") nodes = parse_integer(value).value_or(0);
-    if (name == "-n" || name == "--ntasks") tasks = parse_integer(value).value_or(0);
-    if (name == "-w" || name == "--nodelist") names_nodes = !contains(value, "NODELIST");
+    // Letters can be joined, and the first that is no switch takes the rest.
+    const std::size_t start =
+        is_long ? 2 : std::min(word.find_first_not_of("EHIkKlOQsuvXZ", 1), word.size());
+    const std::size_t end = std::min(is_long ? word.find('=') : start + 1, word.size());
+    const std::string_view name = word.substr(start, end - start);
+    const bool is_attached = end < word.size();
+    if (!is_attached && (name.empty() || next.starts_with('-') || is_a_switch(word))) return 1;
+    const std::string_view value = is_attached ? word.substr(end + (is_long ? 1 : 0)) : next;
+    const std::int64_t number = parse_integer(value).value_or(0);
+    if (name == "N" || name == "nodes") nodes = number;
+    if (name == "n" || name == "ntasks") tasks = number;
+    if (name == "ntasks-per-node") tasks_per_node = number;
+    if (name == "w" || name == "nodelist") names_nodes = !contains(value, "NODELIST");
+    return is_attached ? 1 : 2;
+  }
+
+  /// The script has the list of them, as patterns of a `case`.
+  static bool is_a_switch(std::string_view word) {
+    const std::string_view script = data::text("scripts/batch_srun.sh");
+    return word.starts_with("--no-") ||
+           std::ranges::any_of(lines(script), [&](std::string_view line) {
+             return line.ends_with(") ;;") && has(split(split(line, ')').front(), ' '), word);
+           });
   }
 };
 
@@ -58,7 +76,9 @@ void check_steps(Problems& problems, const Script& script, const Layout& layout)
     const bool is_for_all_tasks =
         step.tasks == 0 || step.tasks == tasks || step.tasks == layout.slurm_ntasks();
     const bool is_for_some = (step.names_nodes && nodes > 1) ||
-                             (step.nodes != 0 && step.nodes < nodes) || !is_for_all_tasks;
+                             (step.nodes != 0 && step.nodes < nodes) || !is_for_all_tasks ||
+                             (!layout.is_array && step.tasks_per_node != 0 &&
+                              step.tasks_per_node < layout.tasks_per_pod);
     if (step.nodes > nodes || (!is_for_all_tasks && step.tasks > tasks)) {
       problems.add(fmt::format("{} asks for more than the job's {} and {}", place,
                                count_of(nodes, "node"), count_of(tasks, "task")),

@@ -204,7 +204,30 @@ class ClusterSetup {
     for (const plan::Step& step : steps.first(*first_loss)) preliminaries.add(step);
     executor().run(preliminaries);
     if (cloud_.cluster) observe_cluster_again();
-    return plan_again(changes);
+    bool goes_on = false;
+    try {
+      goes_on = plan_again(changes);
+    } catch (const Error& error) {  // As when there is no answer.
+      if (error.fault() == Fault::interrupted) throw;
+      session_.console().report(error);
+    }
+    if (!goes_on) restore_quota();
+    return goes_on;
+  }
+
+  /// It has been lowered for pools that are now to stay.
+  void restore_quota() {
+    if (!cloud_.cluster) return;
+    cluster::Spec same_size = spec_;
+    same_size.keeps.size = true;
+    cluster::keep_size(same_size, cloud_.cluster->pools);
+    if (cloud_.compare(same_size).empty()) {
+      executor().run(cluster::plan_settlement(same_size, cloud_, inside_, link_.context));
+    } else {
+      session_.console().note(
+          "The quota is lowered already. To restore it, run `cluster create` with the cluster's "
+          "old flags.");
+    }
   }
 
   bool plan_again(cluster::Changes& changes) {
@@ -220,21 +243,34 @@ class ClusterSetup {
     }
   }
 
-  /// GKE would fill a pool that it has no VMs for at some later hour, and bill for it.
+  /// GKE would fill a pool that it has no VMs for at some later hour, and bill for it. One that has
+  /// some of its VMs is the user's to give up.
   void cancel_unfilled_pools(const cluster::Changes& changes,
                              std::span<const plan::Outcome> outcomes) {
-    plan::Plan plan;
+    Strings unfilled;
     for (const auto& [id, pool] : changes.new_pools) {
-      const plan::Outcome& outcome = outcomes[id];
-      if (outcome.status != plan::Outcome::Status::failed ||
-          outcome.failure.kind != plan::ErrorKind::no_capacity)
-        continue;
-      plan.add(
-          {.title = fmt::format("Cancel node pool {}, which GKE may fill and bill later", pool),
-           .action = gcloud::delete_node_pool(cloud_.cluster.value().ref, pool),
-           .effect = plan::Effect::destroy});
+      if (outcomes[id].status == plan::Outcome::Status::failed &&
+          outcomes[id].failure.kind == plan::ErrorKind::no_capacity)
+        unfilled.push_back(pool);
     }
+    if (unfilled.empty()) return;
     try {
+      const std::vector<cluster::Node> nodes =
+          cluster::Occupancy::observe(executor(), link_.context).nodes;
+      plan::Plan plan;
+      for (const std::string& pool : unfilled) {
+        plan::Operation removal = gcloud::delete_node_pool(cloud_.cluster.value().ref, pool);
+        if (const auto count = std::ranges::count(nodes, pool, &cluster::Node::pool); count > 0) {
+          session_.console().note(
+              fmt::format("Node pool {} has {}, so it stays and is billed. To delete it: {}", pool,
+                          count_of(count, "node"), shell_join(removal.start.argv)));
+          continue;
+        }
+        plan.add(
+            {.title = fmt::format("Cancel node pool {}, which GKE may fill and bill later", pool),
+             .action = std::move(removal),
+             .effect = plan::Effect::destroy});
+      }
       executor().run(plan);
     } catch (const plan::StepError& error) {
       session_.console().warn(error);  // It ends with the command.

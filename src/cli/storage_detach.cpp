@@ -109,6 +109,16 @@ struct StorageDelete {
           "the storage's own "
           "--instance, or use `gcloud filestore instances delete`.");
     }
+    if (attached.empty() && instance.cluster != link.cluster && session.common().agrees() &&
+        !session.only_shows()) {
+      throw Error(
+          Fault::failure,
+          fmt::format(
+              "Filestore instance {} is not attached to cluster {}, nor marked as made for it",
+              name, link.cluster),
+          "It may be someone else's, so --force does not delete it. Run the command without that, "
+          "and answer the question.");
+    }
     const auto make_plan = [&] {
       return link.is_local ? storage::plan_detach(attached, inventory, link.context)
                            : storage::plan_delete(instance, inventory, link.context);

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/environment.hpp"
 #include "xpk/plan/secrets.hpp"
 
 namespace xpk::cluster {
@@ -20,15 +21,36 @@ constexpr auto merged_flags =
 
 std::string_view before_equals(std::string_view word) { return word.substr(0, word.find('=')); }
 
+/// Refuses each $NAME and ${NAME} that would vanish. wordexp's own check also refuses ${NAME:-x}.
+void check_references(Problems& problems, std::string_view flag, std::string_view text) {
+  const Environment environment = Environment::of_this_process();  // Which wordexp reads.
+  char quote = 0;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const char c = text[index];
+    if ((c == '\'' || c == '"') && (quote == 0 || quote == c)) quote = quote == 0 ? c : '\0';
+    if (c == '\\' && quote != '\'') ++index;
+    if (c != '$' || quote == '\'') continue;
+    const bool has_braces = text.substr(index).starts_with("${");
+    const std::string_view rest = text.substr(index + (has_braces ? 2 : 1));
+    const std::string name(rest.begin(), std::ranges::find_if(rest, [](unsigned char next) {
+                             return std::isalnum(next) == 0 && next != '_';
+                           }));
+    if (name.empty() || (has_braces && !rest.substr(name.size()).starts_with('}')) ||
+        environment.find(name))
+      continue;
+    problems.add(fmt::format("{} has ${}, which is not set", flag, name), "Is it exported?");
+  }
+}
+
 Strings shell_words(Problems& problems, std::string_view flag, const std::string& text) {
   std::string line = replace_all(replace_all(text, "\r", ""), "\\\n", "");
   std::ranges::replace(line, '\n', ' ');
+  check_references(problems, flag, line);
   wordexp_t words{};
-  const int code = ::wordexp(line.c_str(), &words, WRDE_NOCMD | WRDE_UNDEF);
+  const int code = ::wordexp(line.c_str(), &words, WRDE_NOCMD);
   if (code != 0) {
     const char* hint = "A quote or a bracket is not closed.";
     if (code == WRDE_CMDSUB) hint = "xpk runs no command substitution. Let your shell do it.";
-    if (code == WRDE_BADVAL) hint = "It has a $VARIABLE that is not set. Is it exported?";
     if (code == WRDE_BADCHAR) hint = "Put quotes around any of | & ; < > ( ) { }.";
     problems.add(fmt::format("{} cannot be split into words", flag), hint);
     return {};

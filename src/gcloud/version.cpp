@@ -16,9 +16,9 @@ int first_release_with(std::string_view flag) {
 }  // namespace
 
 std::optional<int> installed_version(const Environment& environment) {
-  const std::optional<Path> program = process::find_program("gcloud", environment);
-  if (!program) return std::nullopt;
-  const Path file = std::filesystem::canonical(*program).parent_path().parent_path() / "VERSION";
+  const std::optional<Path> found = process::find_program("gcloud", environment);
+  if (!found) return std::nullopt;
+  const Path file = std::filesystem::canonical(*found).parent_path().parent_path() / "VERSION";
   std::error_code error;
   if (!std::filesystem::is_regular_file(file, error)) return std::nullopt;
   const std::int64_t major = parse_integer(split(read_file(file), '.').front()).value_or(0);

@@ -178,9 +178,13 @@ bool IgnoreRules::may_keep_within(std::string_view folder, Verdict verdict) cons
 }
 
 bool IgnoreRules::asks_for(std::string_view path) const {
-  const std::string neighbour = std::string(path.substr(0, path.rfind('/') + 1)) + "\x01";
+  // A rule that takes any of these, such as *.json or .*, does not mean this file in particular.
+  const std::string folder(path.substr(0, path.rfind('/') + 1));
+  const Strings neighbours = {folder + "\x01", folder + ".\x01",
+                              folder + "\x01" + Path(path).extension().string()};
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
-    return rule.keeps && rule.glob.matches(path) && !rule.glob.matches(neighbour);
+    const auto matches = [&](std::string_view any) { return rule.glob.matches(any); };
+    return rule.keeps && matches(path) && std::ranges::none_of(neighbours, matches);
   });
 }
 

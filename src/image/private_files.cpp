@@ -69,13 +69,17 @@ bool is_a_key(std::string_view content) {
 Strings ignored_by_git(plan::Executor& executor, const Path& folder) {
   const std::optional<bool> has_rules = has_git_rules(folder);
   if (!has_rules) return {};
-  const plan::Run list = {.argv = {"git", "-C", folder, "ls-files", "-z", "--others", "--ignored",
-                                   "--exclude-standard", "--directory"}};
+  const auto ask = [&](const Strings& arguments) {
+    plan::Run run = {.argv = {"git", "-C", folder}};
+    append(run.argv, arguments);
+    return executor
+        .attempt(plan::Plan({{"Ask git what it ignores", run}}), plan::Progress::Style::quiet)
+        .front();
+  };
   const plan::Outcome reply =
-      executor
-          .attempt(plan::Plan({{"Ask git what it ignores", list}}), plan::Progress::Style::quiet)
-          .front();
-  if (!reply.answered() && *has_rules) {
+      ask({"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"});
+  // git fails to list a folder that lies within an ignored one.
+  if (!reply.answered() && *has_rules && !ask({"check-ignore", "--quiet", "."}).answered()) {
     throw Error(
         Fault::failure, "cannot tell what git ignores in " + folder.string(),
         reply.failure.cause + "\nMend that, or name what to leave out in a .dockerignore there.");

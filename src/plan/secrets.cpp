@@ -29,8 +29,14 @@ bool names_a_secret(std::string_view word) {
        "_key",     "-key",          "apikey",   "accesskey", "privatekey", "clientkey",
        "key-data", "authorization", "_pass",    "-pass",     ".pass",      "_pwd",
        "-pwd",     "passphrase",    "_pat",     "_auth",     "cookie"});
-  const std::string name = lower(word);
-  return std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
+  static constexpr auto parts =
+      std::to_array<std::string_view>({"password", "passwd", "secret", "pass", "dbpass"});
+  std::string name = lower(word);
+  name.erase(name.find_last_not_of("0123456789_") + 1);  // As in HF_TOKEN_2.
+  if (std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); }))
+    return true;
+  return std::ranges::any_of(split(name, '_'),
+                             [&](std::string_view part) { return has(parts, part); });
 }
 
 bool is_a_secret_flag(std::string_view word) {
@@ -80,7 +86,7 @@ Span secret_at(std::string_view text, std::size_t begin, std::size_t end) {
   const std::string_view rest = text.substr(end);
   if (looks_like_a_token(word)) return {begin, end};
   if (is_a_secret_flag(word) && rest.starts_with(' '))
-    return value_at(text, text.find_first_not_of(' ', end));
+    return value_at(text, text.find_first_not_of(" \\\n", end));
   // The second is how Kubernetes quotes a variable in an error.
   const bool is_a_variables = (word == "value" && text.substr(0, begin).ends_with('"')) ||
                               (word == "Value" && rest.starts_with(":\""));

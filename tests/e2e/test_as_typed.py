@@ -73,13 +73,19 @@ def test_a_lost_node_is_a_cause_to_restart(bare, line, restarts):
 def test_a_plan_in_text_shows_no_secret_and_a_saved_one_is_private(bare):
     (bare.folder / "vars").write_text("MINE\nURL=db/${MINE}\nSTEPS=plain")
     (saved := bare.folder / "saved").touch(0o644)
-    line = f"{WORKLOAD} --env-file vars --env DB_PASS=hunter2 --output-manifest-file saved --command"
-    result = bare.xpk(line, "fit --password hunter2 --api-key=hunter2", env={"MINE": "hunter2"})
+    line = f"{WORKLOAD} --env-file vars --env DB_PASS=hunter2 --env SECRET_KEY_BASE=hunter2"
+    line += " --env HF_TOKEN_2=hunter2 --output-manifest-file saved --command"
+    result = bare.xpk(line, "fit --password \\\n hunter2 --api-key=hunter2", env={"MINE": "hunter2"})
     assert "hunter2" not in result.out + result.err
     assert "plain" in result.out
-    assert saved.read_text().count("hunter2") == 5
+    assert saved.read_text().count("hunter2") == 7
     assert saved.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_private_cluster_opens_no_dns_endpoint(bare):
     assert "dns-access" not in bare.xpk(f"{CLUSTER} --tpu-type v5p-8 --spot --authorized-networks 192.0.2.0/24").out
+
+
+def test_custom_arguments_may_provide_for_an_unset_variable(bare):
+    line = f"{CLUSTER} --tpu-type v5p-8 --spot"
+    assert "--network=x" in bare.xpk(line, "--custom-cluster-arguments=--network=${NET:-x} --tags='$A'").out

@@ -177,10 +177,12 @@ def test_every_task_gets_the_address_of_the_head_node(image: Shell) -> None:
 
 
 @pytest.mark.parametrize(
-    ("call", "complaint"), [("-n1 ./prepare", "cannot wait for it"), ("-N 3 ./a", "asks for more")]
+    ("call", "complaint"), [("-ln1 ./prepare", "cannot wait for it"), ("-N 3 ./a", "asks for more")]
 )
 def test_an_srun_that_cannot_be_followed_is_refused_by_its_line(bare: Shell, call: str, complaint: str) -> None:
-    (bare.folder / "job.sh").write_text(f"srun -n1 ./serve &\nsrun {call}\nsrun ./fit -n 9")
+    (bare.folder / "job.sh").write_text(
+        f"srun -n1 ./serve & at=`srun -N1 /bin/hostname`\nsrun {call}\nsrun --label ./fit -n 9"
+    )
     [error] = [line for line in bare.xpk(f"{DRY_RUN} job.sh -N2", code=2).err.splitlines() if "error" in line]
     assert error.startswith("error: job.sh:2: srun")
     assert complaint in error

@@ -209,6 +209,9 @@ def test_only_the_filestore_that_is_meant_is_deleted_even_after_its_cluster(lab)
     lab.xpk(f"{create} home --instance ours --mount-point /home")
     lab.xpk(f"{create} other --instance home --mount-point /other")
     assert "does not lie in" in lab.xpk("storage delete home --cluster demo --force", code=1).err
+    theirs = "filestore instances create theirs --location us-central1-a --tier BASIC_HDD --network name=default"
+    lab.run("gcloud", *theirs.split(), "--file-share=name=v,capacity=1TB")
+    assert "someone else's" in lab.xpk("storage delete theirs --cluster demo --force", code=1).err
 
     lab.kubectl("create namespace ranking-system")
     lab.kubectl("create cronjob nightly --namespace=ranking-system --image=lab.invalid/i", "--schedule=0 0 1 1 *")

@@ -56,8 +56,9 @@ TEST_F(Pack, WithholdsCredentialsUnlessARuleNamesThem) {
   add("account.json", R"({"type": "service_account", "private_key": "abc"})");
   add("src/test.py", "KEY = '''\n" + key);
 
-  EXPECT_THAT(pack_with("!src\n!**").withheld, ElementsAre(".env.local", ".git", "account.json",
-                                                           "deploy", "src/.NETRC", "src/.ssh"));
+  EXPECT_THAT(
+      pack_with("!src\n!**\n!*.json\n!.*").withheld,
+      ElementsAre(".env.local", ".git", "account.json", "deploy", "src/.NETRC", "src/.ssh"));
   EXPECT_THAT(tar({"--list"}), ElementsAre("app/", "app/src/", "app/src/test.py"));
   pack_with("!.env*\n!deploy\n!src/.ssh/hosts");
   EXPECT_THAT(tar({"--list"}),
