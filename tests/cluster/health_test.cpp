@@ -21,8 +21,8 @@ struct Health : testing::Test {
       }
       return test::printed(Json{{"items", items}}.dump());
     };
-    const std::vector replies = {list({"ConfigMap", "Deployment"}), list({"ClusterQueue"}),
-                                 list({"LocalQueue"}), list({})};
+    const std::vector replies = {list({"ConfigMap"}), list({"ClusterQueue"}), list({"LocalQueue"}),
+                                 list({}), list({"Deployment"})};
     const std::vector<Finding> findings =
         judge_health({.cluster = "demo", .context = {"c"}}, replies);
     return *std::ranges::find(findings, subject, &Finding::subject);

@@ -160,7 +160,7 @@ TEST(ComparePools, APoolThatRunsWithAnErrorIsReplacedOnlyIfItIsShortOfNodesAndId
   world.inside.tenants["demo-np-1"] = {"train"};
   EXPECT_TRUE(world.cloud.learn_from(world.inside, spec_of(options)));
   EXPECT_THAT(removed_by(world.cloud.compare(spec_of(options))),
-              ElementsAre("demo-np-2: it is in ERROR"));
+              ElementsAre("demo-np-2: it is broken"));
   EXPECT_THAT(
       test::titles(plan_settlement(spec_of(options), world.cloud, world.inside, {.name = "test"})),
       ElementsAre("Record 2 slices of v5p-16", "Set up the queue for 16 chips"));

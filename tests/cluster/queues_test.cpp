@@ -89,11 +89,10 @@ TEST(Queue, KeepsTheUsersLimitsUpToWhatAllVmsHave) {
   EXPECT_THAT(quotas_in(world.plan(options)), Contains("1xv6e-64 cpu 2880"));
 }
 
-TEST(Queue, SaysWhenALimitIsDropped) {
+TEST(Queue, KeepsALimitThatIsLeftOut) {
   Options options = options_for("v5p-8", 1);
   options.cpu_limit = "100";
-  EXPECT_THAT(World::after(options).plan(options_for("v5p-8", 1)).notes(),
-              ElementsAre(HasSubstr("Without --cpu-limit")));
+  EXPECT_TRUE(World::after(options).plan(options_for("v5p-8", 1)).empty());
 }
 
 TEST(Queue, ListsTheCpusOfACpuTypeOnce) {

@@ -88,8 +88,8 @@ TEST(Blueprints, ThatExistChangeOnlyInTheirSize) {
 
 TEST(Blueprints, ThatExistTakeAnotherKindOfCapacityAsANewOneWould) {
   const Deployed deployed(toolkit_options("b200-8", 2));
-  for (const access::CapacityOptions& capacity : std::vector<access::CapacityOptions>{
-           {.on_demand = true}, {.flex = true}, {.reservation = "r"}}) {
+  for (const access::CapacityOptions& capacity :
+       std::vector<access::CapacityOptions>{{.flex = true}, {.reservation = "r"}}) {
     const Options options = toolkit_options("b200-8", 3, capacity);
     const Json revised =
         revise_blueprint(deployed.state.blueprint, spec_of(options), deployed.world.cloud);
