@@ -11,8 +11,13 @@ constexpr auto exclusion_flag = "--add-maintenance-exclusion-until-end-of-suppor
 constexpr int gcloud_for_clusters = 545;
 constexpr int gcloud_for_pools = 569;
 
+bool is_deployed(const Spec& spec) {
+  return spec.provisioning.provisioner == Provisioner::gcluster;
+}
+
 bool has_accelerators_to_guard(const Spec& spec) {
-  return spec.scope == Scope::whole && spec.device.kind != hardware::Kind::cpu;
+  return (spec.scope == Scope::whole || is_deployed(spec)) &&
+         spec.device.kind != hardware::Kind::cpu;
 }
 
 bool is_in_a_channel(const gcloud::Cluster& cluster) {
@@ -46,7 +51,7 @@ plan::StepIds add_exclusions(plan::Plan& plan, const Spec& spec, const Cloud& cl
     return after;
   const gcloud::Cluster& cluster = *cloud.cluster;
   plan::Chain steps{plan, std::move(after)};
-  if (spec.autoprovisioning || spec.gcloud_version < gcloud_for_pools) {
+  if (spec.autoprovisioning || is_deployed(spec) || spec.gcloud_version < gcloud_for_pools) {
     const WallTime now = wall_time();
     if (cluster.excluded_until < format_time(now + std::chrono::days(30))) {
       steps.add("Keep GKE from upgrading the cluster's nodes",

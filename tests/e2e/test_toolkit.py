@@ -55,6 +55,7 @@ def test_the_bucket_lets_another_machine_resize_and_destroy_the_cluster(toolkit)
     lab.xpk(create)
     assert runs_of_gcluster(lab) == ["create", "deploy"]
     assert lab.get("configmap ultra-metadata-configmap")["data"]["provisioner"] == "gcluster"
+    assert list(cluster_in(lab, "ultra")["maintenancePolicy"]["window"]["maintenanceExclusions"]) == ["xpk"]
 
     shutil.rmtree(lab.folder / "xpkclusters")
     lab.xpk(f"{create} --num-nodes 3 --force")
