@@ -46,7 +46,9 @@ std::string selector_of(const Subject& subject, const PodChoice& choice) {
 
 std::vector<Pod> in_order(std::vector<Pod> pods) {
   std::ranges::sort(pods, {}, [](const Pod& pod) {
-    return std::tie(pod.job, pod.slice, pod.worker, pod.attempt, pod.created);
+    // Times count whole seconds, and a pod can be replaced within one.
+    return std::tuple_cat(std::tie(pod.job, pod.slice, pod.worker, pod.attempt, pod.created),
+                          std::tuple(!pod.is_gone, !pod.has_ended()));
   });
   return pods;
 }

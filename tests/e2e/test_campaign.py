@@ -112,7 +112,11 @@ def test_every_step_can_be_spoiled(saboteur, name):
 
 @pytest.mark.parametrize(
     "line",
-    ["cluster delete --cluster demo", f"{SUBMIT} train --command new", f"{CLUSTER} demo --tpu-type v5p-16"],
+    [
+        "cluster delete --cluster demo",
+        f"{SUBMIT} train --command new",
+        f"{CLUSTER} demo --tpu-type v5p-16 --num-slices 1",
+    ],
 )
 def test_no_failed_or_garbled_read_stands_in_for_consent(saboteur, line):
     stage = Stage(saboteur, [TPUS, f"{SUBMIT} train --command old"])

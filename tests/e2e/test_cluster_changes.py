@@ -30,15 +30,16 @@ def test_a_cluster_grows_shrinks_and_changes_type_and_asks_before_each_loss(lab)
     submit(lab, "life", "train", "--tpu-type v5p-16 --num-slices 2")
     assert "placed 4 of 4 pods" in lab.place("train")
 
-    preview = lab.xpk(f"{create} v5p-16 --preview")
+    shrink = f"{create} v5p-16 --num-slices 1"
+    preview = lab.xpk(f"{shrink} --preview")
     assert "- Delete node pool life-np-1" in preview.out
     assert "Running on it: train." in preview.out
-    unanswered, declined = (lab.xpk(f"{create} v5p-16", stdin=answer, code=1) for answer in ("", "n\n"))
+    unanswered, declined = (lab.xpk(shrink, stdin=answer, code=1) for answer in ("", "n\n"))
     assert "Running on it: train." in unanswered.err
     assert "--force" in unanswered.err
     assert changes_in(preview) == changes_in(unanswered) == changes_in(declined) == []
 
-    lab.xpk(f"{create} v5p-16", stdin="y\n")
+    lab.xpk(shrink, stdin="y\n")
     assert sorted(pools_of(lab, "life")) == ["life-np-0", "life-np-x"]
     assert pools_of(lab, "life")["life-np-0"]["etag"] == first
     assert claims_of(lab, "life") == ({"v5p-16": "2"}, 8)

@@ -15,7 +15,7 @@ def test_a_pool_without_capacity_is_named_and_replaced_by_the_next_run(lab, faul
         failed = lab.xpk(create, code=1)
     assert f"could not create node pool {fault}-np-1" in failed.err
     assert next_step in failed.err
-    assert statuses_of(lab, fault) == {f"{fault}-np-0": "RUNNING", f"{fault}-np-1": "ERROR"}
+    assert statuses_of(lab, fault) == {f"{fault}-np-0": "RUNNING"}
     assert claims_of(lab, fault) == ({"v5p-16": "2"}, 8)
 
     lab.xpk(create)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import select
 import signal
 import subprocess
 import tarfile
@@ -78,10 +79,13 @@ def test_nothing_outlives_a_killed_supervisor_or_survives_a_reboot(laptop):
     laptop.start("two", STAY, ONE_POD)
     laptop.await_lines("two", "up", 1)
     everything = [*supervisors_of(laptop), *laptop.processes().values()]
+    handles = [os.pidfd_open(pid) for pid in everything]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in everything:
             os.kill(pid, number)
-    eventually(lambda: not laptop.processes())
+    for handle in handles:  # A process holds its locks for a while after it has lost its name.
+        assert select.select([handle], [], [], 60)[0]
+        os.close(handle)
     laptop.xpk(f"cluster create {DEMO} {ONE_POD}")
     assert laptop.pod_processes() == {}
     assert laptop.workload("describe two --output json").json["pods"] == {"failed": 1, "wanted": 1}
