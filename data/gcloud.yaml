@@ -51,3 +51,6 @@ first_release:
   --enable-legacy-lustre-port: 530
   --enable-slice-controller: 581
   --flex-start: 516
+
+# The same for --add-maintenance-exclusion-until-end-of-support, which came to each command in turn.
+first_release_with_exclusions: {clusters: 545, node-pools: 569}

@@ -45,7 +45,6 @@ done
 if [[ $1 != */* && -f $1 && -x $1 ]] && ! command -v -- "$1" >/dev/null; then
   set -- "./$1" "${@:2}" # srun also looks in the working directory.
 fi
-if [[ $xpk_tasks == "$SLURM_NTASKS" ]]; then xpk_tasks=''; fi
 # A task of an array is a job of its own.
 if [[ $SLURM_ARRAY_TASK_ID || ! $xpk_list$xpk_nodes$xpk_tasks$xpk_per_node ]]; then exec -- "$@"; fi
 

@@ -101,7 +101,10 @@ Json make_job(const Spec& spec, Json pod_template) {
   Json& labels = job["metadata"]["labels"] = {{kube::label::queue, kube::local_queue},
                                               {kube::label::profile, profile},
                                               {mode_label, "Slurm"}};
-  if (spec.time_limit.count() > 0) {
+  // Kueue's limit is for the whole job. Pods that take turns must each have all of the time.
+  if (spec.time_limit.count() > 0 && spec.layout.pods() > spec.layout.pods_at_once) {
+    pod_template["spec"]["activeDeadlineSeconds"] = spec.time_limit.count();
+  } else if (spec.time_limit.count() > 0) {
     labels["kueue.x-k8s.io/max-exec-time-seconds"] = std::to_string(spec.time_limit.count());
   }
   job["metadata"]["annotations"][script_annotation] = spec.script.path;

@@ -186,12 +186,9 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
   spec.files = make_files(problems, choices, spec.layout);
   spec.needs = storage::make_needs(problems, options.mounts, kube::default_namespace);
   spec.needs.vms = spec.layout.pods_at_once;
+  spec.needs.may_share_vms = true;
   spec.demand = make_demand(problems, choices, spec.layout);
   if (const Choice* time = choices.find("time")) spec.time_limit = check_time(problems, *time);
-  if (spec.time_limit.count() > 0 && spec.layout.pods() > spec.layout.pods_at_once) {
-    problems.note(fmt::format("The time limit of {} is for the whole array, and not for each task.",
-                              describe(spec.time_limit)));
-  }
   const Choice* requeue = choices.find_one(problems, {"requeue", "no-requeue"});
   spec.requeues = requeue == nullptr || requeue->option == "requeue";
   if (const Choice* partition = choices.find("partition")) {

@@ -38,11 +38,12 @@ struct JobStep {
     const bool is_long = word.starts_with("--");
     // Letters can be joined, and the first that is no switch takes the rest.
     const std::size_t start =
-        is_long ? 2 : std::min(word.find_first_not_of("EHIkKlOQsuvXZ", 1), word.size());
+        is_long ? 2 : std::min(word.find_first_not_of("EHlOQsuvXZ", 1), word.size());
     const std::size_t end = std::min(is_long ? word.find('=') : start + 1, word.size());
     const std::string_view name = word.substr(start, end - start);
     const bool is_attached = end < word.size();
-    if (!is_attached && (name.empty() || next.starts_with('-') || is_a_switch(word))) return 1;
+    const bool may_stand_alone = name.empty() || name == "I" || name == "k" || name == "K";
+    if (!is_attached && (may_stand_alone || next.starts_with('-') || is_a_switch(word))) return 1;
     const std::string_view value = is_attached ? word.substr(end + (is_long ? 1 : 0)) : next;
     const std::int64_t number = parse_integer(value).value_or(0);
     if (name == "N" || name == "nodes") nodes = number;
@@ -68,13 +69,20 @@ void check_steps(Problems& problems, const Script& script, const Layout& layout)
   if (!script.is_for_a_shell()) return;
   const int nodes = layout.is_array ? 1 : layout.pods_at_once;
   const int tasks = layout.is_array ? 1 : layout.tasks();
+  const std::string of_the_total =
+      layout.slurm_ntasks() < tasks
+          ? fmt::format(
+                " The job has {}, because its --ntasks counts those of each pod: add "
+                "--ntasks-per-node to make it the total.",
+                count_of(tasks, "task"))
+          : "";
   const std::vector<Call> calls = calls_in(script.text);
   for (const Call& call : calls) {
     if (call.program != "srun") continue;
     const JobStep step = JobStep::parse(call.rest);
     const std::string place = fmt::format("{}:{}: srun", script.path, call.line);
-    const bool is_for_all_tasks =
-        step.tasks == 0 || step.tasks == tasks || step.tasks == layout.slurm_ntasks();
+    const bool is_for_all_tasks = step.tasks == 0 || step.tasks == tasks ||
+                                  (layout.is_array && step.tasks == layout.slurm_ntasks());
     const bool is_for_some = (step.names_nodes && nodes > 1) ||
                              (step.nodes != 0 && step.nodes < nodes) || !is_for_all_tasks ||
                              (!layout.is_array && step.tasks_per_node != 0 &&
@@ -88,7 +96,8 @@ void check_steps(Problems& problems, const Script& script, const Layout& layout)
       problems.add(
           place + " is for some of the tasks, and the others cannot wait for it",
           "The whole script runs in each task. If they need neither its end nor its output, "
-          "end the line with &. Else run it in a job of its own.");
+          "end the line with &. Else run it in a job of its own." +
+              of_the_total);
     }
   }
 }

@@ -94,7 +94,7 @@ struct StorageDelete {
     }
     const gcloud::Filestore instance =
         cluster.place ? find(session, *cluster.place, name) : storage::local_instance(name);
-    const Strings attached = inventory.attached_to(instance);
+    Strings attached = inventory.attached_to(instance);
     if (link.is_local && attached.empty()) {
       throw Error(Fault::failure,
                   fmt::format("cluster {} has no storage on an instance {}", link.cluster, name));
@@ -120,12 +120,13 @@ struct StorageDelete {
           "and answer the question.");
     }
     const auto make_plan = [&] {
+      attached = inventory.attached_to(instance);
       return link.is_local ? storage::plan_detach(attached, inventory, link.context)
                            : storage::plan_delete(instance, inventory, link.context);
     };
-    return report(session,
-                  session.carry_out(planning(session, link, inventory, make_plan), "Delete it?"),
-                  name, attached, link.is_local);
+    const Session::Verdict verdict =
+        session.carry_out(planning(session, link, inventory, make_plan), "Delete it?");
+    return report(session, verdict, name, attached, link.is_local);
   }
 
   static bool is_gone(Session& session, const access::Target& cluster) {

@@ -139,20 +139,21 @@ plan::Plan Submitter::outline(const access::Link& link) const {
   save_manifest();
   plan::Plan plan;
   if (const auto look_up = workload::look_up_image(spec_, link)) plan.add(*look_up);
-  plan.then(submission_.checks).then(submission_.mounting.plan);
+  plan.then(submission_.checks);
   if (image_) plan.then(image_->outline(link));
   if (payload_) plan.then(payload_->outline());
-  return plan.then(submission_.changes);
+  return plan.then(submission_.mounting.plan).then(submission_.changes);
 }
 
 std::optional<Receipt> Submitter::submit(const access::Link& link) {
   if (!session_.confirm(submission_.changes, "Replace it?")) return std::nullopt;
-  for (const std::string& note : storage::prepare(session_.executor(), submission_.mounting))
-    session_.console().note(note);
+  // The push comes first, since only trying it shows whether the registry allows it.
   if (image_) spec_.image = image_->push(link);
   if (payload_) payload_->prepare();
   if (image_ || payload_) make_plan(link);
   save_manifest();
+  for (const std::string& note : storage::prepare(session_.executor(), submission_.mounting))
+    session_.console().note(note);
   workload::submit(session_.executor(), submission_);
   if (payload_) payload_->hand_over();
   return receipt_for(spec_, link, submission_.experiment_url);
@@ -164,7 +165,7 @@ void Submitter::save_manifest() const {
   if (file.empty()) return;
   std::error_code absent;  // It has the values of the variables, and an old file keeps its mode.
   if (fs::is_regular_file(file, absent))
-    fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write, absent);
+    fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
   write_file(file, to_yaml(submission_.jobset), 0600);
 }
 

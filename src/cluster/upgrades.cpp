@@ -1,5 +1,6 @@
 #include "xpk/cluster/upgrades.hpp"
 
+#include "xpk/base/data.hpp"
 #include "xpk/base/time.hpp"
 #include "xpk/gcloud/container.hpp"
 
@@ -7,9 +8,12 @@ namespace xpk::cluster {
 namespace {
 
 constexpr auto exclusion_flag = "--add-maintenance-exclusion-until-end-of-support";
-/// The first releases of gcloud that take it.
-constexpr int gcloud_for_clusters = 545;
-constexpr int gcloud_for_pools = 569;
+
+/// Whether the user's gcloud takes that flag for `clusters` or for `node-pools`.
+bool can_exclude(const Spec& spec, const char* noun) {
+  static const Json releases = data::json("gcloud.yaml").at("first_release_with_exclusions");
+  return spec.gcloud_version >= releases.at(noun).get<int>();
+}
 
 bool is_deployed(const Spec& spec) {
   return spec.provisioning.provisioner == Provisioner::gcluster;
@@ -26,7 +30,7 @@ bool is_in_a_channel(const gcloud::Cluster& cluster) {
 
 Strings cluster_exclusion(const Spec& spec, WallTime now) {
   Strings flags = {"--add-maintenance-exclusion-scope=no_minor_or_node_upgrades"};
-  if (spec.gcloud_version >= gcloud_for_clusters) {
+  if (can_exclude(spec, "clusters")) {
     append(flags, {"--add-maintenance-exclusion-name=xpk", exclusion_flag});
     return flags;
   }
@@ -42,7 +46,7 @@ Strings upgrade_flags(const Spec& spec, const gcloud::Cluster& cluster) {
   if (!has_accelerators_to_guard(spec)) return {};
   // GKE takes the one only outside a release channel, and the other only in one.
   if (!is_in_a_channel(cluster)) return {"--no-enable-autoupgrade"};
-  return spec.gcloud_version >= gcloud_for_pools ? Strings{exclusion_flag} : Strings();
+  return can_exclude(spec, "node-pools") ? Strings{exclusion_flag} : Strings();
 }
 
 plan::StepIds add_exclusions(plan::Plan& plan, const Spec& spec, const Cloud& cloud,
@@ -51,7 +55,7 @@ plan::StepIds add_exclusions(plan::Plan& plan, const Spec& spec, const Cloud& cl
     return after;
   const gcloud::Cluster& cluster = *cloud.cluster;
   plan::Chain steps{plan, std::move(after)};
-  if (spec.autoprovisioning || is_deployed(spec) || spec.gcloud_version < gcloud_for_pools) {
+  if (spec.autoprovisioning || is_deployed(spec) || !can_exclude(spec, "node-pools")) {
     const WallTime now = wall_time();
     if (cluster.excluded_until < format_time(now + std::chrono::days(30))) {
       steps.add("Keep GKE from upgrading the cluster's nodes",

@@ -58,6 +58,7 @@ void add_grants(Mounting& mounting, const Needs& needs, const Stock& stock,
     } else if (!has_number) {
       mounting.plan.note(warning("read the project's number, which --project-number can give"));
     } else {
+      mounting.has_grants = true;
       add_if_permitted(
           mounting, fmt::format("Grant {} on gs://{} to {}", role, bucket, kube::service_account),
           grant, warning("change the bucket's policy"));

@@ -57,16 +57,22 @@ void check_names(Problems& problems, const Needs& needs, const Stock& stock,
   }
 }
 
-void note_single_node_claims(Problems& problems, std::span<const Mount> mounts, const Needs& needs,
-                             const Stock& stock) {
+void check_single_node_claims(Problems& problems, std::span<const Mount> mounts, const Needs& needs,
+                              const Stock& stock) {
   if (needs.vms == 1 || !stock.claims) return;
   for (const Mount& mount : mounts) {
     const Json& modes =
         at(kube::find_object(*stock.claims, claim_identity(mount.claim, needs.space)),
            "/spec/accessModes");
     if (modes.empty() || has(modes, "ReadWriteMany") || has(modes, "ReadOnlyMany")) continue;
-    problems.note(fmt::format("The claim of {} is for one VM at a time, and the job has {}.",
-                              mount.origin, needs.vms));
+    const std::string misfit = fmt::format(
+        "claim of {} is for one VM at a time, and the job has {}", mount.origin, needs.vms);
+    // Kubernetes enforces that only for a disk. Its other pods would hold their chips for ever.
+    if (has(modes, "ReadWriteOncePod") || (mount.type == disk.name && !needs.may_share_vms)) {
+      problems.add("the " + misfit, "Use a claim that is ReadOnlyMany or ReadWriteMany.");
+    } else {
+      problems.note("The " + misfit + ".");
+    }
   }
 }
 
@@ -155,7 +161,7 @@ std::vector<Mount> choose_mounts(Problems& problems, const Needs& needs, const S
   }
   check_distinct_paths(problems, mounts);
   check_distinct_handles(problems, mounts, stock);
-  note_single_node_claims(problems, mounts, needs, stock);
+  check_single_node_claims(problems, mounts, needs, stock);
   return mounts;
 }
 

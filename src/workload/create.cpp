@@ -64,8 +64,8 @@ void check_secrets(Problems& problems, const Spec& spec, const State& state,
   }
 }
 
-/// `has_much_at_stake`: an old workload must not go, nor an image be pushed, for a JobSet that will
-/// be refused.
+/// `has_much_at_stake` if something is deleted, pushed, granted or made in the cloud before the
+/// submission. None of that may happen for a JobSet that will be refused.
 plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool has_much_at_stake) {
   plan::Plan plan;
   for (Json& job : jobs_to_validate(jobset)) {
@@ -170,7 +170,9 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link) 
             .effect = Effect::add,
             .after = std::move(before)});
 
-  submission.checks = plan_checks(link.context, jobset, state.existing || spec.build);
+  submission.checks =
+      plan_checks(link.context, jobset,
+                  plan.steps().size() > 1 || spec.build || submission.mounting.has_grants);
   return submission;
 }
 

@@ -43,7 +43,6 @@ TEST(TimeLimits, HaveSlurmsSixForms) {
 }
 
 TEST(TimeLimits, OfAnArrayInSeveralRoundsAreExplained) {
-  EXPECT_THAT(Reading("#SBATCH -a 1-9%3 -t 5\ntrue").notes(), HasSubstr("for the whole array"));
   EXPECT_EQ(Reading("#SBATCH -a 1-3%3 -t 5\ntrue").notes(), "");
 }
 

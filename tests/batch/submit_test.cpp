@@ -38,6 +38,18 @@ TEST(PlanSubmission, RetriesNothingAndLetsAnArrayOutliveAFailure) {
   EXPECT_EQ(text_at(job("--requeue"), "/podFailurePolicy/rules/0/action"), "Ignore");
 }
 
+TEST(PlanSubmission, GivesEachTaskOfAnArrayAllOfTheTimeLimit) {
+  const auto limits_of = [](const std::string& options) {
+    const Spec spec = spec_of(options);
+    const Json job = plan_submission(spec, State::assumed(spec), demo).objects.job;
+    return std::pair(entry_at(job, "/metadata/labels", "kueue.x-k8s.io/max-exec-time-seconds"),
+                     number_at(job, "/spec/template/spec/activeDeadlineSeconds"));
+  };
+  EXPECT_THAT(limits_of("-a 1-9%3 -t 5"), testing::Pair("", 300));
+  EXPECT_THAT(limits_of("-a 1-3%3 -t 5"), testing::Pair("300", 0));
+  EXPECT_THAT(limits_of("-N2 -t 5"), testing::Pair("300", 0));
+}
+
 TEST(PlanSubmission, GivesAJobTheGpusOfAVmUnlessItAsksForFewer) {
   const Json pod = pod_on("l4-8", "-n2");
   EXPECT_EQ(at(pod, "/containers/1/resources/limits").at(gpu_resource), "4");

@@ -171,6 +171,11 @@ def test_srun_runs_in_the_tasks_that_it_chooses(image: Shell, options: str, rank
     assert "".join(result.out.strip() or "-" for result in pods.run_all()) == ranks
 
 
+def test_srun_starts_as_many_tasks_as_it_names_where_ntasks_counts_those_of_a_pod(image: Shell) -> None:
+    pods = Pods(image, "srun -K -N2 -n2 bash -c 'echo $SLURM_PROCID'", "-N2 -n2")
+    assert "".join(result.out.strip() or "-" for result in pods.run_all()) == "0-1-"
+
+
 def test_every_task_gets_the_address_of_the_head_node(image: Shell) -> None:
     script = 'at=$(srun --nodes=1 --ntasks=1 -w "$SLURM_JOB_FIRST_NODE" \\\n  hostname --ip-address)\nsrun echo "$at"'
     assert [result.out for result in Pods(image, script, "-N3").run_all()] == ["10.0.0.1\n"] * 3

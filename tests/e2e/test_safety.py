@@ -131,7 +131,7 @@ def test_the_documented_rules_are_enough_for_each_command(lab):
     lab.kubectl("create serviceaccount user")
     for number, (resources, verbs) in enumerate(rows):
         rule = [f"--{key}={re.sub('[` ]', '', text)}" for key, text in (("resource", resources), ("verb", verbs))]
-        kind = "clusterrole" if "clusterqueues" in resources else "role"
+        kind = "clusterrole" if re.search("clusterqueues|storages", resources) else "role"
         lab.kubectl(f"create {kind} rule{number}", *rule)
         lab.kubectl(f"create {kind}binding rule{number} --{kind} rule{number} --serviceaccount default:user")
     config = lab.kubectl("config view --minify --flatten --output json").json
@@ -143,7 +143,8 @@ def test_the_documented_rules_are_enough_for_each_command(lab):
         target = f"--cluster demo --context {config['current-context']}"
         return lab.xpk(f"{line} {target}", *more, code=code, env={"KUBECONFIG": str(lab.folder / "user.json")})
 
-    run("workload create --workload mine --tpu-type v5p-8 --docker-image lab.invalid/i --command true")
+    created = run("workload create --workload mine --tpu-type v5p-8 --docker-image lab.invalid/i --command true")
+    assert "may not list" not in created.err
     lab.place("mine")
     for verb in ("describe", "logs", "suspend", "resume"):
         run(f"workload {verb} mine")

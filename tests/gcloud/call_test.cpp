@@ -26,7 +26,7 @@ TEST(GcloudCall, UsesTheBetaTrackOnlyForAFlagThatNeedsIt) {
   EXPECT_EQ(change({"a"}, "p", {"--spot"}).argv[1], "a");
 }
 
-TEST(GcloudCall, SortsErrorsByWhatToDoNext) {
+TEST(GcloudCall, SortsErrorsByTheirRemedy) {
   const std::map<std::string, ErrorKind> kinds = {
       {"ResponseError: code=400, message=Cluster is running incompatible operation op-1.",
        ErrorKind::busy},

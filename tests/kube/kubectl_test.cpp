@@ -23,7 +23,7 @@ TEST(Kubectl, NeverFallsBackOnTheCurrentContext) {
   EXPECT_THROW(kubectl({""}, {"get", "pods"}), std::logic_error);
 }
 
-TEST(Kubectl, SortsErrorsByWhatToDoNext) {
+TEST(Kubectl, SortsErrorsByTheirRemedy) {
   const std::map<std::string, ErrorKind> kinds = {
       {R"(Error from server (InternalError): failed calling webhook "x": connection refused)",
        ErrorKind::not_ready},

@@ -172,5 +172,23 @@ TEST_F(Mounts, FollowsAOneOffClaimToItsBucket) {
   EXPECT_EQ(planned().mounts.at(0).type, "gcsfuse");
 }
 
+TEST_F(Mounts, RefusesADiskForOneVmToAJobThatTakesSeveral) {
+  Json claim = claim_identity("scratch-pvc", "default");
+  claim["spec"]["accessModes"] = Json::array({"ReadWriteOnce"});
+  const auto mount = [&](const char* type) {
+    const Record record{"scratch", type, true, "/scratch", false, "", "scratch-pv", "scratch-pvc"};
+    return plan_mounting(
+        needs, {.records = {{record}}, .account = account, .claims = std::vector<Json>(1, claim)},
+        link);
+  };
+  EXPECT_EQ(mount("pd").mounts.size(), 1);
+
+  needs.vms = 4;
+  EXPECT_THAT(test::error_of([&] { mount("pd"); }), HasSubstr("is for one VM at a time"));
+  EXPECT_EQ(mount("gcpfilestore").mounts.size(), 1);
+  needs.may_share_vms = true;
+  EXPECT_THAT(mount("pd").plan.notes(), ElementsAre(HasSubstr("is for one VM at a time")));
+}
+
 }  // namespace
 }  // namespace xpk::storage

@@ -36,6 +36,17 @@ TEST(PlanCreate, DeletesExactlyTheOldWorkloadAndOnlyAfterAllElseHasWorked) {
   EXPECT_THAT(plan.losses(), ElementsAre(HasSubstr("train exists (running)")));
 }
 
+TEST(PlanCreate, HasTheJobSetJudgedBeforeABucketIsGranted) {
+  Problems problems;
+  Spec spec = spec_for("v5p-8");
+  spec.needs = storage::make_needs(problems, {.mounts = {"gs://runs:/out"}}, spec.space);
+
+  const Submission submission = plan_create(spec, State::assumed(spec, "demo"), demo_link);
+
+  EXPECT_TRUE(submission.mounting.has_grants);
+  EXPECT_THAT(test::titles(submission.checks), testing::Contains("Validate JobSet train"));
+}
+
 struct ObserveCluster : test::Rig {
   static constexpr auto none = R"({"items": []})";
   static constexpr auto not_found = "Error from server (NotFound): no";

@@ -11,6 +11,7 @@ struct Mounting {
   plan::Plan plan{};
   /// What to tell a user who may not take a step. An administrator may have seen to it otherwise.
   std::map<plan::StepId, std::string> if_denied{};
+  bool has_grants = false;  ///< Whether the plan changes the policy of a bucket.
 };
 
 /// Throws Error if a mount could never work.

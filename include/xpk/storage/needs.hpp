@@ -22,6 +22,7 @@ struct Needs {
   std::vector<Mount> one_offs{};
   bool uses_account = false;     ///< Whether its pods name the service account even with no mount.
   std::int64_t vms = 1;          ///< On which its pods run.
+  bool may_share_vms = false;    ///< Whether they may need fewer than that.
   std::string project_number{};  ///< If the user gave it.
 };
 
