@@ -16,7 +16,7 @@ include(cmake/precompile.cmake)
 include(cmake/layers.cmake)
 
 # A layer can include only the layers that it names, and theirs.
-xpk_layer(base USES nlohmann_json::nlohmann_json fmt::fmt-header-only PRIVATE xpk_yaml_cpp)
+xpk_layer(base USES nlohmann_json::nlohmann_json fmt::fmt-header-only PRIVATE xpk_yaml_cpp xpk_utf8proc)
 include(cmake/data.cmake)
 xpk_layer(process USES xpk_base)
 xpk_layer(hardware USES xpk_base xpk_data)

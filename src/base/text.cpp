@@ -1,31 +1,14 @@
 #include "xpk/base/text.hpp"
 
+#include <utf8proc.h>
+
 #include <cctype>
 #include <charconv>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "xpk/base/json.hpp"
-
 namespace xpk {
-namespace {
-
-/// Of UTF-8: U+FDD0 to U+FDEF, and the last two code points of each plane.
-bool has_noncharacter(std::string_view text) {
-  const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(text[index]); };
-  for (std::size_t i = 0; i + 2 < text.size(); ++i) {
-    if (byte(i) < 0xef) continue;
-    if (byte(i) == 0xef && byte(i + 1) == 0xb7 && byte(i + 2) >= 0x90 && byte(i + 2) <= 0xaf)
-      return true;
-    const std::size_t first = byte(i) == 0xef ? i : i + 1;  // The last three bytes end alike.
-    if ((byte(first) & 0xf) == 0xf && byte(first + 1) == 0xbf && byte(first + 2) >= 0xbe)
-      return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -78,13 +61,26 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+std::int32_t take_character(std::string_view& text) {
+  std::int32_t character = malformed_character;
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  text.remove_prefix(std::max(utf8proc_iterate(bytes, std::ssize(text), &character), ssize_t{1}));
+  return character;
+}
+
 bool is_text(std::string_view text) {
-  try {
-    (void)Json(text).dump();  // Throws on malformed UTF-8.
-  } catch (const Json::type_error&) {
-    return false;
+  while (!text.empty()) {
+    const std::int32_t c = take_character(text);
+    const bool is_a_noncharacter = (c >= 0xfdd0 && c <= 0xfdef) || (c & 0xfffe) == 0xfffe;
+    if (c == 0 || c == malformed_character || is_a_noncharacter) return false;
   }
-  return !has(text, '\0') && !has_noncharacter(text);
+  return true;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += utf8proc_charwidth(take_character(text));
+  return width;
 }
 
 std::string printable(std::string_view text) {
@@ -92,14 +88,13 @@ std::string printable(std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
     return std::string(text);
   std::string result;
-  result.reserve(text.size());
-  const Json mended = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
-  for (const char c : mended.get_ref<const std::string&>()) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= 0x80 && byte <= 0x9f && result.ends_with('\xc2')) {
-      result.pop_back();  // U+0080 to U+009F are controls too.
-    } else if ((byte >= 0x20 && byte != 0x7f) || c == '\n' || c == '\t') {
-      result.push_back(c);
+  while (!text.empty()) {
+    const char* const start = text.data();
+    const std::int32_t c = take_character(text);
+    if (c == malformed_character) {
+      result += "\uFFFD";
+    } else if (c == '\n' || c == '\t' || utf8proc_category(c) != UTF8PROC_CATEGORY_CC) {
+      result.append(start, text.data());
     }
   }
   return result;

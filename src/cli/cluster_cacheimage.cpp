@@ -2,7 +2,7 @@
 
 #include "commands.hpp"
 #include "xpk/cli/session.hpp"
-#include "xpk/cluster/cache_image.hpp"
+#include "xpk/cluster/kubernetes/cache_image.hpp"
 #include "xpk/kube/replies.hpp"
 
 namespace xpk::cli {

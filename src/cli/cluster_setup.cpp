@@ -4,7 +4,7 @@
 
 #include "cluster_toolkit.hpp"
 #include "xpk/cluster/changes.hpp"
-#include "xpk/cluster/control_plane.hpp"
+#include "xpk/cluster/gke/control_plane.hpp"
 #include "xpk/cluster/kept.hpp"
 #include "xpk/gcloud/container.hpp"
 
@@ -39,7 +39,7 @@ class ClusterSetup {
     if (uses_toolkit) spec_.scope = cluster::Scope::toolkit;
     if (is_new || session_.is_dry_run()) {
       // Planning the rest now refuses a request that cannot be met before anything is made.
-      const plan::Plan rest = outline(assume_inside());
+      const plan::Plan rest = outline(assume_contents());
       if (session_.only_shows()) return show(first.then(credentials()).then(rest));
       session_.check_gcloud(rest);
     }
@@ -58,7 +58,7 @@ class ClusterSetup {
 
   /// All that follows `first`, which made or changed the control plane.
   ExitCode furnish(plan::Plan first) {
-    observe_inside();
+    observe_contents();
     if (spec_.counts_nodes) count_nodes();
     cluster::Changes changes = plan_changes();
     if (session_.only_shows()) return show(first.then(outline(changes)));
@@ -80,7 +80,8 @@ class ClusterSetup {
   }
 
   plan::Plan outline(cluster::Changes changes) const {
-    return changes.plan.then(cluster::plan_follow_up(spec_, cloud_, changes.inside, link_.context));
+    return changes.plan.then(
+        cluster::plan_follow_up(spec_, cloud_, changes.contents, link_.context));
   }
 
   /// Returns whether there was anything to do.
@@ -96,15 +97,15 @@ class ClusterSetup {
                     "Run the same command again once it does.");
       }
     }
-    read_inside(link_.context);
-    const plan::Plan plan = cluster::plan_follow_up(spec_, cloud_, inside_, link_.context);
+    read_contents(link_.context);
+    const plan::Plan plan = cluster::plan_follow_up(spec_, cloud_, contents_, link_.context);
     executor().run(plan);
     return !plan.empty();
   }
 
   void count_nodes() {
     const std::string& type = spec_.device.machine_type;
-    const auto nodes = std::ranges::count(inside_.node_list, type, &cluster::Node::machine_type);
+    const auto nodes = std::ranges::count(contents_.node_list, type, &cluster::Node::machine_type);
     if (nodes > 0) {
       spec_.device.vms_per_slice = static_cast<int>(nodes);
     } else if (spec_.scope == cluster::Scope::adapt) {
@@ -160,19 +161,19 @@ class ClusterSetup {
         {gcloud::get_credentials(cloud_.cluster->ref, cloud_.cluster->has_dns_endpoint)});
   }
 
-  cluster::Changes assume_inside() {
+  cluster::Changes assume_contents() {
     pools_ = cloud_.compare(spec_);
-    inside_ = cluster::Inside::assumed(spec_);
+    contents_ = cluster::Contents::assumed(spec_);
     return plan_changes();
   }
 
-  void observe_inside() {
+  void observe_contents() {
     if (const plan::Plan entry = cluster::plan_entry(cloud_);
         !entry.empty() && !session_.only_shows()) {
       executor().run(entry);
       observe_cluster_again();
     }
-    const auto read = [&](const access::Link& trial) { read_inside(trial.context); };
+    const auto read = [&](const access::Link& trial) { read_contents(trial.context); };
     if (!cloud_.cluster) {
       link_ = session_.connect(target_, read);
     } else if (cloud_.cluster_is_new) {
@@ -181,12 +182,12 @@ class ClusterSetup {
       link_ = session_.connector().connect(*cloud_.cluster, read);
     }
     const bool was_autoprovisioned = spec_.autoprovisioning.has_value();
-    cluster::keep_recorded(spec_, inside_, cloud_.cluster ? &*cloud_.cluster : nullptr);
+    cluster::keep_recorded(spec_, contents_, cloud_.cluster ? &*cloud_.cluster : nullptr);
     if (cloud_.cluster && spec_.autoprovisioning && !was_autoprovisioned)
       cluster::keep_size(spec_, cloud_.cluster->pools);  // Pools of any shape count now.
-    if (cloud_.learn_from(inside_, spec_)) {
+    if (cloud_.learn_from(contents_, spec_)) {
       observe_rest_of_cloud();
-      read_inside(link_.context);
+      read_contents(link_.context);
     }
     pools_ = cloud_.compare(spec_);
   }
@@ -222,7 +223,7 @@ class ClusterSetup {
     same_size.keeps.size = true;
     cluster::keep_size(same_size, cloud_.cluster->pools);
     if (cloud_.compare(same_size).empty()) {
-      executor().run(cluster::plan_settlement(same_size, cloud_, inside_, link_.context));
+      executor().run(cluster::plan_settlement(same_size, cloud_, contents_, link_.context));
     } else {
       session_.console().note(
           "The quota is lowered already. To restore it, run `cluster create` with the cluster's "
@@ -233,8 +234,8 @@ class ClusterSetup {
   bool plan_again(cluster::Changes& changes) {
     while (true) {
       const Strings agreed = changes.plan.losses();
-      read_inside(link_.context);
-      cloud_.learn_from(inside_, spec_);
+      read_contents(link_.context);
+      cloud_.learn_from(contents_, spec_);
       pools_ = cloud_.compare(spec_);
       changes = plan_changes();
       if (!changes.plan.loses_more_than(agreed)) return true;
@@ -250,7 +251,7 @@ class ClusterSetup {
     Strings unfilled;
     for (const auto& [id, pool] : changes.new_pools) {
       if (outcomes[id].status == plan::Outcome::Status::failed &&
-          outcomes[id].failure.kind == plan::ErrorKind::no_capacity)
+          plan::lacks_capacity(outcomes[id].failure.kind))
         unfilled.push_back(pool);
     }
     if (unfilled.empty()) return;
@@ -277,13 +278,13 @@ class ClusterSetup {
     }
   }
 
-  void read_inside(const kube::Context& context) {
+  void read_contents(const kube::Context& context) {
     pools_ = cloud_.compare(spec_);
-    inside_ = cluster::observe_inside(executor(), context, spec_, pools_);
+    contents_ = cluster::observe_contents(executor(), context, spec_, pools_);
   }
 
   cluster::Changes plan_changes() const {
-    return cluster::plan_changes(spec_, cloud_, inside_, pools_, link_.context);
+    return cluster::plan_changes(spec_, cloud_, contents_, pools_, link_.context);
   }
 
   /// If renewing nodes is all that there is to ask, a "no" leaves just that out.
@@ -313,9 +314,9 @@ class ClusterSetup {
   ExitCode settle_for_less(const plan::Plan& plan, std::span<const plan::Outcome> outcomes) {
     try {
       observe_cluster_again();
-      read_inside(link_.context);
-      cloud_.learn_from(inside_, spec_);
-      executor().run(cluster::plan_settlement(spec_, cloud_, inside_, link_.context));
+      read_contents(link_.context);
+      cloud_.learn_from(contents_, spec_);
+      executor().run(cluster::plan_settlement(spec_, cloud_, contents_, link_.context));
     } catch (const Error& error) {
       if (error.fault() == Fault::interrupted) throw;
       session_.console().report(error);
@@ -360,7 +361,7 @@ class ClusterSetup {
   access::Link link_;
   cluster::Cloud cloud_{};
   cluster::PoolChanges pools_;
-  cluster::Inside inside_;
+  cluster::Contents contents_;
 };
 
 }  // namespace

@@ -54,12 +54,12 @@ plan::Plan plan_toolkit_stage(Session& session, const cluster::Spec& spec,
   cluster::check_room_for_toolkit(spec, cloud);
   plan::Plan plan = cluster::plan_deployment(spec, cloud, {}, state, today);
   if (plan.losses().empty() || !cloud.cluster) return plan;
-  cluster::Inside inside;
+  cluster::Contents contents;
   session.connector().connect(*cloud.cluster, [&](const access::Link& trial) {
-    inside.tenants =
+    contents.tenants =
         cluster::Occupancy::observe(session.executor(), trial.context).tenants_by_pool();
   });
-  return cluster::plan_deployment(spec, cloud, inside, state, today);
+  return cluster::plan_deployment(spec, cloud, contents, state, today);
 }
 
 }  // namespace xpk::cli

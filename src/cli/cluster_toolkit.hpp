@@ -1,7 +1,7 @@
 #pragma once
 
 #include "xpk/cli/session.hpp"
-#include "xpk/cluster/toolkit.hpp"
+#include "xpk/cluster/toolkit/deployment.hpp"
 
 namespace xpk::cli {
 

@@ -3,8 +3,8 @@
 #include "batch_commands.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/base/suggestions.hpp"
-#include "xpk/cluster/controllers.hpp"
 #include "xpk/cluster/delete.hpp"
+#include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/local/kind_cluster.hpp"
 
 namespace xpk::cli {
@@ -43,8 +43,8 @@ struct KindCreate {
     if (trim(name).empty()) name = local::default_kind_cluster;
     check_name(session.problems(), "--cluster", name);
     const std::string image = local::check_kind_version(session.problems(), version);
-    auto contents = local::KindContents::assumed(name, manifests_dir);
-    if (!manifests_dir.empty()) cluster::check_manifests_folder(session.problems(), contents.spec);
+    auto state = local::KindState::assumed(name, manifests_dir);
+    if (!manifests_dir.empty()) cluster::check_manifests_folder(session.problems(), state.spec);
     session.begin();
 
     const access::Target target = kind_target(name);
@@ -53,8 +53,7 @@ struct KindCreate {
     if (is_new && session.only_shows()) {
       session.console().note(
           "The queue's CPUs and memory are examples. A real run reads them from the node.");
-      session.show(
-          plan::Plan({local::create_kind_cluster(name, image)}).then(contents.plan(context)));
+      session.show(plan::Plan({local::create_kind_cluster(name, image)}).then(state.plan(context)));
       return ExitCode::success;
     }
     if (is_new) {
@@ -66,12 +65,12 @@ struct KindCreate {
         run_kind(session, local::export_kind_context(name), plan::Progress::Style::quiet);
     }
     session.connect(target, [&](const access::Link& trial) {
-      contents = local::KindContents::observe(session.executor(), trial, manifests_dir);
+      state = local::KindState::observe(session.executor(), trial, manifests_dir);
     });
-    const plan::Plan plan = contents.plan(context);
+    const plan::Plan plan = state.plan(context);
     const Session::Verdict verdict = session.carry_out(plan);
     if (verdict == Session::Verdict::done)
-      report(session, contents.spec, context, is_new || !plan.empty());
+      report(session, state.spec, context, is_new || !plan.empty());
     return verdict == Session::Verdict::declined ? ExitCode::failure : ExitCode::success;
   }
 

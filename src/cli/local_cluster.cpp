@@ -6,8 +6,8 @@
 #include "xpk/base/checks.hpp"
 #include "xpk/cluster/delete.hpp"
 #include "xpk/kube/replies.hpp"
-#include "xpk/local/contents.hpp"
 #include "xpk/local/control_plane.hpp"
+#include "xpk/local/inventory.hpp"
 #include "xpk/local/kinds.hpp"
 #include "xpk/local/nodes.hpp"
 #include "xpk/local/rehearsal.hpp"
@@ -56,7 +56,7 @@ plan::Plan outline_start(const local::Site& site, const cluster::Spec& spec,
   plan.then(local::plan_controllers(site, launch));
   if (request.runs) plan.then(local::plan_agents(site, launch, {.bubblewrap = "<BWRAP>"}));
   if (is_new)
-    return plan.then(local::plan_contents(spec, local::Contents::assumed(spec), site.context()));
+    return plan.then(local::plan_contents(spec, local::Inventory::assumed(spec), site.context()));
   plan.note("What the cluster holds can be compared only once it runs.");
   return plan;
 }
@@ -128,9 +128,9 @@ class LocalSetup {
   }
 
   plan::Plan plan_contents() {
-    local::Contents contents = local::Contents::observe(session_.executor(), context_, spec_);
-    contents.runs_pods = request_.runs;
-    return local::plan_contents(spec_, contents, context_);
+    local::Inventory inventory = local::Inventory::observe(session_.executor(), context_, spec_);
+    inventory.runs_pods = request_.runs;
+    return local::plan_contents(spec_, inventory, context_);
   }
 
   plan::Plan plan_agents() {

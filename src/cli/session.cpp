@@ -127,13 +127,14 @@ Session::Tools& Session::tools() {
   std::optional<Path> state_folder;
   try {
     make_private_folder(environment_.state_folder());
-    tools->log = plan::RunLog(environment_.state_folder() / "logs", arguments_);
+    tools->log.keep_in(environment_.state_folder() / "logs", arguments_);
     state_folder = environment_.state_folder();
   } catch (const Error& error) {  // CI containers often have no home to write to.
     console_.note(fmt::format("This run keeps no log: {}.", error.what()));
   }
   tools->runner = process::make_system_runner(theirs);
-  plan::Progress& progress = tools->progress.emplace(console_.terminal(), common_.verbose);
+  plan::Progress& progress = tools->progress.emplace(console_.terminal());
+  if (common_.verbose) tools->log.echo_commands([&](auto command) { progress.echo(command); });
   plan::Executor& executor = tools->executor.emplace(*tools->runner, progress, tools->log);
   tools->connector.emplace(executor, kube::kubeconfig_files(theirs), state_folder);
   tools_ = std::move(tools);

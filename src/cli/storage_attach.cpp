@@ -81,7 +81,7 @@ struct StorageAttach {
 
     storage::State state = storage::State::assumed(spec, cluster);
     const access::Link link = session.connect(cluster, [&](const access::Link& trial) {
-      state = storage::observe_inside(session.executor(), trial, spec);
+      state = storage::observe_objects(session.executor(), trial, spec);
     });
     if (!session.is_dry_run() && link.gke)
       storage::observe_cloud(session.executor(), cluster.place.value(), *link.gke, spec, state);

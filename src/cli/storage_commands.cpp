@@ -19,7 +19,7 @@ std::string storage_table(std::span<const storage::Record> records) {
   Strings rule(rows.front().size());
   for (const Strings& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column)
-      rule[column].resize(std::max(rule[column].size(), one_line(row[column]).size()), '-');
+      rule[column].resize(std::max(rule[column].size(), display_width(one_line(row[column]))), '-');
   }
   rows.insert(rows.begin() + 1, rule);
   return format_table(rows, /*gap=*/2);

@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "xpk/cluster/autoprovisioning.hpp"
-#include "xpk/cluster/basics.hpp"
-#include "xpk/cluster/checkpointing.hpp"
-#include "xpk/cluster/control_plane.hpp"
-#include "xpk/cluster/controllers.hpp"
-#include "xpk/cluster/coredns.hpp"
-#include "xpk/cluster/diagnostics.hpp"
-#include "xpk/cluster/gpus.hpp"
-#include "xpk/cluster/pathways.hpp"
-#include "xpk/cluster/queues.hpp"
-#include "xpk/cluster/ray.hpp"
-#include "xpk/cluster/upgrades.hpp"
-#include "xpk/cluster/versions.hpp"
+#include "xpk/cluster/features/checkpointing.hpp"
+#include "xpk/cluster/features/diagnostics.hpp"
+#include "xpk/cluster/features/gpus.hpp"
+#include "xpk/cluster/features/pathways.hpp"
+#include "xpk/cluster/features/ray.hpp"
+#include "xpk/cluster/gke/autoprovisioning.hpp"
+#include "xpk/cluster/gke/control_plane.hpp"
+#include "xpk/cluster/gke/upgrades.hpp"
+#include "xpk/cluster/gke/versions.hpp"
+#include "xpk/cluster/kubernetes/basics.hpp"
+#include "xpk/cluster/kubernetes/controllers.hpp"
+#include "xpk/cluster/kubernetes/coredns.hpp"
+#include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/gcloud/version.hpp"
 #include "xpk/kube/names.hpp"
@@ -27,14 +27,14 @@ using plan::StepIds;
 
 class ChangePlanner {
  public:
-  ChangePlanner(const Spec& spec, const Cloud& cloud, const Inside& inside,
+  ChangePlanner(const Spec& spec, const Cloud& cloud, const Contents& contents,
                 const PoolChanges& pools, const kube::Context& context)
       : spec_(spec),
         cloud_(cloud),
         cluster_(cloud.cluster.value_or(gcloud::Cluster())),
         pools_(pools),
         wanted_(wanted_pool(spec, cloud.place.zone)),
-        draft_{.context = context, .inside = inside} {}
+        draft_{.context = context, .contents = contents} {}
 
   Changes plan() && {
     const Strings reservations = assign_reservations(spec_, cloud_.place, cloud_.stock, pools_);
@@ -79,7 +79,7 @@ class ChangePlanner {
     add_ending(hardware, software);
     return {.plan = std::move(draft_.plan),
             .pool_steps = std::move(pool_steps_),
-            .inside = std::move(draft_.inside),
+            .contents = std::move(draft_.contents),
             .new_pools = std::move(new_pools_)};
   }
 
@@ -114,7 +114,7 @@ class ChangePlanner {
 
   std::int64_t nodes_in_the_end() const {
     std::int64_t nodes =
-        draft_.inside.nodes + std::ssize(pools_.added) * spec_.device.vms_per_slice;
+        draft_.contents.nodes + std::ssize(pools_.added) * spec_.device.vms_per_slice;
     for (const auto& [pool, reason] : pools_.removed)
       nodes -= pool.status == gcloud::status::error ? 0 : pool.nodes();
     for (const gcloud::NodePool& pool : pools_.resized) nodes += wanted_.nodes() - pool.nodes();
@@ -124,12 +124,12 @@ class ChangePlanner {
   bool has_pathways_pool() const {
     if (cloud_.cluster) return find_pathways_pool(cloud_) != nullptr;
     // Without gcloud, the flavor has to stand for the pool.
-    return !draft_.inside.find(kube::object("", "ResourceFlavor", pathways_flavor)).is_null();
+    return !draft_.contents.find(kube::object("", "ResourceFlavor", pathways_flavor)).is_null();
   }
 
   bool is_topology_aware() const {
-    if (pools_.added.empty() && places_by_topology(spec_, draft_.inside)) return true;
-    const access::Records records = access::Records::among(draft_.inside.objects, spec_.name);
+    if (pools_.added.empty() && places_by_topology(spec_, draft_.contents)) return true;
+    const access::Records records = access::Records::among(draft_.contents.objects, spec_.name);
     return has_topology_labels(spec_, cloud_, pools_,
                                spec_.capacity ? spec_.capacity : records.capacity());
   }
@@ -174,8 +174,8 @@ class ChangePlanner {
           fmt::format("These node pools stay on reservations that you did not name: {}.",
                       some_of(pools_.on_other_reservations)));
     }
-    const std::int64_t present =
-        std::ranges::count(draft_.inside.node_list, spec_.device.machine_type, &Node::machine_type);
+    const std::int64_t present = std::ranges::count(draft_.contents.node_list,
+                                                    spec_.device.machine_type, &Node::machine_type);
     if (!spec_.makes_pools() && spec_.provisioning.provisioner != Provisioner::gcluster &&
         !spec_.autoprovisioning && !spec_.is_flex() && present != spec_.vms()) {
       draft_.plan.note(
@@ -200,7 +200,7 @@ class ChangePlanner {
     StepIds steps;
     for (const auto& [pool, reason] : pools_.removed) {
       const bool holds_nothing = pool.status == gcloud::status::error && !pool.has_nodes &&
-                                 !draft_.inside.tenants.contains(pool.name);
+                                 !draft_.contents.tenants.contains(pool.name);
       steps.push_back(add_pool_step({
           .title = fmt::format("Delete node pool {}{}", pool.name,
                                holds_nothing ? ", which is in ERROR" : ""),
@@ -209,7 +209,7 @@ class ChangePlanner {
           .after = after,
           .loss = holds_nothing
                       ? ""
-                      : loss_of_nodes(pool, "is deleted, because " + reason, draft_.inside),
+                      : loss_of_nodes(pool, "is deleted, because " + reason, draft_.contents),
       }));
     }
     for (const gcloud::NodePool& pool : pools_.resized) {
@@ -221,7 +221,7 @@ class ChangePlanner {
           .after = after,
           .loss = pool.nodes() < wanted_.nodes()
                       ? ""
-                      : loss_of_nodes(pool, "shrinks to " + size, draft_.inside),
+                      : loss_of_nodes(pool, "shrinks to " + size, draft_.contents),
       }));
     }
     return draft_.plan.gather("Wait for the old node pools to go", std::move(steps));
@@ -257,9 +257,9 @@ class ChangePlanner {
 
   /// An empty value takes the mark away.
   StepIds set_mark(const char* key, const std::string& value, std::string title, StepIds after) {
-    if (draft_.inside.mark(spec_, key) == value) return after;
+    if (draft_.contents.mark(spec_, key) == value) return after;
     Json config_map =
-        access::Records::among(draft_.inside.objects, spec_.name).objects(spec_.name).back();
+        access::Records::among(draft_.contents.objects, spec_.name).objects(spec_.name).back();
     config_map["data"][key] = value.empty() ? Json() : Json(value);
     return draft_.ensure(std::move(title), std::vector<Json>(1, config_map), std::move(after));
   }
@@ -276,8 +276,8 @@ class ChangePlanner {
   /// Gives the pools that stay what only new nodes can have.
   StepIds add_renewals(const StepIds& after) {
     if (!spec_.renews_nodes) return after;
-    const bool lack_lustre =
-        has(spec_.addons, lustre_addon) && !draft_.inside.mark(spec_, access::lustre_mark).empty();
+    const bool lack_lustre = has(spec_.addons, lustre_addon) &&
+                             !draft_.contents.mark(spec_, access::lustre_mark).empty();
     StepIds steps = after;
     for (const gcloud::NodePool& pool : pools_.staying()) {
       plan::Chain renewals{draft_.plan, after};
@@ -285,7 +285,7 @@ class ChangePlanner {
         renewals.add(
             fmt::format("Renew the nodes of pool {} for {}", pool.name, feature), std::move(action),
             plan::Effect::change,
-            loss_of_nodes(pool, fmt::format("gets new nodes, for {}", feature), draft_.inside));
+            loss_of_nodes(pool, fmt::format("gets new nodes, for {}", feature), draft_.contents));
       };
       if (spec_.scope == Scope::whole && spec_.identity && !pool.has_identity) {
         renew("Workload Identity", gcloud::update_node_pool(cluster_.ref, pool.name,
@@ -312,22 +312,22 @@ class ChangePlanner {
 
 }  // namespace
 
-Changes plan_changes(const Spec& spec, const Cloud& cloud, const Inside& inside,
+Changes plan_changes(const Spec& spec, const Cloud& cloud, const Contents& contents,
                      const PoolChanges& pools, const kube::Context& context) {
-  return ChangePlanner(spec, cloud, inside, pools, context).plan();
+  return ChangePlanner(spec, cloud, contents, pools, context).plan();
 }
 
 bool has_follow_up(const Spec& spec) {
   return !spec.features.ray_version.empty() || spec.features.tensorboard;
 }
 
-plan::Plan plan_follow_up(const Spec& spec, const Cloud& cloud, const Inside& inside,
+plan::Plan plan_follow_up(const Spec& spec, const Cloud& cloud, const Contents& contents,
                           const kube::Context& context) {
-  Draft draft{.context = context, .inside = inside};
+  Draft draft{.context = context, .contents = contents};
   add_ray(draft, spec, {});
   if (std::optional<gcloud::Tensorboard> board = spec.features.tensorboard) {
     board->id = cloud.tensorboard_id.empty() ? "<TENSORBOARD_ID>" : cloud.tensorboard_id;
-    access::Records records = access::Records::among(inside.objects, spec.name);
+    access::Records records = access::Records::among(contents.objects, spec.name);
     records.set_tensorboard(*board);
     draft.ensure("Record TensorBoard " + board->name,
                  std::vector<Json>(1, records.objects(spec.name).back()), {});
@@ -335,18 +335,18 @@ plan::Plan plan_follow_up(const Spec& spec, const Cloud& cloud, const Inside& in
   return std::move(draft.plan);
 }
 
-plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Inside& inside,
+plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Contents& contents,
                            const kube::Context& context) {
   const PoolChanges rest = cloud.compare(spec);
   const PoolChanges pools = {.kept = rest.kept, .resized = rest.resized};
-  return ChangePlanner(spec, cloud, inside, pools, context).ending();
+  return ChangePlanner(spec, cloud, contents, pools, context).ending();
 }
 
 std::string loss_of_nodes(const gcloud::NodePool& pool, std::string_view fate,
-                          const Inside& inside) {
-  const auto found = inside.tenants.find(pool.name);
+                          const Contents& contents) {
+  const auto found = contents.tenants.find(pool.name);
   const std::string tenants =
-      found == inside.tenants.end()
+      found == contents.tenants.end()
           ? "Nothing runs on it."
           : fmt::format("Running on it: {}.",
                         some_of(Strings(found->second.begin(), found->second.end())));

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "xpk/cluster/occupancy.hpp"
+#include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"

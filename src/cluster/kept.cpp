@@ -43,8 +43,8 @@ void keep_size(Spec& spec, std::span<const gcloud::NodePool> pools) {
   }
 }
 
-void keep_recorded(Spec& spec, const Inside& inside, const gcloud::Cluster* cluster) {
-  const access::Records records = access::Records::among(inside.objects, spec.name);
+void keep_recorded(Spec& spec, const Contents& contents, const gcloud::Cluster* cluster) {
+  const access::Records records = access::Records::among(contents.objects, spec.name);
   if (cluster != nullptr) keep_autoprovisioning(spec, records, *cluster);
   const bool has_gpus = spec.device.kind == hardware::Kind::gpu;
   if (!spec.keeps.size || (spec.makes_pools() && !(has_gpus && spec.is_flex()))) return;

@@ -5,10 +5,10 @@
 #include "xpk/base/checks.hpp"
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
-#include "xpk/cluster/arguments.hpp"
-#include "xpk/cluster/controllers.hpp"
-#include "xpk/cluster/pools.hpp"
-#include "xpk/cluster/toolkit.hpp"
+#include "xpk/cluster/gke/arguments.hpp"
+#include "xpk/cluster/gke/pools.hpp"
+#include "xpk/cluster/kubernetes/controllers.hpp"
+#include "xpk/cluster/toolkit/deployment.hpp"
 
 namespace xpk::cluster {
 namespace {

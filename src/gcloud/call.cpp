@@ -35,16 +35,16 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     {"code=429", ErrorKind::rate_limited},
     {"Quota exceeded for quota metric", ErrorKind::rate_limited},
     {"Rate Limit Exceeded", ErrorKind::rate_limited},
-    {"GCE_STOCKOUT", ErrorKind::no_capacity, stockout_hint},
-    {"lack of capacity", ErrorKind::no_capacity, stockout_hint},
-    {"created asynchronously", ErrorKind::no_capacity, stockout_hint},
-    {"RESOURCE_POOL_EXHAUSTED", ErrorKind::no_capacity, stockout_hint},
-    {"resource pool exhausted", ErrorKind::no_capacity, stockout_hint},
-    {"Requested resource is exhausted", ErrorKind::no_capacity, stockout_hint},
-    {"does not have enough resources", ErrorKind::no_capacity, stockout_hint},
-    {"QUOTA_EXCEEDED", ErrorKind::no_capacity, quota_hint},
-    {"Insufficient quota", ErrorKind::no_capacity, quota_hint},
-    {"Insufficient regional quota", ErrorKind::no_capacity, quota_hint},
+    {"GCE_STOCKOUT", ErrorKind::stock_out, stockout_hint},
+    {"lack of capacity", ErrorKind::stock_out, stockout_hint},
+    {"created asynchronously", ErrorKind::stock_out, stockout_hint},
+    {"RESOURCE_POOL_EXHAUSTED", ErrorKind::stock_out, stockout_hint},
+    {"resource pool exhausted", ErrorKind::stock_out, stockout_hint},
+    {"Requested resource is exhausted", ErrorKind::stock_out, stockout_hint},
+    {"does not have enough resources", ErrorKind::stock_out, stockout_hint},
+    {"QUOTA_EXCEEDED", ErrorKind::no_quota, quota_hint},
+    {"Insufficient quota", ErrorKind::no_quota, quota_hint},
+    {"Insufficient regional quota", ErrorKind::no_quota, quota_hint},
     {"is incorrect for the requested resources", ErrorKind::other,
      "The reservation needs the other value of --host-maintenance-interval."},
     {"gcloud auth login", ErrorKind::unauthenticated},
@@ -135,8 +135,8 @@ void set_properties(Environment& environment) {
 }
 
 bool tells_of_no_capacity(const std::string& message) {
-  return plan::diagnose(plan::Run{.argv = {}, .program = &program}, message).kind ==
-         ErrorKind::no_capacity;
+  return plan::lacks_capacity(
+      plan::diagnose(plan::Run{.argv = {}, .program = &program}, message).kind);
 }
 
 Json reply_of(const plan::Outcome& outcome) { return parse_reply(outcome.out, "gcloud"); }

@@ -1,6 +1,5 @@
 #include "xpk/image/ignore.hpp"
 
-#include <bit>
 #include <span>
 
 #include <fmt/format.h>
@@ -17,18 +16,7 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-/// Takes one UTF-8 character. Its bytes, read as one number, sort as its code point does.
-char32_t take_character(std::string_view& text) {
-  char32_t bytes = 0;
-  const int length = std::clamp(std::countl_one(static_cast<unsigned char>(text.front())), 1, 4);
-  for (const char byte : text.substr(0, length)) {
-    bytes = bytes << 8U | static_cast<unsigned char>(byte);
-    text.remove_prefix(1);
-  }
-  return bytes;
-}
-
-std::optional<char32_t> take_class_member(std::string_view& pattern) {
+std::optional<std::int32_t> take_class_member(std::string_view& pattern) {
   if (pattern.starts_with('-') || pattern.starts_with(']')) return std::nullopt;
   take_prefix(pattern, "\\");
   return pattern.empty() ? std::nullopt : std::optional(take_character(pattern));
@@ -46,7 +34,7 @@ std::string cleaned(std::string_view pattern) {
 std::optional<Glob::Part> Glob::take_class(std::string_view& pattern) {
   Part part{.kind = Part::Kind::one, .is_negated = take_prefix(pattern, "^")};
   while (part.ranges.empty() || !take_prefix(pattern, "]")) {
-    const std::optional<char32_t> first = take_class_member(pattern);
+    const std::optional<std::int32_t> first = take_class_member(pattern);
     const auto last = first && take_prefix(pattern, "-") ? take_class_member(pattern) : first;
     if (!first || !last || *last < *first) return std::nullopt;
     part.ranges.emplace_back(*first, *last);
@@ -95,7 +83,7 @@ void Glob::Part::mark_ends(std::string_view path, std::size_t from, std::vector<
     if (rest.starts_with(text)) ends[from + text.size()] = true;
   } else if (kind == Kind::one) {
     if (rest.empty()) return;
-    const char32_t c = take_character(rest);
+    const std::int32_t c = take_character(rest);
     const auto holds = [&](const auto& range) { return range.first <= c && c <= range.second; };
     if (std::ranges::any_of(ranges, holds) != is_negated) ends[path.size() - rest.size()] = true;
   } else {

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "xpk/base/quantity.hpp"
-#include "xpk/cluster/basics.hpp"
-#include "xpk/cluster/controllers.hpp"
-#include "xpk/cluster/queues.hpp"
+#include "xpk/cluster/kubernetes/basics.hpp"
+#include "xpk/cluster/kubernetes/controllers.hpp"
+#include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 
@@ -106,12 +106,12 @@ plan::Step delete_kind_cluster(const std::string& name, std::string loss) {
           .loss = std::move(loss)};
 }
 
-KindContents KindContents::assumed(const std::string& name, const Path& manifests_folder) {
-  return {.spec = kind_spec(name, manifests_folder, 4, 8192 * mebibyte), .inside = {.nodes = 1}};
+KindState KindState::assumed(const std::string& name, const Path& manifests_folder) {
+  return {.spec = kind_spec(name, manifests_folder, 4, 8192 * mebibyte), .contents = {.nodes = 1}};
 }
 
-KindContents KindContents::observe(plan::Executor& executor, const access::Link& link,
-                                   const Path& manifests_folder) {
+KindState KindState::observe(plan::Executor& executor, const access::Link& link,
+                             const Path& manifests_folder) {
   // The nodes are containers of one machine, and each reports all that it has.
   const Json node = kube::first_item_of(executor.read(kube::get_a_node(link.context, "")));
   const Json& room = at(node, "/status/allocatable");
@@ -121,19 +121,18 @@ KindContents KindContents::observe(plan::Executor& executor, const access::Link&
     throw Error(Fault::failure, fmt::format("kind cluster {} has no node yet", link.cluster),
                 "Run the same command again, or start afresh after `xpk kind delete`.");
   }
-  KindContents contents{.spec = kind_spec(link.cluster, manifests_folder, *cpus, *bytes),
-                        .inside = {}};
-  contents.inside = cluster::observe_inside(executor, link.context, contents.spec, {});
+  KindState state{.spec = kind_spec(link.cluster, manifests_folder, *cpus, *bytes), .contents = {}};
+  state.contents = cluster::observe_contents(executor, link.context, state.spec, {});
   // Here the controllers share their node with the jobs.
   constexpr double share = 0.125;
-  contents.inside.default_node_room = {{"cpu", fmt::format("{:.3f}", *cpus * share)},
-                                       {"memory", fmt::format("{:.0f}", *bytes * share)}};
-  return contents;
+  state.contents.default_node_room = {{"cpu", fmt::format("{:.3f}", *cpus * share)},
+                                      {"memory", fmt::format("{:.0f}", *bytes * share)}};
+  return state;
 }
 
-plan::Plan KindContents::plan(const kube::Context& context) const {
-  cluster::Draft draft{.context = context, .inside = inside};
-  plan::StepIds ready = cluster::add_controllers(draft, spec, inside.nodes, {});
+plan::Plan KindState::plan(const kube::Context& context) const {
+  cluster::Draft draft{.context = context, .contents = contents};
+  plan::StepIds ready = cluster::add_controllers(draft, spec, contents.nodes, {});
   append(ready, cluster::add_basics(draft, {}));
   cluster::add_records(draft, spec, {.vms = 1}, ready);
   plan::Plan steps;  // Without the notes, whose advice is for GKE.

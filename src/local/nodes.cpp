@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/data.hpp"
-#include "xpk/cluster/pathways.hpp"
+#include "xpk/cluster/features/pathways.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 

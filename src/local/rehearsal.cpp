@@ -6,7 +6,7 @@
 
 #include "xpk/agent/api/resources.hpp"
 #include "xpk/agent/driver/jobs.hpp"
-#include "xpk/cluster/occupancy.hpp"
+#include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/workload/jobsets.hpp"

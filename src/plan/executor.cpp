@@ -119,7 +119,6 @@ class Execution {
     // JSON, unlike YAML, leaves kubectl nothing to reinterpret.
     std::string input = run.input;
     for (const Json& object : run.objects) input += object.dump() + "\n";
-    progress_.command_started(run);
     const process::ChildId child =
         runner_.start({.argv = run.argv, .input = std::move(input), .time_limit = run.deadline});
     log_.started(child, run);
@@ -319,7 +318,6 @@ void Executor::pause(std::chrono::milliseconds duration) {
 int Executor::hand_over(const Step& step) {
   using End = process::Result::End;
   const Run& run = std::get<Run>(step.action);
-  progress_.command_started(run);
   log_.started(
       runner_.start(
           {.argv = run.argv, .time_limit = run.deadline, .wiring = process::Wiring::terminal}),

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/plan/run_log.hpp"
 #include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {
@@ -31,9 +30,8 @@ void Progress::begin(const Plan& plan, Style style, process::Time now) {
 
 void Progress::step_started(StepId id, process::Time now) { running_.try_emplace(id, now); }
 
-void Progress::command_started(const Run& run) {
-  if (!verbose_) return;
-  print_line(terminal_.paint(Colour::dim, "$ " + one_line(masked_command(run.argv))));
+void Progress::echo(std::string_view command) {
+  print_line(terminal_.paint(Colour::dim, one_line(command)));
 }
 
 void Progress::step_retries(StepId id, const Failure& failure, std::chrono::seconds delay) {

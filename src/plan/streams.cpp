@@ -3,7 +3,6 @@
 namespace xpk::plan {
 
 process::ChildId Streams::start(const Run& run) {
-  progress_.command_started(run);
   const process::ChildId id = runner_.start(
       {.argv = run.argv, .time_limit = run.deadline, .wiring = process::Wiring::streamed});
   log_.started(id, run);

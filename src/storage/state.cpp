@@ -52,7 +52,7 @@ State State::assumed(const Spec& spec, const access::Target& target) {
   return state;
 }
 
-State observe_inside(plan::Executor& executor, const access::Link& link, const Spec& spec) {
+State observe_objects(plan::Executor& executor, const access::Link& link, const Spec& spec) {
   const std::vector<plan::Outcome> replies = executor.read(
       {get_records(link.context),
        kube::get_objects(link.context, "the volumes", objects_to_read(spec, link.cluster))});
@@ -94,7 +94,7 @@ void observe_cloud(plan::Executor& executor, const gcloud::Place& place,
 
 State observe_new_instance(plan::Executor& executor, const access::Link& link, const Spec& spec,
                            const State& before) {
-  State state = observe_inside(executor, link, spec);
+  State state = observe_objects(executor, link, spec);
   state.cluster = before.cluster;
   state.place = before.place;
   const gcloud::Place& place = before.place.value();

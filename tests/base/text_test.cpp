@@ -78,6 +78,11 @@ TEST(Text, SuggestsOnlyTheClosestNearMisses) {
   EXPECT_EQ(did_you_mean({}, "See --help."), "See --help.");
 }
 
+TEST(Table, CountsTheColumnsThatCharactersTake) {
+  EXPECT_EQ(format_table({{"\u65e5\u672c", "wide"}, {"e\u0301", "joined"}}, 1),
+            "\u65e5\u672c wide\ne\u0301    joined\n");
+}
+
 TEST(Table, AlignsColumnsThreeSpacesApartWithoutControlCharacters) {
   EXPECT_EQ(format_table({{"Name", "State"}, {"train-10", "a\nb\x1b"}, {"x", ""}}),
             "Name       State\n"

@@ -1,6 +1,6 @@
 #include "xpk/cluster/describe.hpp"
 
-#include "world.hpp"
+#include "cluster/world.hpp"
 
 namespace xpk::cluster {
 namespace {

@@ -1,6 +1,6 @@
 #include "xpk/cluster/health.hpp"
 
-#include "world.hpp"
+#include "cluster/world.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -9,14 +9,14 @@ struct Health : testing::Test {
   World world = World::after(options_for("v5p-8", 2));
 
   Json& object_of(std::string_view kind) {
-    return *std::ranges::find(world.inside.objects, kind,
+    return *std::ranges::find(world.contents.objects, kind,
                               [](const Json& object) { return text_at(object, "/kind"); });
   }
 
   Finding finding(std::string_view subject) const {
     const auto list = [&](std::initializer_list<std::string_view> kinds) {
       Json items = Json::array();
-      for (const Json& object : world.inside.objects) {
+      for (const Json& object : world.contents.objects) {
         if (std::ranges::count(kinds, text_at(object, "/kind")) > 0) items.push_back(object);
       }
       return test::printed(Json{{"items", items}}.dump());
@@ -30,7 +30,7 @@ struct Health : testing::Test {
 
   std::string repair_after(const Options& options) {
     world = World::after(options);
-    std::erase(world.inside.objects, Json(object_of("LocalQueue")));
+    std::erase(world.contents.objects, Json(object_of("LocalQueue")));
     return finding("queues").remedy;
   }
 };
@@ -45,7 +45,7 @@ TEST_F(Health, AnInactiveOrMissingQueueFails) {
   object_of("ClusterQueue")["status"]["conditions"][0] = {
       {"type", "Active"}, {"status", "False"}, {"reason", "Stopped"}, {"message", "On hold"}};
   EXPECT_EQ(finding("queues").detail, "cluster-queue is inactive: Stopped: On hold");
-  std::erase(world.inside.objects, Json(object_of("ClusterQueue")));
+  std::erase(world.contents.objects, Json(object_of("ClusterQueue")));
   EXPECT_EQ(finding("queues").detail, "ClusterQueue cluster-queue is missing");
 }
 

@@ -1,5 +1,5 @@
-#include "world.hpp"
-#include "xpk/cluster/arguments.hpp"
+#include "cluster/world.hpp"
+#include "xpk/cluster/gke/arguments.hpp"
 
 namespace xpk::cluster {
 namespace {

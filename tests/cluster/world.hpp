@@ -2,7 +2,7 @@
 
 #include "support/support.hpp"
 #include "xpk/cluster/changes.hpp"
-#include "xpk/cluster/control_plane.hpp"
+#include "xpk/cluster/gke/control_plane.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/plan/render.hpp"
 
@@ -65,13 +65,13 @@ inline Json controller(const kube::Deployment& which, const std::string& tag,
 /// A cluster to plan against.
 struct World {
   Cloud cloud{.place = test_place()};
-  Inside inside{};
+  Contents contents{};
 
   /// A new control plane, with nothing in it.
   static World bare(const Options& options) {
     World world;
     world.cloud.cluster = expected_cluster(spec_of(options), world.cloud);
-    world.inside = Inside::assumed(spec_of(options));
+    world.contents = Contents::assumed(spec_of(options));
     return world;
   }
 
@@ -79,8 +79,8 @@ struct World {
   static World after(const Options& options) {
     World world = bare(options);
     const Spec spec = spec_of(options);
-    world.inside = {.objects = plan::stored_objects(world.plan(options)),
-                    .kueue = access::KueueApi::newest()};
+    world.contents = {.objects = plan::stored_objects(world.plan(options)),
+                      .kueue = access::KueueApi::newest()};
     world.put(controller(access::jobset_controller, ":v0.10.1"));
     world.put(controller(access::kueue_controller, ":v0.17.1"));
     for (int index = 0; index < spec.slices; ++index) {
@@ -92,13 +92,13 @@ struct World {
   gcloud::Cluster& cluster() { return cloud.cluster.value(); }
 
   void put(const Json& object) {
-    std::erase(inside.objects, Json(inside.find(object)));
-    inside.objects.push_back(object);
+    std::erase(contents.objects, Json(contents.find(object)));
+    contents.objects.push_back(object);
   }
 
   plan::Plan plan(const Options& options) const { return plan(spec_of(options)); }
   plan::Plan plan(const Spec& spec) const {
-    return plan_changes(spec, cloud, inside, cloud.compare(spec), {.name = "test"}).plan;
+    return plan_changes(spec, cloud, contents, cloud.compare(spec), {.name = "test"}).plan;
   }
 };
 

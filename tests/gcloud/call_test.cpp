@@ -34,7 +34,7 @@ TEST(GcloudCall, SortsErrorsByTheirRemedy) {
       {"ResponseError: code=403, message=Quota exceeded for quota metric 'Requests'",
        ErrorKind::rate_limited},
       {"ResponseError: code=403, message=Insufficient regional quota to satisfy request",
-       ErrorKind::no_capacity},
+       ErrorKind::no_quota},
       {"ResponseError: code=403, message=Required \"container.clusters.get\"", ErrorKind::denied},
       {"ResponseError: code=404, message=Not found: projects/p.", ErrorKind::not_found},
       {"The resource 'projects/p/resourcePolicies/x' was not found", ErrorKind::not_found},
@@ -53,7 +53,7 @@ TEST(GcloudCall, TheCauseLeavesOutNotesAndTheDumpOfTheOperation) {
       "Note: code=404 is only mentioned here.\nERROR: (gcloud.container.clusters.create) Operation "
       "[<Operation\n name: 'op'>] finished with error: [GCE_STOCKOUT]: None left.\n");
   EXPECT_EQ(failure.cause, "[GCE_STOCKOUT]: None left.");
-  EXPECT_EQ(failure.kind, ErrorKind::no_capacity);
+  EXPECT_EQ(failure.kind, ErrorKind::stock_out);
   EXPECT_THAT(failure.hint, HasSubstr("another zone"));
 }
 

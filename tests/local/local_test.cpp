@@ -1,8 +1,8 @@
 #include "support/support.hpp"
 #include "xpk/agent/driver/jobs.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/local/contents.hpp"
 #include "xpk/local/control_plane.hpp"
+#include "xpk/local/inventory.hpp"
 #include "xpk/local/kinds.hpp"
 #include "xpk/local/nodes.hpp"
 #include "xpk/local/rehearsal.hpp"
@@ -47,7 +47,7 @@ TEST(VirtualNodes, HaveWhatAWorkloadSelects) {
 
 TEST(LocalContents, APoolThatWasCutShortGetsOnlyItsMissingNodes) {
   const cluster::Spec spec = local_spec("v5p-32");
-  Contents contents = Contents::assumed(spec);
+  Inventory contents = Inventory::assumed(spec);
   contents.pools = {.resized = {{.name = "demo-np-0"}}};
   contents.node_names = {"demo-np-0-0", "demo-np-0-1", "demo-np-0-3"};
   for (const Json& node : default_nodes(spec)) contents.node_names.insert(kube::name_of(node));

@@ -98,7 +98,7 @@ TEST_F(Execute, RetriesOnlyWhatIsSafeAndCanHelp) {
       {Retry::if_refused, "unavailable", false},
       {Retry::always, "unavailable", true},
       {Retry::always, "denied", false},
-      {Retry::always, "no_capacity", false},
+      {Retry::always, "stock_out", false},
       {Retry::always, "something new", false},
   };
   for (const auto& [retry, error, is_retried] : cases) {
@@ -131,9 +131,9 @@ TEST_F(Execute, AWaitFailsAtItsDeadline) {
 
 TEST_F(Execute, ReportsEveryFailureAndGroupsThoseOfOneCause) {
   runner.expect("tool c").fails("other");
-  runner.expect("tool").fails("no_capacity").times(2);
+  runner.expect("tool").fails("stock_out").times(2);
   EXPECT_EQ(error_of({tool::step("a"), tool::step("b"), tool::step("c")}),
-            "could not do a, do b\nno_capacity\nTry later.\nCommand: tool a\n"
+            "could not do a, do b\nstock_out\nTry later.\nCommand: tool a\n"
             "could not do c\nother\nCommand: tool c");
 }
 
@@ -159,9 +159,9 @@ TEST_F(Execute, AFailureShowsNoSecret) {
 TEST_F(Execute, OnePollServesAllOperations) {
   for (const std::string name : {"a", "b", "c"}) runner.expect("start-" + name).prints(name);
   runner.expect("poll").prints("a:done\nb\nc\nsomeone-elses:done:failed");
-  runner.expect("poll").prints("a:done\nb:done\nc:done:no_capacity");
+  runner.expect("poll").prints("a:done\nb:done\nc:done:stock_out");
   EXPECT_EQ(error_of({tool::operation("a"), tool::operation("b"), tool::operation("c")}),
-            "could not make c\nno_capacity\nTry later.\nCommand: tool start-c");
+            "could not make c\nstock_out\nTry later.\nCommand: tool start-c");
 }
 
 TEST_F(Execute, AnOperationThatIsDoneAtOnceNeedsNoPoll) {

@@ -74,9 +74,9 @@ TEST_F(ShowProgress, ARetryIsAnnouncedWithItsCauseAndInColour) {
 }
 
 TEST_F(ShowProgress, VerboseShowsEachCommandWithoutItsSecrets) {
-  Progress verbose(terminal, true);
+  log.echo_commands([&](auto command) { progress.echo(command); });
   runner.expect("tool");
-  Executor(runner, verbose, log).read({"Log in", tool::run("--token=hunter2")});
+  executor.read({"Log in", tool::run("--token=hunter2")});
   EXPECT_EQ(terminal.errors, "$ tool --token='***'\n");
 }
 

@@ -71,7 +71,7 @@ struct KeepLog : test::Rig {
 };
 
 TEST_F(KeepLog, HasCommandsAndOutputButNoSecretsAndIsPrivate) {
-  log = RunLog(folder.path() / "logs", {"create", "--env", "MY_TOKEN=hunter2 hunter2"});
+  log.keep_in(folder.path() / "logs", {"create", "--env", "MY_TOKEN=hunter2 hunter2"});
   plan::Run apply = tool::run("apply");
   apply.objects = {{{"kind", "Thing"}, {"metadata", {{"name", "a"}}}, {"data", "hunter2"}}};
   runner.expect("apply").ends({.out = "made {it}", .err = "password=hunter2"});
@@ -79,9 +79,9 @@ TEST_F(KeepLog, HasCommandsAndOutputButNoSecretsAndIsPrivate) {
   executor.read({"Apply", apply});
 
   EXPECT_THAT(read_text_file(log.path().value()),
-              AllOf(HasSubstr("create --env"), HasSubstr("#0 $ tool apply < Thing/a"),
-                    HasSubstr("#0 exit code 0"), HasSubstr("#0 stdout: made {it}"),
-                    Not(HasSubstr("hunter2"))));
+              AllOf(HasSubstr("create --env"), HasSubstr("#0 $ tool apply"),
+                    HasSubstr("#0 stdin: Thing/a"), HasSubstr("#0 exit code 0"),
+                    HasSubstr("#0 stdout: made {it}"), Not(HasSubstr("hunter2"))));
   EXPECT_EQ(std::filesystem::status(*log.path()).permissions(), std::filesystem::perms(0600));
 }
 
@@ -89,7 +89,7 @@ TEST_F(KeepLog, OnlyTheNewestHundredStay) {
   for (int i = 100; i < 220; ++i) {
     write_file(folder.path() / ("19990101-000" + std::to_string(i) + "-1.log"), "");
   }
-  log = RunLog(folder.path(), {});
+  log.keep_in(folder.path(), {});
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 100);
   EXPECT_TRUE(std::filesystem::exists(log.path().value()));
   EXPECT_TRUE(std::filesystem::exists(folder.path() / "19990101-000219-1.log"));

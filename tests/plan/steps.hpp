@@ -10,7 +10,7 @@ namespace xpk::plan::tool {
 inline constexpr auto rules = std::to_array<ErrorRule>({
     {"not_found", ErrorKind::not_found},
     {"denied", ErrorKind::denied},
-    {"no_capacity", ErrorKind::no_capacity, "Try later."},
+    {"stock_out", ErrorKind::stock_out, "Try later."},
     {"rate_limited", ErrorKind::rate_limited},
     {"busy", ErrorKind::busy},
     {"unavailable", ErrorKind::unavailable},

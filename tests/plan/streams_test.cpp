@@ -10,7 +10,7 @@ struct RealPrograms : testing::Test {
   std::unique_ptr<process::Runner> runner =
       process::make_system_runner(Environment::of_this_process());
   test::FakeTerminal terminal;
-  Progress progress{terminal, /*verbose=*/false};
+  Progress progress{terminal};
   RunLog log;
   Executor executor{*runner, progress, log};
 

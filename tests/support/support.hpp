@@ -25,7 +25,7 @@ namespace xpk::test {
 struct Rig : testing::Test {
   FakeRunner runner;
   FakeTerminal terminal;
-  plan::Progress progress{terminal, /*verbose=*/false};
+  plan::Progress progress{terminal};
   plan::RunLog log;
   plan::Executor executor{runner, progress, log};
 };

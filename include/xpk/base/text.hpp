@@ -39,6 +39,11 @@ std::string join(std::span<const std::string> parts, std::string_view separator 
 /// A whole decimal number and nothing else. "010" is ten.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+inline constexpr std::int32_t malformed_character = -1;
+/// Takes the first code point off UTF-8 text that is not empty, or one byte that starts none.
+std::int32_t take_character(std::string_view& text);
+/// How many columns of a terminal it takes.
+std::size_t display_width(std::string_view text);
 /// Whether `text` is UTF-8 without NUL or a noncharacter, and so can travel through argv, JSON and
 /// YAML.
 bool is_text(std::string_view text);

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "xpk/cluster/occupancy.hpp"
+#include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/gcloud/cluster.hpp"
 
 namespace xpk::cluster {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "xpk/cluster/inside.hpp"
+#include "xpk/cluster/kubernetes/contents.hpp"
 
 /// A flag that is left out keeps what the cluster has. These complete a spec by that rule.
 namespace xpk::cluster {
@@ -10,6 +10,6 @@ void keep_size(Spec& spec, std::span<const gcloud::NodePool> pools);
 
 /// What only the cluster's records tell: that it is auto-provisioned, and the size of pools that
 /// start empty or are not xpk's. `cluster` may be null.
-void keep_recorded(Spec& spec, const Inside& inside, const gcloud::Cluster* cluster);
+void keep_recorded(Spec& spec, const Contents& contents, const gcloud::Cluster* cluster);
 
 }  // namespace xpk::cluster

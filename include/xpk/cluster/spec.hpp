@@ -5,8 +5,8 @@
 
 #include "xpk/access/records.hpp"
 #include "xpk/base/environment.hpp"
-#include "xpk/cluster/features.hpp"
-#include "xpk/cluster/networks.hpp"
+#include "xpk/cluster/features/spec.hpp"
+#include "xpk/cluster/gke/networks.hpp"
 #include "xpk/hardware/catalog.hpp"
 #include "xpk/hardware/gpu.hpp"
 
@@ -14,7 +14,7 @@ namespace xpk::cluster {
 
 /// How much of a cluster xpk looks after.
 enum class Scope : std::uint8_t {
-  whole,    ///< `cluster create`: the control plane, the node pools and what runs inside.
+  whole,    ///< `cluster create`: the control plane, the node pools and the controllers.
   adapt,    ///< `cluster adapt`: a cluster whose pools someone else made.
   toolkit,  ///< The same, for one that Cluster Toolkit made.
   local,    ///< On this machine, with virtual nodes and no controllers to install.

@@ -29,7 +29,7 @@ class Glob {
     Kind kind;
     std::string text{};
     /// `one` takes a character that is in these ranges or, if negated, one that is not.
-    std::vector<std::pair<char32_t, char32_t>> ranges{};
+    std::vector<std::pair<std::int32_t, std::int32_t>> ranges{};
     bool is_negated = false;
 
     /// Marks each place in `path` where this part can end if it starts at `from`.

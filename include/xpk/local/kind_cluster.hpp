@@ -1,7 +1,7 @@
 #pragma once
 
 #include "xpk/access/connector.hpp"
-#include "xpk/cluster/inside.hpp"
+#include "xpk/cluster/kubernetes/contents.hpp"
 
 /// Clusters that kind runs in containers on this machine. Unlike a rehearsal, they run pods.
 namespace xpk::local {
@@ -23,14 +23,14 @@ plan::Step export_kind_context(const std::string& name);
 plan::Step delete_kind_cluster(const std::string& name, std::string loss);
 
 /// What a kind cluster holds. It counts as one CPU slice of a device called `kind`.
-struct KindContents {
+struct KindState {
   cluster::Spec spec;
-  cluster::Inside inside;
+  cluster::Contents contents;
 
   /// Those of a new cluster, whose size is not known yet.
-  static KindContents assumed(const std::string& name, const Path& manifests_folder);
-  static KindContents observe(plan::Executor& executor, const access::Link& link,
-                              const Path& manifests_folder);
+  static KindState assumed(const std::string& name, const Path& manifests_folder);
+  static KindState observe(plan::Executor& executor, const access::Link& link,
+                           const Path& manifests_folder);
 
   /// JobSet, Kueue, the priority classes, the Storage CRD, and a queue for its CPUs and memory.
   plan::Plan plan(const kube::Context& context) const;

@@ -37,7 +37,7 @@ class Executor {
   /// Lets a command clean up after an interrupt, until the next one. Gives the signal, or 0.
   int take_interrupt() { return runner_.take_interrupt(); }
 
-  Streams streams() { return {runner_, progress_, log_}; }
+  Streams streams() { return {runner_, log_}; }
   /// Gives the terminal to the step's program, and returns its exit code as a shell would.
   int hand_over(const Step& step);
 

@@ -15,12 +15,12 @@ class Progress {
   /// Reads are `quiet`: they leave no line behind.
   enum class Style : std::uint8_t { steps, quiet };
 
-  /// `verbose` also shows each command as it starts.
-  Progress(process::Terminal& terminal, bool verbose) : terminal_(terminal), verbose_(verbose) {}
+  explicit Progress(process::Terminal& terminal) : terminal_(terminal) {}
 
   void begin(const Plan& plan, Style style, process::Time now);
   void step_started(StepId id, process::Time now);
-  void command_started(const Run& run);
+  /// Shows a command above the live block.
+  void echo(std::string_view command);
   void step_retries(StepId id, const Failure& failure, std::chrono::seconds delay);
   void step_ended(StepId id, Outcome::Status status, process::Time now);
   /// Redraws the live block, if that is due.
@@ -32,7 +32,6 @@ class Progress {
   std::string erasure();
 
   process::Terminal& terminal_;
-  bool verbose_;
   std::span<const Step> steps_;
   Style style_ = Style::quiet;
   process::Time began_;

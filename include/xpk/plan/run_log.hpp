@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,17 +13,21 @@ class logger;  // NOLINT(readability-identifier-naming)
 
 namespace xpk::plan {
 
-/// The record of one run: its commands and their output, readable only by the user.
+/// The commands of one run and their output, without secrets. At first they go nowhere.
 class RunLog {
  public:
-  /// A log that keeps nothing.
-  RunLog() = default;
-  /// Starts a file in `folder`, and removes all but the newest hundred. Throws Error.
-  RunLog(const Path& folder, const process::Argv& xpk_arguments);
+  using Echo = std::function<void(std::string_view)>;
+
+  RunLog();
+
+  /// Starts a file in `folder` that only the user can read, and removes all but the newest hundred.
+  /// Throws Error.
+  void keep_in(const Path& folder, const process::Argv& xpk_arguments);
+  /// Also passes on each command as it starts, for --verbose.
+  void echo_commands(Echo echo);
 
   void started(process::ChildId id, const Run& run);
   void finished(process::ChildId id, const process::Result& result);
-  void write(std::string_view text);
 
   const std::optional<Path>& path() const { return path_; }
 

@@ -25,7 +25,8 @@ enum class ErrorKind : std::uint8_t {
   expired,   ///< A list took too long to page through.
   denied,
   unauthenticated,
-  no_capacity,
+  stock_out,  ///< The zone has none of the hardware left. Another zone may.
+  no_quota,   ///< The project may not have that much in the region.
 
   // The request was turned away, so repeating it is always safe.
   rate_limited,
@@ -38,6 +39,10 @@ enum class ErrorKind : std::uint8_t {
   unreachable,
   timed_out,
 };
+
+inline bool lacks_capacity(ErrorKind kind) {
+  return kind == ErrorKind::stock_out || kind == ErrorKind::no_quota;
+}
 
 struct ErrorRule {
   std::string_view fragment;

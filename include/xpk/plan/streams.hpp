@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "xpk/plan/outcome.hpp"
-#include "xpk/plan/progress.hpp"
 #include "xpk/plan/run_log.hpp"
 
 namespace xpk::plan {
@@ -20,8 +19,7 @@ class Streams {
     std::optional<Failure> failure{};
   };
 
-  Streams(process::Runner& runner, Progress& progress, RunLog& log)
-      : runner_(runner), progress_(progress), log_(log) {}
+  Streams(process::Runner& runner, RunLog& log) : runner_(runner), log_(log) {}
   Streams(const Streams&) = delete;
   Streams& operator=(const Streams&) = delete;
   ~Streams() { runner_.stop_all(); }
@@ -39,7 +37,6 @@ class Streams {
   };
 
   process::Runner& runner_;
-  Progress& progress_;
   RunLog& log_;
   std::map<process::ChildId, Stream> streams_;
 };

@@ -25,7 +25,7 @@ struct State {
 };
 
 /// Reads the cluster alone, so it suits a connection's first reads.
-State observe_inside(plan::Executor& executor, const access::Link& link, const Spec& spec);
+State observe_objects(plan::Executor& executor, const access::Link& link, const Spec& spec);
 /// Adds what gcloud has to say.
 void observe_cloud(plan::Executor& executor, const gcloud::Place& place,
                    const gcloud::ClusterRef& cluster, const Spec& spec, State& state);

@@ -1,0 +1,147 @@
+#include "xpk/cluster/kubernetes/contents.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/cluster/features/checkpointing.hpp"
+#include "xpk/cluster/features/diagnostics.hpp"
+#include "xpk/cluster/features/gpus.hpp"
+#include "xpk/cluster/features/ray.hpp"
+#include "xpk/cluster/kubernetes/basics.hpp"
+#include "xpk/cluster/kubernetes/controllers.hpp"
+#include "xpk/cluster/kubernetes/coredns.hpp"
+#include "xpk/cluster/kubernetes/queues.hpp"
+#include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/kube/replies.hpp"
+#include "xpk/kube/workloads.hpp"
+#include "xpk/plan/reads.hpp"
+
+namespace xpk::cluster {
+namespace {
+
+std::vector<Json> objects_of_interest(const Spec& spec) {
+  std::vector<Json> objects = access::Records::identities(spec.name);
+  append(objects, basic_objects());
+  if (spec.scope == Scope::local) return objects;
+  append(objects, controller_objects());
+  append(objects, installer_objects(spec));
+  append(objects, diagnostics_objects(spec));
+  if (spec.scope == Scope::whole) append(objects, dns_objects());
+  return objects;
+}
+
+Json room_in(const plan::Outcome& reply) {
+  return at(kube::first_item_of(reply), "/status/allocatable");
+}
+
+/// Objects of kinds that a cluster may not serve, and so cannot be read with the others.
+void observe_features(plan::Executor& executor, const kube::Context& context, const Spec& spec,
+                      Contents& contents) {
+  std::vector<plan::Step> reads;
+  for (const Strings& paths :
+       {network_pair_paths(spec), checkpointing_paths(spec), ray_paths(spec)}) {
+    for (const std::string& path : paths) {
+      reads.push_back(kube::get_path(context, std::string(split(path, '/').back()), path));
+    }
+  }
+  for (const plan::Outcome& reply : executor.read(std::move(reads))) {
+    append(contents.objects, kube::objects_of(reply));
+  }
+  if (spec.features.ray_version.empty()) return;
+  contents.hardware_node_room = room_in(executor.read(kube::get_a_node(
+      context, fmt::format("{}={}", kube::label::machine_type, spec.device.machine_type))));
+}
+
+void observe_queues(plan::Executor& executor, const kube::Context& context, Contents& contents) {
+  std::vector<plan::Step> reads;
+  for (const std::string kind : {"resourceflavors", "clusterqueues", "localqueues",
+                                 "admissionchecks", "provisioningrequestconfigs", "topologies"}) {
+    const std::string& api =
+        kind == "topologies" ? contents.kueue.topology_version : contents.kueue.version;
+    reads.push_back(
+        kube::get_path(context, "Kueue's " + kind, fmt::format("/apis/{}/{}", api, kind)));
+  }
+  for (const plan::Outcome& reply : executor.read(std::move(reads))) {
+    append(contents.objects, kube::items_of(reply));
+  }
+}
+
+std::optional<Claim> claim_of(const Json& object) {
+  if (kube::condition_holds(object, "Finished")) return std::nullopt;
+  Claim claim{.name = kube::Workload::parse(object).name};
+  for (const Json& pods : at(object, "/status/admission/podSetAssignments")) {
+    for (const Json& flavor : at(pods, "/flavors")) claim.flavors.push_back(text_at(flavor, ""));
+  }
+  return claim;
+}
+
+void observe_claims(plan::Executor& executor, const kube::Context& context, Contents& contents) {
+  const kube::Collection workloads =
+      kube::workload_collection(split(contents.kueue.version, '/').back(), "");
+  kube::visit_all(
+      executor, context, workloads, [&] { contents.claims.clear(); },
+      [&](const Json& object) {
+        if (std::optional<Claim> claim = claim_of(object))
+          contents.claims.push_back(std::move(*claim));
+      });
+}
+
+}  // namespace
+
+Contents Contents::assumed(const Spec& spec) {
+  if (spec.scope == Scope::local) return {.kueue = access::KueueApi::newest()};
+  Contents contents{.objects = gke_dns_objects(), .nodes = spec.default_nodes};
+  if (!spec.makes_pools()) {
+    contents.nodes += spec.vms();
+    contents.node_list.assign(spec.vms(),
+                              {.name = "", .pool = "", .machine_type = spec.device.machine_type});
+  }
+  return contents;
+}
+
+const Json& Contents::find(const Json& wanted) const { return kube::find_object(objects, wanted); }
+
+std::vector<Json> Contents::all(std::string_view kind) const {
+  std::vector<Json> found;
+  std::ranges::copy_if(objects, std::back_inserter(found),
+                       [&](const Json& object) { return text_at(object, "/kind") == kind; });
+  return found;
+}
+
+std::string Contents::mark(const Spec& spec, const char* key) const {
+  return access::Records::among(objects, spec.name).metadata[key];
+}
+
+Contents observe_contents(plan::Executor& executor, const kube::Context& context, const Spec& spec,
+                          const PoolChanges& pools) {
+  using Reply = const plan::Outcome&;
+  Contents contents;
+  plan::Reads reads;
+  reads.add(kube::get_objects(context, "what the cluster has installed", objects_of_interest(spec)),
+            [&](Reply reply) { contents.objects = kube::objects_of(reply); });
+  reads.add(access::get_kueue_api(context),
+            [&](Reply reply) { contents.kueue = access::KueueApi::parse(reply); });
+  reads.add(kube::get_a_node(context, ""),
+            [&](Reply reply) { contents.nodes = kube::length_of(reply); });
+  reads.add(
+      kube::get_a_node(context, fmt::format("{}={}", kube::label::node_pool, kube::default_pool)),
+      [&](Reply reply) { contents.default_node_room = room_in(reply); });
+  reads.add(access::get_controllers_by_label(context),
+            [&](Reply reply) { append(contents.objects, kube::items_of(reply)); });
+  reads.run(executor);
+  observe_features(executor, context, spec, contents);
+  if (!contents.kueue.version.empty()) {
+    observe_queues(executor, context, contents);
+    if (must_reinstall_kueue(contents) || !stale_flavors(spec, contents).empty()) {
+      observe_claims(executor, context, contents);
+    }
+  }
+  if (!pools.at_risk(spec).empty() || !spec.makes_pools()) {
+    Occupancy occupancy = Occupancy::observe(executor, context);
+    contents.tenants = occupancy.tenants_by_pool();
+    contents.node_list = std::move(occupancy.nodes);
+  }
+  return contents;
+}
+
+}  // namespace xpk::cluster
