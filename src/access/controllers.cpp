@@ -29,7 +29,7 @@ plan::Step get_controllers_by_label(const kube::Context& context) {
 const Json& find_controller(std::span<const Json> objects, const kube::Deployment& stock) {
   const Json& found = kube::find_object(objects, stock.identity());
   const auto labelled = std::ranges::find_if(objects, [&](const Json& object) {
-    return entry_at(object, "/metadata/labels", name_label) == split(stock.name, '-').front() &&
+    return kube::label_of(object, name_label) == split(stock.name, '-').front() &&
            !at(object, "/spec/template").is_null();
   });
   return found.is_null() && labelled != objects.end() ? *labelled : found;

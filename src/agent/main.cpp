@@ -7,6 +7,7 @@
 #include "xpk/agent/container/supervisor.hpp"
 #include "xpk/agent/daemons.hpp"
 #include "xpk/base/error.hpp"
+#include "xpk/kube/objects.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -50,7 +51,7 @@ Json kept_pods(const Folder& folder, const std::string& space, const std::string
     Json pod = Json::parse(read_file(file), nullptr, /*allow_exceptions=*/false);
     const auto holds = [&](std::string_view term) {
       const std::vector<std::string_view> sides = split(term, '=');
-      return entry_at(pod, "/metadata/labels", sides.front()) == sides.back();
+      return kube::label_of(pod, sides.front()) == sides.back();
     };
     if (std::ranges::all_of(split(selector, ','), holds)) pods.push_back(std::move(pod));
   }

@@ -2,6 +2,7 @@
 
 #include "xpk/base/error.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
 
 namespace xpk::agent {
 
@@ -10,7 +11,7 @@ namespace xpk::agent {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Payload, root, archive, folder, variables, program_folders)
 
 Payload Payload::of(const Json& object) {
-  const std::string text = entry_at(object, "/metadata/annotations", kube::payload_annotation);
+  const std::string text = kube::annotation_of(object, kube::payload_annotation);
   if (text.empty()) return {};
   try {
     return Json::parse(text).get<Payload>();

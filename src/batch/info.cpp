@@ -39,12 +39,13 @@ Json pods_with_keys(const Info& info, const char* name, const char* status) {
 
 Info Info::of(const monitor::Status& status, const Json& config_map,
               std::vector<monitor::Pod> pods) {
-  Info info{.job = Job::parse(status.jobset),
-            .labels = at(status.jobset, "/metadata/labels"),
+  Info info{.job = Job::parse(status.jobset.object),
+            .labels = at(status.jobset.object, "/metadata/labels"),
             .pods = std::move(pods),
             .variables = variables_in(config_map)};
   if (info.job.state == kube::WorkloadState::queued) info.job.learn_from(status.summary());
-  for (const Json& mount : at(status.jobset, "/spec/template/spec/containers/0/volumeMounts")) {
+  for (const Json& mount :
+       at(status.jobset.object, "/spec/template/spec/containers/0/volumeMounts")) {
     info.mounts.push_back(mount);
   }
   return info;
@@ -52,9 +53,9 @@ Info Info::of(const monitor::Status& status, const Json& config_map,
 
 Info read_info(plan::Executor& executor, const monitor::Subject& subject) {
   const std::optional<monitor::Status> status = monitor::read_status(executor, subject);
-  if (!status || !at(status->jobset, "/metadata/labels").contains(kube::label::profile)) {
+  if (!status || !at(status->jobset.object, "/metadata/labels").contains(kube::label::profile)) {
     throw Error(Fault::failure,
-                {no_such_job(subject.name, read_jobs(executor, subject.link.context),
+                {no_such_job(subject.name, read_jobs(executor, subject.link.context, subject.space),
                              subject.link.cluster)});
   }
   return Info::of(*status, kube::reply_of(executor.read(get_config_map(subject))),

@@ -22,14 +22,13 @@ std::string time_between(const std::string& start, WallTime end) {
 }  // namespace
 
 Job Job::parse(const Json& object) {
-  const kube::Workload summary = monitor::Status{.jobset = object}.summary();
+  const kube::Workload summary = kube::JobSet::parse(object).summary;
   return {.name = summary.name,
-          .uid = text_at(object, "/metadata/uid"),
-          .record = kube::workload_name_for("Job", kube::name_of(object),
-                                            text_at(object, "/metadata/uid")),
-          .profile = entry_at(object, "/metadata/labels", kube::label::profile),
-          .queue = entry_at(object, "/metadata/labels", kube::label::queue),
-          .script = entry_at(object, "/metadata/annotations", script_annotation),
+          .uid = summary.owner_uid,
+          .record = kube::workload_name_for("Job", summary.name, summary.owner_uid),
+          .profile = kube::label_of(object, kube::label::profile),
+          .queue = kube::label_of(object, kube::label::queue),
+          .script = kube::annotation_of(object, script_annotation),
           .state = summary.state,
           .message = summary.message,
           .pods = number_at(object, "/spec/completions"),
@@ -37,7 +36,7 @@ Job Job::parse(const Json& object) {
           .failed = number_at(object, "/status/failed"),
           .created = summary.created,
           .started = text_at(object, "/status/startTime"),
-          .ended = monitor::has_ended(summary.state) ? summary.since : ""};
+          .ended = kube::has_ended(summary.state) ? summary.since : ""};
 }
 
 void Job::learn_from(const kube::Workload& workload) {
@@ -46,12 +45,13 @@ void Job::learn_from(const kube::Workload& workload) {
   if (state != kube::WorkloadState::running) ended = workload.since;
 }
 
-std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& context) {
+std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& context,
+                           const std::string& space) {
   std::vector<Job> jobs;
   kube::visit_all(
-      executor, context, kube::batch_job_collection(kube::default_namespace), [&] { jobs.clear(); },
+      executor, context, kube::batch_job_collection(space), [&] { jobs.clear(); },
       [&](const Json& object) {
-        if (at(object, "/metadata/deletionTimestamp").is_null()) jobs.push_back(Job::parse(object));
+        if (!kube::is_being_deleted(object)) jobs.push_back(Job::parse(object));
       });
   std::ranges::sort(jobs, {}, [](const Job& job) { return std::tie(job.created, job.name); });
 
@@ -61,8 +61,7 @@ std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& contex
   }
   if (held_back.empty()) return jobs;
   for (const kube::Workload& record :
-       kube::list_workloads(executor, context, kube::default_namespace)
-           .value_or(std::vector<kube::Workload>())) {
+       kube::list_workloads(executor, context, space).value_or(std::vector<kube::Workload>())) {
     if (held_back.contains(record.owner_uid)) held_back[record.owner_uid]->learn_from(record);
   }
   return jobs;
@@ -93,7 +92,7 @@ Json json_of(const Job& job) {
           {"pods_failed", job.failed},
           {"created", job.created},
           {"started", or_null(job.started)},
-          {"ended", or_null(monitor::has_ended(job.state) ? job.ended : "")}};
+          {"ended", or_null(kube::has_ended(job.state) ? job.ended : "")}};
 }
 
 Problem no_such_job(const std::string& name, std::span<const Job> others,
@@ -121,7 +120,8 @@ std::vector<Job> pick_jobs(std::span<const Job> jobs, const Strings& names,
   return picked;
 }
 
-plan::Plan plan_cancel(const kube::Context& context, const std::vector<Job>& jobs) {
+plan::Plan plan_cancel(const kube::Context& context, const std::string& space,
+                       const std::vector<Job>& jobs) {
   Strings names;
   Strings records;
   for (const Job& job : jobs) {
@@ -129,19 +129,19 @@ plan::Plan plan_cancel(const kube::Context& context, const std::vector<Job>& job
     if (!job.record.empty()) records.push_back(job.record);
   }
   plan::Run companions =
-      kube::remove(context, "configmaps,services", kube::default_namespace,
+      kube::remove(context, "configmaps,services", space,
                    {fmt::format("--selector={} in ({})", job_label, join(names, ","))});
   companions.tolerated = {plan::ErrorKind::denied};
   plan::Plan plan;
   const plan::StepId deleted = plan.add(
       {.title = fmt::format("Delete {} {}", names.size() == 1 ? "job" : "jobs", some_of(names, 3)),
-       .action = kube::remove(context, "jobs.batch", kube::default_namespace, names),
+       .action = kube::remove(context, "jobs.batch", space, names),
        .effect = plan::Effect::destroy});
   // These would go with the Job, but not at once, nor if its submission was cut short.
   plan.add({.title = "Delete the script", .action = std::move(companions), .after = {deleted}});
   if (!records.empty()) {
     plan.add({.title = "Clear the queue's record",
-              .action = kube::remove_workloads(context, kube::default_namespace, records),
+              .action = kube::remove_workloads(context, space, records),
               .after = {deleted}});
   }
   return plan;

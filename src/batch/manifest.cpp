@@ -5,8 +5,10 @@
 #include "xpk/base/data.hpp"
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/variables.hpp"
+#include "xpk/hardware/catalog.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/pod/template.hpp"
 
 namespace xpk::batch {
 namespace {
@@ -72,33 +74,44 @@ Json volume_of(const std::string& name) {
           {"configMap", {{"name", name}, {"defaultMode", 0755}, {"items", std::move(items)}}}};
 }
 
-void aim_at_hardware(Json& pod_template, const Accelerators& share, const State& state) {
-  Json& pod = pod_template["spec"];
+/// The smallest slice of one VM that auto-provisioning can make, with room for a pod's share.
+std::optional<hardware::Device> provisioned_device(const Spec& spec, const Accelerators& share,
+                                                   const access::Records& records) {
+  std::optional<hardware::Device> smallest;
+  if (share.counts.empty() || !records.resources) return smallest;
+  for (const hardware::Device& device : hardware::all_devices()) {
+    const auto asked = share.counts.find(device.resource());
+    if (asked != share.counts.end() && records.autoprovisioned_chips(device.accelerator) &&
+        device.vms_per_slice == 1 && device.chips() >= asked->second * spec.layout.tasks_per_pod &&
+        (!smallest || device.chips() < smallest->chips()))
+      smallest = device;
+  }
+  return smallest;
+}
+
+pod::Placement place(const Spec& spec, const Accelerators& share, const State& state) {
+  pod::Placement placement{.gpu_setting = state.gpu_setting};
   std::map<std::string, int> tolerated = share.counts;
   tolerated.emplace(gpu_resource, 0);
-  for (const auto& [resource, count] : tolerated) {
-    pod["tolerations"].push_back({{"key", resource}, {"operator", "Exists"}});
+  for (const auto& [resource, count] : tolerated) placement.tolerate(resource);
+  if (const auto& device = state.device) {
+    if (device->kind != hardware::Kind::cpu && !share.counts.contains(device->resource()))
+      return placement;
+    placement.select(*device);
+    placement.gpus = device;
+  } else if (const auto provisioned = provisioned_device(spec, share, state.records)) {
+    placement.select(*provisioned);
+    access::Capacity capacity = state.records.capacity().value_or(access::Capacity());
+    if (!capacity.reservations.empty())
+      capacity.reservations.resize(1);  // A pod can name only one.
+    placement.provision_from(capacity, provisioned->kind);
   }
-  if (!state.device) return;
-  const hardware::Device& device = *state.device;
-  if (device.kind == hardware::Kind::cpu) {
-    // The quota counts the CPUs of the slices, and the default pool is for the controllers.
-    pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
-       ["nodeSelectorTerms"][0]["matchExpressions"][0] = {
-           {"key", kube::label::node_pool},
-           {"operator", "NotIn"},
-           {"values", Json::array({kube::default_pool})}};
-  } else if (share.counts.contains(device.resource())) {
-    pod["nodeSelector"][device.accelerator_label()] = device.accelerator;
-    if (state.needs.uses_account) pod["serviceAccountName"] = kube::service_account;
-    if (device.kind == hardware::Kind::gpu)
-      workload::add_gpu_support(pod_template, device, state.gpu_setting);
-  }
+  return placement;
 }
 
 Json make_job(const Spec& spec, Json pod_template) {
-  Json job = kube::object("batch/v1", "Job", spec.name, kube::default_namespace);
-  Json& labels = job["metadata"]["labels"] = {{kube::label::queue, kube::local_queue},
+  Json job = kube::object("batch/v1", "Job", spec.name, spec.queue.space);
+  Json& labels = job["metadata"]["labels"] = {{kube::label::queue, spec.queue.name},
                                               {kube::label::profile, profile},
                                               {mode_label, "Slurm"}};
   // Kueue's limit is for the whole job. Pods that take turns must each have all of the time.
@@ -122,7 +135,7 @@ Json make_job(const Spec& spec, Json pod_template) {
 }
 
 Json companion(const Spec& spec, const std::string& kind) {
-  Json object = kube::object("v1", kind, spec.name, kube::default_namespace);
+  Json object = kube::object("v1", kind, spec.name, spec.queue.space);
   object["metadata"]["labels"] = {{kube::label::profile, profile}, {job_label, spec.name}};
   return object;
 }
@@ -140,15 +153,16 @@ Strings task_containers(const Layout& layout) {
 
 Objects make_objects(const Spec& spec, const Accelerators& share, const State& state,
                      std::span<const storage::Mount> mounts) {
-  Json pod_template;
-  pod_template["spec"] = {{"containers", containers_of(spec, share)},
-                          {"volumes", Json::array({volume_of(spec.name)})},
-                          {"restartPolicy", "Never"},
-                          {"priorityClassName", spec.priority},
-                          {"subdomain", spec.name},
-                          {"dnsPolicy", "ClusterFirstWithHostNet"}};
-  aim_at_hardware(pod_template, share, state);
-  storage::add_mounts(pod_template, mounts, task_containers(spec.layout));
+  const pod::Placement placement = place(spec, share, state);
+  Json pod = {{"containers", containers_of(spec, share)},
+              {"volumes", Json::array({volume_of(spec.name)})},
+              {"restartPolicy", "Never"},
+              {"priorityClassName", spec.priority},
+              {"subdomain", spec.name},
+              {"dnsPolicy", "ClusterFirstWithHostNet"}};
+  if (placement.gpus && state.needs.uses_account) pod["serviceAccountName"] = kube::service_account;
+  Json pod_template =
+      pod::make_template(std::move(pod), placement, mounts, task_containers(spec.layout));
 
   Objects objects{.job = make_job(spec, std::move(pod_template)),
                   .config_map = companion(spec, "ConfigMap"),

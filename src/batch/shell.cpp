@@ -6,6 +6,7 @@
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/monitor/pods.hpp"
+#include "xpk/pod/template.hpp"
 #include "xpk/workload/variables.hpp"
 
 namespace xpk::batch {
@@ -23,10 +24,10 @@ plan::Step ask_who_i_am(const kube::Context& context) {
   return {.title = "Ask the cluster who you are", .action = std::move(run)};
 }
 
-Json read_pod(plan::Executor& executor, const kube::Context& context, const std::string& name) {
+Json read_pod(plan::Executor& executor, const kube::Context& context, const Shell& shell) {
   return kube::reply_of(executor.read(
       kube::get_path(context, "your shell",
-                     fmt::format("/api/v1/namespaces/{}/pods/{}", kube::default_namespace, name))));
+                     fmt::format("/api/v1/namespaces/{}/pods/{}", shell.space, shell.name))));
 }
 
 /// A pod cannot be changed, so new settings and new storage reach only a new one.
@@ -45,7 +46,7 @@ bool differs(const Json& live, const Json& wanted) {
 
 std::string why_not_running(const Json& object) {
   if (object.is_null()) return "Its pod was deleted.";
-  const monitor::Pod pod = monitor::Pod::parse(object, Json()).value();
+  const monitor::Pod pod = kube::Pod::parse(object);
   if (const auto obstacle = monitor::obstacle_of(pod)) {
     return fmt::format("{}: {}\n`xpk shell` waits again, and `xpk shell stop` removes it.",
                        obstacle->reason, obstacle->message);
@@ -60,25 +61,26 @@ std::string why_not_running(const Json& object) {
 
 }  // namespace
 
-Shell Shell::assumed() { return {.name = fmt::format("{}-interactive-xxxxxxxxxx", profile)}; }
+Shell Shell::assumed(const std::string& space) {
+  return {.name = fmt::format("{}-interactive-xxxxxxxxxx", profile), .space = space};
+}
 
 Shell Shell::observe(plan::Executor& executor, const kube::Context& context,
-                     const std::string& user) {
+                     const std::string& space, const std::string& user) {
   const Json review = kube::reply_of(executor.read(ask_who_i_am(context)));
-  const std::string name = shell_name(user, text_at(review, "/status/userInfo/username"));
-  return {.name = name, .pod = read_pod(executor, context, name)};
+  Shell shell{.name = shell_name(user, text_at(review, "/status/userInfo/username")),
+              .space = space};
+  shell.pod = read_pod(executor, context, shell);
+  return shell;
 }
 
 bool Shell::is_alive() const {
-  const std::string phase = text_at(pod, "/status/phase");
-  return (phase == "Pending" || phase == "Running") &&
-         at(pod, "/metadata/deletionTimestamp").is_null();
+  const kube::Pod view = kube::Pod::parse(pod);
+  return (view.phase == "Pending" || view.phase == "Running") && !view.is_being_deleted;
 }
 
-Json make_shell_pod(const std::string& name, const Surroundings& surroundings,
+Json make_shell_pod(const Shell& shell, const Surroundings& surroundings,
                     std::span<const storage::Mount> mounts) {
-  Json pod = kube::object("v1", "Pod", name, kube::default_namespace);
-  pod["metadata"]["labels"] = {{kube::label::profile, profile}, {mode_label, "Interactive"}};
   // On a terminal that nobody types on, the command waits for ever, and an image needs no other
   // program. The runtime makes the working directory.
   Json container = {{"name", shell_container},
@@ -89,13 +91,16 @@ Json make_shell_pod(const std::string& name, const Surroundings& surroundings,
   for (const std::string& word : surroundings.command) {
     container["command"].push_back(workload::escape_for_kubernetes(word));
   }
-  pod["spec"] = {{"containers", Json::array({container})},
-                 {"restartPolicy", "Never"},
-                 {"terminationGracePeriodSeconds", 5}};
-  pod["spec"]["tolerations"][0] = {{"key", "components.gke.io/gke-managed-components"},
-                                   {"value", "true"},
-                                   {"effect", "NoSchedule"}};
-  storage::add_mounts(pod, mounts, {shell_container});
+  const Json toleration = {{"key", "components.gke.io/gke-managed-components"},
+                           {"value", "true"},
+                           {"effect", "NoSchedule"}};
+  Json pod = pod::make_template({{"containers", Json::array({container})},
+                                 {"restartPolicy", "Never"},
+                                 {"terminationGracePeriodSeconds", 5}},
+                                {.tolerations = std::vector<Json>(1, toleration)}, mounts,
+                                {shell_container});
+  pod.merge_patch(kube::object("v1", "Pod", shell.name, shell.space));
+  pod["metadata"]["labels"] = {{kube::label::profile, profile}, {mode_label, "Interactive"}};
   return pod;
 }
 
@@ -113,10 +118,10 @@ plan::Plan plan_shell_start(const kube::Context& context, const Shell& shell, co
         "Your shell has another image, folder or storage than a new one would. `xpk shell stop` "
         "ends it.");
   }
-  if (shell.is_alive() && text_at(shell.pod, "/status/phase") == "Running") return plan;
-  const plan::Run probe = kube::kubectl(
-      context, {"get", "pod/" + shell.name, fmt::format("--namespace={}", kube::default_namespace),
-                "--ignore-not-found", "--output=jsonpath={.status.phase}"});
+  if (shell.is_alive() && kube::Pod::parse(shell.pod).phase == "Running") return plan;
+  const plan::Run probe =
+      kube::kubectl(context, {"get", "pod/" + shell.name, "--namespace=" + shell.space,
+                              "--ignore-not-found", "--output=jsonpath={.status.phase}"});
   return plan.then(plan::Plan({{.title = "Wait for it to start",
                                 .action = plan::Wait{.probe = probe,
                                                      .busy_words = {"Pending"},
@@ -129,8 +134,8 @@ void start_shell(plan::Executor& executor, const kube::Context& context, const S
   if (plan.empty()) return;
   const std::vector<plan::Outcome> outcomes = executor.attempt(plan);
   plan::raise_failures(plan, std::span(outcomes).first(outcomes.size() - 1));
-  const Json pod = read_pod(executor, context, shell.name);
-  if (text_at(pod, "/status/phase") == "Running") return;
+  const Json pod = read_pod(executor, context, shell);
+  if (kube::Pod::parse(pod).phase == "Running") return;
   throw Error(Fault::failure, fmt::format("your shell {} has not started", shell.name),
               why_not_running(pod));
 }
@@ -140,11 +145,11 @@ plan::Plan plan_shell_stop(const kube::Context& context, const Shell& shell) {
   plan::Plan plan;
   const plan::StepId deleted =
       plan.add({.title = "Delete your shell " + shell.name,
-                .action = kube::remove(context, "pod", kube::default_namespace, {shell.name}),
+                .action = kube::remove(context, "pod", shell.space, {shell.name}),
                 .effect = plan::Effect::destroy});
   plan.add({.title = "Wait for it to stop",
-            .action = kube::await_removal(context, "pod", kube::default_namespace, shell.name,
-                                          text_at(shell.pod, "/metadata/uid"), time_to_start),
+            .action = kube::await_removal(context, "pod", shell.space, shell.name,
+                                          kube::uid_of(shell.pod), time_to_start),
             .after = {deleted}});
   return plan;
 }

@@ -184,7 +184,7 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
   }
   check_steps(problems, spec.script, spec.layout);
   spec.files = make_files(problems, choices, spec.layout);
-  spec.needs = storage::make_needs(problems, options.mounts, kube::default_namespace);
+  spec.needs = storage::make_needs(problems, options.mounts, spec.queue.space);
   spec.needs.vms = spec.layout.pods_at_once;
   spec.needs.may_share_vms = true;
   spec.demand = make_demand(problems, choices, spec.layout);

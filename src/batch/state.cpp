@@ -1,8 +1,8 @@
 #include "xpk/batch/state.hpp"
 
-#include "xpk/access/records.hpp"
-#include "xpk/kube/names.hpp"
+#include "xpk/hardware/catalog.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/kube/views.hpp"
 #include "xpk/plan/reads.hpp"
 
 namespace xpk::batch {
@@ -18,23 +18,35 @@ std::optional<hardware::Device> device_of(const access::Records& records) {
 
 void observe_hardware(plan::Executor& executor, const access::Link& link,
                       const plan::Outcome& records, State& state) {
-  state.device = device_of(access::Records::among(kube::objects_of(records), link.cluster));
+  state.records = access::Records::among(kube::objects_of(records), link.cluster);
+  state.device = device_of(state.records);
+  if (state.device && state.device->shares_device_type &&
+      state.device->kind == hardware::Kind::tpu) {
+    // The records name only the core count, which several topologies can share.
+    const std::string selector =
+        state.device->accelerator_label() + "=" + state.device->accelerator;
+    const kube::Node node = kube::Node::parse(kube::first_item_of(
+        executor.read(kube::if_permitted(kube::get_a_node(link.context, selector)))));
+    if (const auto exact = hardware::find_device(state.device->family + "-" + node.topology))
+      state.device = exact;
+  }
   if (!state.device || state.device->kind != hardware::Kind::gpu) return;
   state.needs.uses_account = state.device->has_gpudirect;
-  state.gpu_setting = workload::GpuSetting::parse(
-      *state.device, link, executor.read(workload::GpuSetting::reads(*state.device, link)));
+  state.gpu_setting = pod::GpuSetting::parse(
+      *state.device, link, executor.read(pod::GpuSetting::reads(*state.device, link)));
 }
 
-void record_queue(const plan::Outcome& local_reply, const plan::Outcome& cluster_reply,
-                  State& state) {
-  const std::vector<kube::Queue> cluster_queues = kube::cluster_queues_in(cluster_reply);
-  const std::vector<kube::Queue> local_queues = kube::local_queues_in(local_reply, cluster_queues);
-  const kube::Queue* local = kube::find_queue(local_queues, kube::local_queue);
+void record_queue(const Spec& spec, const plan::Outcome& local_reply,
+                  const plan::Outcome& cluster_reply, State& state) {
+  const std::vector<queueing::Queue> cluster_queues = queueing::cluster_queues_in(cluster_reply);
+  const std::vector<queueing::Queue> local_queues =
+      queueing::local_queues_in(local_reply, cluster_queues);
+  const queueing::Queue* local = queueing::find_queue(local_queues, spec.queue.name);
   state.lacks_kueue =
       !local_reply.answered() && local_reply.failure.kind != plan::ErrorKind::denied;
   state.lacks_queue = local_reply.answered() && local == nullptr;
   if (local == nullptr) return;
-  if (const kube::Queue* fed = kube::find_queue(cluster_queues, local->cluster_queue))
+  if (const queueing::Queue* fed = queueing::find_queue(cluster_queues, local->cluster_queue))
     state.queue = *fed;
 }
 
@@ -51,9 +63,9 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   reads.add(kube::if_permitted(kube::get_objects(context, "the cluster's hardware",
                                                  access::Records::identities(link.cluster))),
             [&](const plan::Outcome& reply) { observe_hardware(executor, link, reply, state); });
-  reads.add_all({kube::if_permitted(kube::get_local_queues(context, kube::default_namespace)),
-                 kube::if_permitted(kube::get_cluster_queues(context))},
-                [&](auto replies) { record_queue(replies[0], replies[1], state); });
+  reads.add_all({kube::if_permitted(queueing::get_local_queues(context, spec.queue.space)),
+                 kube::if_permitted(queueing::get_cluster_queues(context))},
+                [&](auto replies) { record_queue(spec, replies[0], replies[1], state); });
   reads.add_all(storage::first_reads(link, spec.needs), [&](auto replies) {
     state.stock = storage::observe(executor, link, state.needs, replies);
   });

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "xpk/base/quantity.hpp"
 #include "xpk/batch/jobs.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/queueing/checks.hpp"
 
 namespace xpk::batch {
 namespace {
@@ -45,35 +45,23 @@ Accelerators share_of_a_task(Problems& problems, const Spec& spec, const State& 
   return asked;
 }
 
-/// Kueue keeps a job waiting for as long as its queue lacks one of the resources that it names.
-void check_quota(Problems& problems, const Spec& spec, const Accelerators& share,
-                 const kube::Queue& queue) {
-  std::map<std::string, double> of_a_task(share.counts.begin(), share.counts.end());
-  of_a_task["cpu"] = static_cast<double>(spec.demand.millicpus) / 1000;
-  of_a_task["memory"] = static_cast<double>(spec.demand.memory_kib) * 1024;
-  for (const auto& [resource, amount] : of_a_task) {
-    std::optional<double> most;
-    for (const kube::Quota& quota : queue.quotas) {
-      if (quota.resource == resource) most = std::max(most, parse_quantity(quota.nominal));
-    }
-    const double needed = amount * spec.layout.tasks_per_pod * spec.layout.pods_at_once;
-    if (needed == 0 || (most && (needed <= *most || queue.can_borrow))) continue;
-    const bool has_flag = !most && (resource == "cpu" || resource == "memory");
-    problems.note(fmt::format(
-        "The queue has {} quota of {}, so Kueue will keep the job waiting. {}",
-        most ? "too small a" : "no", resource,
-        has_flag
-            ? fmt::format("`xpk cluster create` or `adapt` with --{}-limit gives it one.", resource)
-            : "`xpk info` shows the quotas."));
-  }
+/// Of all the tasks that run at once, by resource.
+std::map<std::string, double> needs_of(const Spec& spec, const Accelerators& share) {
+  std::map<std::string, double> needs(share.counts.begin(), share.counts.end());
+  needs["cpu"] = static_cast<double>(spec.demand.millicpus) / 1000;
+  needs["memory"] = static_cast<double>(spec.demand.memory_kib) * 1024;
+  for (auto& [resource, amount] : needs)
+    amount = amount * spec.layout.tasks_per_pod * spec.layout.pods_at_once;
+  return needs;
 }
 
-void check_job_queue(Problems& problems, const State& state, const std::string& cluster) {
+void check_job_queue(Problems& problems, const Spec& spec, const State& state,
+                     const std::string& cluster) {
   if (state.lacks_kueue) {
     problems.note(fmt::format(
         "Cluster {} does not have Kueue, so nothing queues the job or limits its time.", cluster));
   } else if (state.lacks_queue) {
-    problems.add(fmt::format("cluster {} has no queue {}", cluster, kube::local_queue),
+    problems.add(fmt::format("cluster {} has no queue {}", cluster, spec.queue.name),
                  "The job would wait for ever. `xpk cluster adapt` sets the queue up.");
   }
 }
@@ -94,24 +82,26 @@ plan::Plan plan_creation(const Objects& objects, const kube::Context& context) {
   return plan;
 }
 
-plan::Plan plan_ownership(const kube::Context& context, const std::string& name,
-                          const std::string& uid) {
+plan::Plan plan_ownership(const kube::Context& context, const Json& job, const std::string& uid) {
+  const std::string name = kube::name_of(job);
   Json patch;
   patch["metadata"]["ownerReferences"][0] = {
       {"apiVersion", "batch/v1"}, {"kind", "Job"}, {"name", name}, {"uid", uid}};
   return plan::Plan(
       {{.title = "Tie the script to the job",
         .action = kube::kubectl(context, {"patch", "configmap/" + name, "service/" + name,
-                                          fmt::format("--namespace={}", kube::default_namespace),
-                                          "--type=merge", "--patch=" + patch.dump()})}});
+                                          "--namespace=" + kube::space_of(job), "--type=merge",
+                                          "--patch=" + patch.dump()})}});
 }
 
-[[noreturn]] void take_back(plan::Executor& executor, const kube::Context& context,
-                            const std::string& name, const Error& cause) {
+[[noreturn]] void take_back(plan::Executor& executor, const kube::Context& context, const Json& job,
+                            const Error& cause) {
+  const std::string name = kube::name_of(job);
   executor.take_interrupt();
   std::vector<Problem> problems = cause.problems();
   try {
-    executor.run(plan_cancel(context, {{.name = name}}), plan::Progress::Style::quiet);
+    executor.run(plan_cancel(context, kube::space_of(job), {{.name = name}}),
+                 plan::Progress::Style::quiet);
   } catch (const Error&) {
     problems.push_back({fmt::format("job {} may have been submitted all the same", name),
                         "Look at `xpk job ls` before you submit it again."});
@@ -124,9 +114,9 @@ plan::Plan plan_ownership(const kube::Context& context, const std::string& name,
 Submission plan_submission(const Spec& spec, const State& state, const access::Link& link) {
   Problems problems;
   const Accelerators share = share_of_a_task(problems, spec, state, link.cluster);
-  check_job_queue(problems, state, link.cluster);
+  check_job_queue(problems, spec, state, link.cluster);
   problems.raise(Fault::failure);
-  if (state.queue) check_quota(problems, spec, share, *state.queue);
+  if (state.queue) queueing::check_quota(problems, needs_of(spec, share), *state.queue);
 
   storage::Mounting mounting = storage::plan_mounting(state.needs, state.stock, link);
   Objects objects = make_objects(spec, share, state, mounting.mounts);
@@ -143,21 +133,20 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
 plan::Plan outline(const Submission& submission, const kube::Context& context) {
   return plan::Plan(submission.mounting.plan)
       .then(plan_creation(submission.objects, context))
-      .then(plan_ownership(context, kube::name_of(submission.objects.job), "<UID>"));
+      .then(plan_ownership(context, submission.objects.job, "<UID>"));
 }
 
 Json submit(plan::Executor& executor, const Objects& objects, const kube::Context& context) {
   constexpr auto quietly = plan::Progress::Style::quiet;
-  const std::string name = kube::name_of(objects.job);
   try {
     Json job = kube::reply_of(executor.run(plan_creation(objects, context), quietly).back());
-    executor.run(plan_ownership(context, name, text_at(job, "/metadata/uid")), quietly);
+    executor.run(plan_ownership(context, objects.job, kube::uid_of(job)), quietly);
     return job;
   } catch (const plan::StepError& error) {
     if (error.kind() == plan::ErrorKind::already_exists) throw;  // The name is another job's.
-    take_back(executor, context, name, error);
+    take_back(executor, context, objects.job, error);
   } catch (const Error& error) {
-    take_back(executor, context, name, error);
+    take_back(executor, context, objects.job, error);
   }
 }
 

@@ -70,7 +70,7 @@ Assignments job_variables(const Spec& spec) {
   }
   const std::string tasks = std::to_string(layout.tasks_per_pod);
   const std::string ntasks = std::to_string(layout.slurm_ntasks());
-  const std::string task_name = fmt::format("{}_{}", kube::default_namespace, profile);
+  const std::string task_name = fmt::format("{}_{}", spec.queue.space, profile);
   const auto& [user, time] = spec.submitter;
   const auto in_an_array = [&](int number) {
     return layout.is_array ? std::to_string(number) : "";

@@ -89,7 +89,8 @@ class JobFollower {
   }
 
   void cancel() {
-    session_.executor().run(batch::plan_cancel(subject_.link.context, {{.name = subject_.name}}));
+    session_.executor().run(batch::plan_cancel(subject_.link.context, kube::default_namespace,
+                                               {{.name = subject_.name}}));
   }
 
   std::string note_failures(std::span<const monitor::Pod> pods) {

@@ -16,7 +16,7 @@
 #include "xpk/local/rehearsal.hpp"
 #include "xpk/local/running.hpp"
 #include "xpk/monitor/watch.hpp"
-#include "xpk/workload/local_run.hpp"
+#include "xpk/pod/local_run.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -116,7 +116,7 @@ struct BatchSubmit {
     });
     batch::Submission submission = batch::plan_submission(spec, state, link);
     if (payload && !session.only_shows()) payload->prepare();
-    if (payload) workload::fit_for_local_run(submission.objects.job, payload->text());
+    if (payload) pod::fit_for_local_run(submission.objects.job, payload->text());
     for (const std::string& note : submission.notes) session.console().note(note);
     const monitor::Subject subject{
         .link = link, .space = kube::default_namespace, .name = spec.name, .is_job = true};

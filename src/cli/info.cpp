@@ -3,7 +3,7 @@
 #include "commands.hpp"
 #include "workload_selection.hpp"
 #include "xpk/kube/names.hpp"
-#include "xpk/monitor/usage.hpp"
+#include "xpk/queueing/usage.hpp"
 #include "xpk/workload/listing.hpp"
 #include "xpk/workload/spec.hpp"
 
@@ -26,8 +26,8 @@ struct Info {
 
   /// A LocalQueue's quotas are those of its ClusterQueue, so those are always read.
   std::vector<plan::Step> reads(const kube::Context& context) const {
-    std::vector<plan::Step> steps = {kube::get_cluster_queues(context)};
-    if (!only_cluster) steps.push_back(kube::get_local_queues(context, space));
+    std::vector<plan::Step> steps = {queueing::get_cluster_queues(context)};
+    if (!only_cluster) steps.push_back(queueing::get_local_queues(context, space));
     return steps;
   }
 
@@ -55,21 +55,22 @@ struct Info {
     const process::Terminal& terminal = session.console().terminal();
     Json document;
     Strings blocks;
-    const auto add = [&](const char* key, const char* title, std::span<const kube::Queue> queues) {
-      document[key] = monitor::usage_json(queues);
-      blocks.push_back(
-          fmt::format("{}\n{}", terminal.paint(process::Colour::bold, title, process::Stream::out),
-                      terminal.columns(process::Stream::out) ? monitor::usage_bars(queues, terminal)
-                                                             : monitor::usage_table(queues)));
-      for (const kube::Queue& queue : queues) {
+    const auto add = [&](const char* key, const char* title,
+                         std::span<const queueing::Queue> queues) {
+      document[key] = queueing::usage_json(queues);
+      blocks.push_back(fmt::format(
+          "{}\n{}", terminal.paint(process::Colour::bold, title, process::Stream::out),
+          terminal.columns(process::Stream::out) ? queueing::usage_bars(queues, terminal)
+                                                 : queueing::usage_table(queues)));
+      for (const queueing::Queue& queue : queues) {
         if (queue.why_inactive.empty()) continue;
         session.console().note(
             fmt::format("{} admits nothing: {}", queue.name, queue.why_inactive));
       }
     };
-    const std::vector<kube::Queue> shared = kube::cluster_queues_in(replies.front());
+    const std::vector<queueing::Queue> shared = queueing::cluster_queues_in(replies.front());
     if (!only_cluster) {
-      add("local_queues", "Local Queues usage", kube::local_queues_in(replies.back(), shared));
+      add("local_queues", "Local Queues usage", queueing::local_queues_in(replies.back(), shared));
     }
     if (!only_local) add("cluster_queues", "Cluster Queues usage", shared);
     session.print(document, join(blocks, "\n"));

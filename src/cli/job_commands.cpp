@@ -36,7 +36,7 @@ struct JobList {
     }
     std::vector<batch::Job> jobs;
     session.connect(cluster, [&](const access::Link& trial) {
-      jobs = batch::read_jobs(session.executor(), trial.context);
+      jobs = batch::read_jobs(session.executor(), trial.context, kube::default_namespace);
     });
     Json items = Json::array();
     for (const batch::Job& job : jobs) items.push_back(batch::json_of(job));
@@ -104,12 +104,14 @@ struct JobLogs {
     if (!link.rehearses()) {
       reader.read(session.executor(),
                   monitor::read_pods_with_logs(session.executor(), subject,
-                                               status ? status->jobset : Json(), {}));
+                                               status ? status->jobset : kube::JobSet(), {}));
     }
     if (!status && !reader.has_found_a_log()) {
-      throw Error(Fault::failure,
-                  {batch::no_such_job(name, batch::read_jobs(session.executor(), link.context),
-                                      link.cluster)});
+      throw Error(
+          Fault::failure,
+          {batch::no_such_job(
+              name, batch::read_jobs(session.executor(), link.context, kube::default_namespace),
+              link.cluster)});
     }
     if (!status)
       session.console().note("Job " + name + " is gone, and this is the log that it left.");
@@ -141,14 +143,17 @@ struct JobCancel {
     if (session.is_dry_run()) {
       const kube::Context context = access::Link::assumed(cluster).context;
       for (const std::string& name : names) jobs.push_back({.name = name, .record = "<RECORD>"});
-      session.show(outline_job_list(context).then(batch::plan_cancel(context, jobs)));
+      session.show(outline_job_list(context).then(
+          batch::plan_cancel(context, kube::default_namespace, jobs)));
       return ExitCode::success;
     }
     const access::Link link = session.connect(cluster, [&](const access::Link& trial) {
-      jobs = batch::pick_jobs(batch::read_jobs(session.executor(), trial.context), names,
-                              trial.cluster);
+      jobs = batch::pick_jobs(
+          batch::read_jobs(session.executor(), trial.context, kube::default_namespace), names,
+          trial.cluster);
     });
-    if (session.carry_out(batch::plan_cancel(link.context, jobs)) == Session::Verdict::done) {
+    if (session.carry_out(batch::plan_cancel(link.context, kube::default_namespace, jobs)) ==
+        Session::Verdict::done) {
       Strings cancelled;
       for (const batch::Job& job : jobs) cancelled.push_back(job.name);
       session.print({{"cancelled", cancelled}},

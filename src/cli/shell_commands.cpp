@@ -4,7 +4,7 @@
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/shell.hpp"
 #include "xpk/monitor/control.hpp"
-#include "xpk/workload/local_run.hpp"
+#include "xpk/pod/local_run.hpp"
 
 namespace xpk::cli {
 namespace {
@@ -53,17 +53,17 @@ struct ShellEnter {
                                                .uses_image = uses_image});
     const access::Target cluster = begin(session, named);
 
-    batch::Shell shell = batch::Shell::assumed();
+    batch::Shell shell = batch::Shell::assumed(kube::default_namespace);
     storage::Stock stock = storage::Stock::assumed(needs);
     const access::Link link = session.connect(cluster, [&](const access::Link& trial) {
-      shell = batch::Shell::observe(session.executor(), trial.context,
+      shell = batch::Shell::observe(session.executor(), trial.context, kube::default_namespace,
                                     local_user(session.environment()));
       stock = storage::observe(session.executor(), trial, needs);
     });
     const storage::Mounting mounting = storage::plan_mounting(needs, stock, link);
-    Json pod = batch::make_shell_pod(shell.name, surroundings, mounting.mounts);
+    Json pod = batch::make_shell_pod(shell, surroundings, mounting.mounts);
     if (payload && !session.only_shows()) payload->prepare();
-    if (payload) workload::fit_for_local_run(pod, payload->text());
+    if (payload) pod::fit_for_local_run(pod, payload->text());
     const plan::Plan start = batch::plan_shell_start(link.context, shell, pod);
     const process::Terminal& terminal = session.console().terminal();
     const plan::Step entry = monitor::exec(
@@ -91,10 +91,10 @@ struct ShellStop {
 
   ExitCode run(Session& session) const {
     const access::Target cluster = session.begin(target);
-    batch::Shell shell = batch::Shell::assumed();
+    batch::Shell shell = batch::Shell::assumed(kube::default_namespace);
     shell.pod["metadata"]["uid"] = "<UID>";
     const access::Link link = session.connect(cluster, [&](const access::Link& trial) {
-      shell = batch::Shell::observe(session.executor(), trial.context,
+      shell = batch::Shell::observe(session.executor(), trial.context, kube::default_namespace,
                                     local_user(session.environment()));
     });
     if (session.carry_out(batch::plan_shell_stop(link.context, shell)) == Session::Verdict::done) {

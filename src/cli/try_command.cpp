@@ -94,11 +94,11 @@ struct Try {
       typed.command = "true";  // Else it would be missed twice.
     }
     const workload::Options usual;
-    if (typed.space != usual.space || typed.queue != usual.queue)
+    if (typed.queue.space != usual.queue.space || typed.queue.name != usual.queue.name)
       problems.note(
           "The cluster of `xpk try` has only the default namespace and queue, and uses those.");
-    typed.space = usual.space;
-    typed.queue = usual.queue;
+    typed.queue.space = usual.queue.space;
+    typed.queue.name = usual.queue.name;
   }
 
   ExitCode run(Session& session) {

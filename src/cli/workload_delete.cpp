@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "workload_selection.hpp"
+#include "xpk/access/old_upstream.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/local/rehearsal.hpp"
 #include "xpk/workload/delete.hpp"
@@ -78,7 +79,7 @@ struct WorkloadDelete {
     });
     // A PathwaysJob whose controller is gone has no JobSet.
     if (jobset.is_null() &&
-        !has(workload::read_pathways_jobs(session.executor(), link.context, space), name)) {
+        !has(old_upstream::read_pathways_jobs(session.executor(), link.context, space), name)) {
       throw workload::no_such_workload(session.executor(), link, space, name);
     }
     const std::vector<Stored> jobsets = {
@@ -104,7 +105,8 @@ struct WorkloadDelete {
       }
       std::vector<Stored> found = workload::jobsets_of(matches);
       if (found.empty()) return found;
-      const Strings owners = workload::read_pathways_jobs(session.executor(), link.context, space);
+      const Strings owners =
+          old_upstream::read_pathways_jobs(session.executor(), link.context, space);
       for (Stored& jobset : found) jobset.has_pathways_job = has(owners, jobset.name);
       return found;
     };

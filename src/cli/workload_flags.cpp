@@ -33,7 +33,7 @@ void bind_container(Flags& flags, workload::Options& options, bool& uses_image) 
 
 void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.section("Scheduling and restarts");
-  flags.add("--queue NAME", options.queue, "The LocalQueue of the namespace that it joins.");
+  flags.add("--queue NAME", options.queue.name, "The LocalQueue of the namespace that it joins.");
   bind_priority(flags, options.priority);
   flags.add("--scheduler NAME", options.scheduler, "The Kubernetes scheduler.");
   flags.add(
@@ -114,7 +114,7 @@ void WorkloadOptions::bind_essentials(Flags& flags, std::string name_help) {
 }
 
 void WorkloadOptions::bind_the_rest(Flags& flags) {
-  bind_namespace(flags, workload.space);
+  bind_namespace(flags, workload.queue.space);
   bind(flags, workload.device);
   flags.add("--num-slices N", workload.num_slices, "How many slices it takes.");
   flags.add("--num-nodes N", workload.num_nodes, "For GPUs, how many VMs it takes. [default: 1]");

@@ -34,9 +34,9 @@ class LogsRun {
     try {
       if (!status) {
         read_without_a_jobset();
-      } else if (kube::is_rehearsal(status->jobset)) {
+      } else if (status->jobset.is_rehearsal()) {
         session_.console().note(subject_.name + " is a rehearsal. Nothing runs, so it has no log.");
-      } else if (follows && !monitor::has_ended(status->summary().state)) {
+      } else if (follows && !kube::has_ended(status->summary().state)) {
         follow(*status);
       } else {
         read(*status);
@@ -55,7 +55,7 @@ class LogsRun {
     reader_.read(session_.executor(), pods);
     const std::int64_t absent = reader_.choice().count - std::ssize(pods);
     if (reader_.has_found_a_log()) {
-      if (absent <= 0 || !monitor::has_ended(status.summary().state)) return;
+      if (absent <= 0 || !kube::has_ended(status.summary().state)) return;
       session_.console().note(
           fmt::format("{} of {} pods are gone. For one of those, pass --slice and --worker.",
                       absent, reader_.choice().count));
@@ -72,8 +72,7 @@ class LogsRun {
   void follow(const monitor::Status& status) {
     const WaitResult result = wait_for(session_, subject_, status, plan::no_deadline, &reader_);
     if (!reader_.is_wanted()) return;
-    if (!reader_.has_found_a_log() && monitor::has_ended(result.workload.state))
-      read_stored(status);
+    if (!reader_.has_found_a_log() && kube::has_ended(result.workload.state)) read_stored(status);
     session_.console().say(result.sentence);
   }
 
@@ -81,7 +80,7 @@ class LogsRun {
   void read_without_a_jobset() {
     if (!subject_.link.agent_folder.empty()) {
       reader_.read(session_.executor(), monitor::read_pods_with_logs(session_.executor(), subject_,
-                                                                     nullptr, reader_.choice()));
+                                                                     {}, reader_.choice()));
       if (reader_.has_found_a_log())
         return session_.console().note(subject_.name +
                                        " is gone, and this is the log that it left.");

@@ -12,7 +12,7 @@ plan::Plan outline_rehearsal(const kube::Context& context, Json jobset) {
 ExitCode rehearse(Session& session, const access::Link& link, const workload::Spec& spec,
                   Json receipt) {
   const local::Rehearsal rehearsal =
-      local::rehearse(session.executor(), link.context, spec.space, spec.name);
+      local::rehearse(session.executor(), link.context, spec.queue.space, spec.name);
   Strings labels;
   if (spec.pathways) labels.emplace_back("head");
   for (int slice = 0; labels.size() < rehearsal.slices.size(); ++slice)

@@ -21,16 +21,19 @@ workload::Spec spec_for(Session& session, workload::Options options) {
 
 Receipt receipt_for(const workload::Spec& spec, const access::Link& link,
                     const std::string& experiment_url) {
-  Json result = {{"name", spec.name},       {"cluster", link.cluster},
-                 {"namespace", spec.space}, {"device_type", spec.device.device_type},
-                 {"slices", spec.slices},   {"pods", spec.pods()},
+  Json result = {{"name", spec.name},
+                 {"cluster", link.cluster},
+                 {"namespace", spec.queue.space},
+                 {"device_type", spec.device.device_type},
+                 {"slices", spec.slices},
+                 {"pods", spec.pods()},
                  {"image", spec.image}};
   std::string text = fmt::format("Submitted workload {} to cluster {}: {}.\n", spec.name,
                                  link.cluster, spec.device.amount(spec.vms()));
   if (link.gke) {
-    const std::string details = workload::details_url(*link.gke, spec.space, spec.name);
+    const std::string details = workload::details_url(*link.gke, spec.queue.space, spec.name);
     const std::string logs =
-        workload::logs_url(*link.gke, spec.space, spec.name,
+        workload::logs_url(*link.gke, spec.queue.space, spec.name,
                            spec.pathways ? workload::head_job : workload::replicated_job);
     result.update({{"details_url", details}, {"logs_url", logs}});
     // Many guides tell their readers to look for the first of these lines.
@@ -48,7 +51,7 @@ Receipt receipt_for(const workload::Spec& spec, const access::Link& link,
         "and\n"
         "JAX_BACKEND_TARGET=grpc://127.0.0.1:29000:\n"
         "  kubectl port-forward --namespace={} job/{}-{}-0 29000\n",
-        spec.space, spec.name, workload::head_job);
+        spec.queue.space, spec.name, workload::head_job);
   }
   return {.document = std::move(result), .text = std::move(text)};
 }

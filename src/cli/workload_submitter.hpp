@@ -23,7 +23,7 @@ class Submitter {
 
   const workload::Spec& spec() const { return spec_; }
   monitor::Subject subject_on(const access::Link& link) const {
-    return {.link = link, .space = spec_.space, .name = spec_.name};
+    return {.link = link, .space = spec_.queue.space, .name = spec_.name};
   }
   const Json& jobset() const { return submission_.jobset; }
 

@@ -26,8 +26,8 @@ std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Co
       {.what = "the JobSets", .path = fmt::format("/apis/{}/jobsets", kube::jobset_api)},
       [&] { states.clear(); },
       [&](const Json& jobset) {
-        states[full_name(text_at(jobset, "/metadata/namespace"), kube::name_of(jobset))] =
-            kube::is_rehearsal(jobset) ? "rehearsed" : "";
+        states[full_name(kube::space_of(jobset), kube::name_of(jobset))] =
+            kube::JobSet::parse(jobset).is_rehearsal() ? "rehearsed" : "";
       });
   for (const kube::Workload& workload : *workloads) {
     states[full_name(workload.space, workload.name)] = kube::name_of(workload.state);

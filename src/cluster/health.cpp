@@ -9,17 +9,19 @@
 #include "xpk/base/version.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/kube/queues.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/queueing/queues.hpp"
 
 namespace xpk::cluster {
 namespace {
 
 using Grade = Finding::Grade;
 
+const queueing::QueueRef usual_queue;
+
 /// The command that installs what is missing and touches no node pool.
 std::string repair_command(const access::Link& link, const access::Records& records,
-                           std::span<const kube::Queue> queues) {
+                           std::span<const queueing::Queue> queues) {
   std::string hardware = "--device-type=TYPE --num-slices=N";
   for (const auto& [device, vms] : records.devices()) {
     hardware = fmt::format("--device-type={} {}", device.name, device.size_flag(vms));
@@ -31,8 +33,9 @@ std::string repair_command(const access::Link& link, const access::Records& reco
         "--autoprovisioning-max-chips={}",
         data["minimum_chips"], data["maximum_chips"]);
   }
-  if (const kube::Queue* const queue = kube::find_queue(queues, kube::cluster_queue)) {
-    for (const kube::Quota& quota : queue->quotas) {
+  if (const queueing::Queue* const queue =
+          queueing::find_queue(queues, usual_queue.cluster_queue)) {
+    for (const queueing::Quota& quota : queue->quotas) {
       if (&quota == queue->quotas.data() || quota.flavor != queue->quotas.front().flavor) continue;
       if (quota.resource == "memory") hardware += " --memory-limit=" + quota.nominal;
       if (quota.resource == "cpu")
@@ -60,7 +63,7 @@ Finding judge_controller(const std::string& title, const kube::Deployment& deplo
   if (number_at(live, "/status/availableReplicas") == 0) {
     return {title, Grade::failed, version + " has no pod that is ready",
             shell_join(Strings{"kubectl", "--context=" + link.context.name, "describe", "pods",
-                               "--namespace=" + text_at(live, "/metadata/namespace")})};
+                               "--namespace=" + kube::space_of(live)})};
   }
   const std::string pinned = text_at(data::json("pins.yaml").at(lower(title)), "/version");
   if (is_older(version, pinned))
@@ -70,21 +73,23 @@ Finding judge_controller(const std::string& title, const kube::Deployment& deplo
 
 Finding judge_queues(const plan::Outcome& cluster_reply, const plan::Outcome& local_reply,
                      const std::string& repair) {
-  const std::vector<kube::Queue> cluster_queues = kube::cluster_queues_in(cluster_reply);
-  const std::vector<kube::Queue> local_queues = kube::local_queues_in(local_reply, cluster_queues);
+  const std::vector<queueing::Queue> cluster_queues = queueing::cluster_queues_in(cluster_reply);
+  const std::vector<queueing::Queue> local_queues =
+      queueing::local_queues_in(local_reply, cluster_queues);
   const auto failure = [&](std::string detail) {
     return Finding{"queues", Grade::failed, std::move(detail), repair};
   };
-  const kube::Queue* const entrance = kube::find_queue(local_queues, kube::local_queue);
+  const queueing::Queue* const entrance = queueing::find_queue(local_queues, usual_queue.name);
   if (entrance == nullptr)
-    return failure(fmt::format("LocalQueue {} is missing", kube::local_queue));
-  const kube::Queue* const queue = kube::find_queue(cluster_queues, entrance->cluster_queue);
+    return failure(fmt::format("LocalQueue {} is missing", usual_queue.name));
+  const queueing::Queue* const queue =
+      queueing::find_queue(cluster_queues, entrance->cluster_queue);
   if (queue == nullptr)
     return failure(fmt::format("ClusterQueue {} is missing", entrance->cluster_queue));
   if (!queue->why_inactive.empty())
     return failure(fmt::format("{} is inactive: {}", queue->name, queue->why_inactive));
   Strings quotas;
-  for (const kube::Quota& quota : queue->quotas)
+  for (const queueing::Quota& quota : queue->quotas)
     quotas.push_back(quota.nominal + " " + quota.resource);
   return {.subject = "queues",
           .detail = fmt::format("{} feeds {}, with {}", entrance->name, queue->name, join(quotas))};
@@ -110,8 +115,8 @@ std::vector<plan::Step> health_reads(const access::Link& link) {
   // Someone who only runs workloads may read little more than the first.
   return {kube::get_objects(link.context, "the cluster's records",
                             access::Records::identities(link.cluster)),
-          kube::if_permitted(kube::get_cluster_queues(link.context)),
-          kube::if_permitted(kube::get_local_queues(link.context, kube::default_namespace)),
+          kube::if_permitted(queueing::get_cluster_queues(link.context)),
+          kube::if_permitted(queueing::get_local_queues(link.context, usual_queue.space)),
           kube::if_permitted(access::get_controllers_by_label(link.context)),
           kube::if_permitted(kube::get_objects(
               link.context, "its controllers",
@@ -124,7 +129,7 @@ std::vector<Finding> judge_health(const access::Link& link,
   append(objects, kube::items_of(replies[3]));
   append(objects, kube::objects_of(replies[4]));
   const std::string repair = repair_command(link, access::Records::among(objects, link.cluster),
-                                            kube::cluster_queues_in(replies[1]));
+                                            queueing::cluster_queues_in(replies[1]));
   const auto unless_denied = [](Finding finding, std::span<const plan::Outcome> grounds) {
     const bool is_denied = std::ranges::any_of(grounds, [](const plan::Outcome& reply) {
       return !reply.answered() && reply.failure.kind == plan::ErrorKind::denied;

@@ -49,8 +49,8 @@ plan::Step get_objects(const Context& context, const std::string& what,
   std::vector<Json> identities;
   identities.reserve(objects.size());
   for (const Json& item : objects) {
-    identities.push_back(object(item.at("apiVersion"), item.at("kind"), name_of(item),
-                                text_at(item, "/metadata/namespace")));
+    identities.push_back(
+        object(item.at("apiVersion"), item.at("kind"), name_of(item), space_of(item)));
   }
   return {.title = "Read " + what,
           .action = with_objects(context, {"get", "--ignore-not-found", "--output=json"},
@@ -99,7 +99,7 @@ plan::Run validate(const Context& context, Json object) {
 
 plan::Run patch(const Context& context, const Json& identity, const Json& changes) {
   Strings arguments = {"patch", lower(text_at(identity, "/kind")) + "/" + name_of(identity)};
-  if (const std::string space = text_at(identity, "/metadata/namespace"); !space.empty())
+  if (const std::string space = space_of(identity); !space.empty())
     arguments.push_back("--namespace=" + space);
   append(arguments, {"--type=strategic", "--patch=" + changes.dump()});
   return kubectl(context, arguments);

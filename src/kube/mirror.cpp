@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/kube/objects.hpp"
 #include "xpk/plan/retry.hpp"
 
 namespace xpk::kube {
@@ -55,7 +56,7 @@ void Mirror::take_change(std::string_view line) {
   const Json change = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   const std::string type = text_at(change, "/type");
   const Json& object = at(change, "/object");
-  const std::string uid = text_at(object, "/metadata/uid");
+  const std::string uid = uid_of(object);
   if (type == "ADDED" || type == "MODIFIED") objects_->insert_or_assign(uid, object);
   if (type == "DELETED") {
     objects_->erase(uid);
@@ -68,7 +69,7 @@ void Mirror::take_page() {
   if (!at(list, "/items").is_array()) refuse_reply(page_, "kubectl", "with a list");
   if (next_page_.empty()) listed_.clear();
   for (const Json& object : at(list, "/items")) {
-    listed_.emplace(text_at(object, "/metadata/uid"), object);
+    listed_.emplace(uid_of(object), object);
   }
   next_page_ = text_at(list, "/metadata/continue");
   if (!next_page_.empty()) return;

@@ -34,6 +34,22 @@ std::string space_of(const Json& object) { return text_at(object, "/metadata/nam
 
 std::string uid_of(const Json& object) { return text_at(object, "/metadata/uid"); }
 
+std::string creation_time_of(const Json& object) {
+  return text_at(object, "/metadata/creationTimestamp");
+}
+
+std::string label_of(const Json& object, std::string_view key) {
+  return entry_at(object, "/metadata/labels", key);
+}
+
+std::string annotation_of(const Json& object, std::string_view key) {
+  return entry_at(object, "/metadata/annotations", key);
+}
+
+std::string kind_of(const Json& object) { return text_at(object, "/kind"); }
+
+bool is_suspended(const Json& object) { return flag_at(object, "/spec/suspend"); }
+
 bool is_being_deleted(const Json& object) {
   return !at(object, "/metadata/deletionTimestamp").is_null();
 }

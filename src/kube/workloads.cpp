@@ -94,12 +94,12 @@ Workload Workload::parse(const Json& object) {
   Workload workload{
       .name = name_of(object),
       .object_name = name_of(object),
-      .space = text_at(object, "/metadata/namespace"),
-      .created = text_at(object, "/metadata/creationTimestamp"),
+      .space = space_of(object),
+      .created = creation_time_of(object),
       // v1beta2 has the first, and v1beta1 the second.
       .priority = text_at(object, "/spec/priorityClassRef/name") +
                   text_at(object, "/spec/priorityClassName"),
-      .is_being_deleted = !at(object, "/metadata/deletionTimestamp").is_null(),
+      .is_being_deleted = kube::is_being_deleted(object),
       .state = verdict.state,
       .message = text_at(condition, "/message"),
       .since = text_at(condition, "/lastTransitionTime"),
@@ -121,33 +121,6 @@ Workload Workload::parse(const Json& object) {
   return workload;
 }
 
-Workload Workload::of_rehearsal(const Json& jobset) {
-  Workload workload{
-      .name = name_of(jobset),
-      .owner_kind = is_job(jobset) ? "Job" : "JobSet",
-      .owner_uid = text_at(jobset, "/metadata/uid"),
-      .space = text_at(jobset, "/metadata/namespace"),
-      .created = text_at(jobset, "/metadata/creationTimestamp"),
-      .is_being_deleted = !at(jobset, "/metadata/deletionTimestamp").is_null(),
-      .state = WorkloadState::rehearsed,
-      .message = entry_at(jobset, "/metadata/annotations", rehearsal_annotation),
-      .since = text_at(jobset, "/metadata/creationTimestamp"),
-  };
-  if (is_job(jobset)) {
-    workload.priority = text_at(jobset, "/spec/template/spec/priorityClassName");
-    workload.vms_needed = number_at(jobset, "/spec/parallelism");
-  }
-  for (const Json& job : at(jobset, "/spec/replicatedJobs")) {
-    // The head of a Pathways workload has no priority, and its VM does not count.
-    const std::string priority = text_at(job, "/template/spec/template/spec/priorityClassName");
-    if (priority.empty()) continue;
-    workload.priority = priority;
-    workload.vms_needed +=
-        number_at(job, "/replicas") * number_at(job, "/template/spec/parallelism");
-  }
-  return workload;
-}
-
 std::string workload_name_for(std::string_view kind, const std::string& name,
                               const std::string& uid) {
   const std::string_view group = kind == "Job" ? "batch" : split(jobset_api, '/').front();
@@ -159,10 +132,6 @@ plan::Run remove_workloads(const Context& context, const std::string& space, con
   plan::Run run = remove(context, kueue_workloads, space, names);
   run.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::unknown_kind};
   return run;
-}
-
-bool is_rehearsal(const Json& jobset) {
-  return at(jobset, "/metadata/annotations").contains(rehearsal_annotation);
 }
 
 bool is_job(const Json& object) { return at(object, "/spec").contains("template"); }

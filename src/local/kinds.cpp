@@ -90,7 +90,7 @@ std::vector<Json> check_crds(Problems& problems, const Path& folder) {
   try {
     for (const Path& file : manifests_under(folder)) {
       for (Json& object : parse_yaml_stream(read_maybe_compressed(file), file.string())) {
-        if (text_at(object, "/kind") != crd_kind || !at(object, "/spec").is_object()) continue;
+        if (kube::kind_of(object) != crd_kind || !at(object, "/spec").is_object()) continue;
         if (const auto [first, is_new] = sources.emplace(kube::name_of(object), file); !is_new) {
           throw Error(Fault::usage, fmt::format("--crds has {} twice", first->first),
                       fmt::format("It is in {} and in {}.", first->second.string(), file.string()));

@@ -129,14 +129,14 @@ std::vector<Json> pathways_nodes(const cluster::Spec& spec) {
                   std::clamp(spec.slices, 1, cluster::most_pathways_heads));
 }
 
-gcloud::NodePool pool_of(const Json& node) {
-  const auto label = [&](const char* key) { return entry_at(node, "/metadata/labels", key); };
-  return {.name = label(kube::label::node_pool),
+gcloud::NodePool pool_of(const Json& object) {
+  const kube::Node node = kube::Node::parse(object);
+  return {.name = node.pool,
           .zones = {zone},
-          .machine_type = label(kube::label::machine_type),
+          .machine_type = node.machine_type,
           .nodes_per_zone = 1,
-          .topology = label(kube::label::tpu_topology),
-          .policy = label(kube::label::placement_policy)};
+          .topology = node.topology,
+          .policy = node.policy};
 }
 
 }  // namespace xpk::local

@@ -31,21 +31,6 @@ std::string selecting(const Strings& names) {
          url_encode(fmt::format("{} in ({})", kube::label::jobset, join(names, ",")));
 }
 
-struct PodReport {
-  std::size_t job;
-  std::string node;
-  std::string reason;  ///< The scheduler's, if it has given up for now.
-
-  static PodReport parse(const Json& pod) {
-    const std::string message = text_at(kube::find_condition(pod, "PodScheduled"), "/message");
-    return {
-        .job = static_cast<std::size_t>(
-            parse_integer(entry_at(pod, "/metadata/labels", kube::label::job_number)).value_or(0)),
-        .node = text_at(pod, "/spec/nodeName"),
-        .reason = message.substr(0, message.find(". "))};
-  }
-};
-
 /// Watches the pods of some Jobs.
 class Watcher {
  public:
@@ -97,12 +82,12 @@ class Watcher {
     std::map<std::size_t, Counts> reasons_by_job;
     const kube::Collection pods = {
         .what = "the pods", .path = core_ + "/pods", .query = pod_query_};
-    for (const PodReport& pod : kube::list(executor_, context_, pods, PodReport::parse)
-                                    .value_or(std::vector<PodReport>())) {
+    for (const kube::Pod& pod : kube::list_any(executor_, context_, pods, kube::Pod::parse)) {
       if (pod.node.empty()) {
-        if (!pod.reason.empty()) ++reasons_by_job[pod.job][pod.reason];
-      } else if (pod.job < rehearsal.slices.size()) {
-        Rehearsal::Slice& slice = rehearsal.slices[pod.job];
+        const std::string& reason = pod.why_unscheduled;
+        if (!reason.empty()) ++reasons_by_job[pod.job_number][reason.substr(0, reason.find(". "))];
+      } else if (pod.job_number < std::ssize(rehearsal.slices)) {
+        Rehearsal::Slice& slice = rehearsal.slices[pod.job_number];
         ++slice.placed;
         const std::string pool = pod.node.substr(0, pod.node.rfind('-'));  // Nodes are POOL-INDEX.
         if (!has(slice.pools, pool)) slice.pools.push_back(pool);
@@ -180,10 +165,6 @@ std::int64_t Rehearsal::placed() const {
   return sum;
 }
 
-std::string Rehearsal::verdict() const {
-  return fmt::format("placed {} of {} pods", placed(), pods());
-}
-
 plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset) {
   plan::Run run = kube::kubectl(
       context, {"create", R"(--output=jsonpath={.metadata.uid}{"\n"})", "--filename=-"});
@@ -223,10 +204,10 @@ Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const
 
 Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, const Json& job) {
   const std::string name = kube::name_of(job);
-  const std::string space = text_at(job, "/metadata/namespace");
+  const std::string space = kube::space_of(job);
   const std::string query = "labelSelector=job-name%3D" + name;
   Rehearsal rehearsal =
-      Watcher(executor, context, std::vector<Json>(1, job), query, {text_at(job, "/metadata/uid")})
+      Watcher(executor, context, std::vector<Json>(1, job), query, {kube::uid_of(job)})
           .await_verdict();
 
   const bool has_failed = rehearsal.placed() < rehearsal.pods();

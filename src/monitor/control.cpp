@@ -11,9 +11,8 @@ namespace xpk::monitor {
 namespace {
 
 void refuse_a_rehearsal(const Status& status) {
-  if (!kube::is_rehearsal(status.jobset)) return;
-  throw Error(Fault::failure,
-              fmt::format("workload {} is a rehearsal", kube::name_of(status.jobset)),
+  if (!status.jobset.is_rehearsal()) return;
+  throw Error(Fault::failure, fmt::format("workload {} is a rehearsal", status.jobset.name()),
               "Its cluster only places pods. One that is made with --local --run runs them.");
 }
 
@@ -23,9 +22,7 @@ plan::Plan plan_switch(const Subject& subject, const Status& status, bool active
   refuse_a_rehearsal(status);
   const std::string refusal =
       fmt::format("cannot {} workload {}", active ? "resume" : "suspend", subject.name);
-  if (kube::condition_holds(status.jobset, "Completed") ||
-      kube::condition_holds(status.jobset, "Failed") ||
-      kube::condition_holds(status.record, "Finished")) {
+  if (has_ended(status.jobset.summary.state) || kube::condition_holds(status.record, "Finished")) {
     throw Error(Fault::failure,
                 fmt::format("{}: it has {}", refusal, kube::name_of(status.summary().state)),
                 "`xpk workload create` runs it again.");
@@ -53,8 +50,8 @@ plan::Plan plan_switch(const Subject& subject, const Status& status, bool active
 }
 
 plan::Step await_record(const Subject& subject, const Status& status) {
-  plan::Step step = kube::get_page(subject.link.context,
-                                   record_collection(subject, status.kueue_version, status.uid()));
+  plan::Step step = kube::get_page(
+      subject.link.context, record_collection(subject, status.kueue_version, status.jobset.uid()));
   step.action = plan::Wait{.probe = *step.first_run(),
                            .busy_words = {R"("items":[])"},
                            .deadline = std::chrono::seconds(10),

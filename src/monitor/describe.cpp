@@ -72,25 +72,25 @@ bool waits_for_quota(const Status& status) {
          !status.record.is_null() && !kube::condition_holds(status.record, "QuotaReserved");
 }
 
-bool is_job_of(const Json& jobset, std::string_view name) {
-  return std::ranges::any_of(at(jobset, "/spec/replicatedJobs"), [&](const Json& job) {
-    const std::string start = fmt::format("{}-{}-", kube::name_of(jobset), text_at(job, "/name"));
+bool is_job_of(const kube::JobSet& jobset, std::string_view name) {
+  return std::ranges::any_of(jobset.jobs, [&](const kube::JobSet::ReplicatedJob& job) {
+    const std::string start = fmt::format("{}-{}-", jobset.name(), job.name);
     return name.starts_with(start) && parse_integer(name.substr(start.size()));
   });
 }
 
 std::vector<Warning> warnings_about(const Evidence& evidence) {
-  const Json& jobset = evidence.status.jobset;
-  std::set<std::string> uids = {evidence.status.uid()};
+  const kube::JobSet& jobset = evidence.status.jobset;
+  std::set<std::string> uids = {evidence.status.jobset.uid()};
   for (const Pod& pod : evidence.pods) {
     // The scheduler's word on a pod is in its status, and what held up one that runs is past.
     if (pod.phase == "Pending" && !pod.node.empty()) uids.insert(pod.uid);
   }
   std::map<std::string, Warning> by_reason;
   for (const Warning& warning : evidence.warnings) {
-    const bool is_ours = uids.contains(warning.uid) ||
-                         (warning.kind == "Job" && is_job_of(jobset, warning.name) &&
-                          warning.time >= text_at(jobset, "/metadata/creationTimestamp"));
+    const bool is_ours =
+        uids.contains(warning.uid) || (warning.kind == "Job" && is_job_of(jobset, warning.name) &&
+                                       warning.time >= jobset.summary.created);
     // JobSet turns a slice's other pods away until the first is placed.
     if (!is_ours || contains(warning.message, "expected, transient error")) continue;
     Warning& newest = by_reason[warning.reason];
@@ -157,10 +157,8 @@ Cause cause_while_admitted(const Description& description) {
 }
 
 Cause cause_of_failure(const Status& status) {
-  if (kube::condition_holds(status.jobset, "Failed")) {
-    const Json& condition = kube::find_condition(status.jobset, "Failed");
-    return text_at(condition, "/reason") == "ReachedMaxRestarts" ? out_of_restarts : pod_failed;
-  }
+  if (status.jobset.summary.state == WorkloadState::failed)
+    return status.jobset.failure_reason == "ReachedMaxRestarts" ? out_of_restarts : pod_failed;
   return kube::condition_holds(status.record, "Finished") ? ended_by_kueue : deactivated;
 }
 
@@ -203,8 +201,7 @@ Warning Warning::parse(const Json& event) {
           .uid = text_at(event, "/involvedObject/uid"),
           .reason = text_at(event, "/reason"),
           .message = text_at(event, "/message"),
-          .time = std::max({text_at(event, "/metadata/creationTimestamp"),
-                            text_at(event, "/lastTimestamp"),
+          .time = std::max({kube::creation_time_of(event), text_at(event, "/lastTimestamp"),
                             text_at(event, "/series/lastObservedTime")})};
 }
 
@@ -218,15 +215,14 @@ Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status 
   }
   evidence.pods = read_pods(executor, subject, evidence.status.jobset, {});
   evidence.warnings =
-      kube::list(executor, subject.link.context, warning_collection(subject), Warning::parse)
-          .value_or(std::vector<Warning>());
+      kube::list_any(executor, subject.link.context, warning_collection(subject), Warning::parse);
   return evidence;
 }
 
 plan::Plan outline_evidence(const Subject& subject) {
   const kube::Context& context = subject.link.context;
   const Status assumed{.jobset = {},
-                       .record = {{"spec", {{"queueName", kube::local_queue}}}},
+                       .record = {{"spec", {{"queueName", queueing::QueueRef().name}}}},
                        .kueue_version = std::string(kube::kueue_versions.front())};
   plan::Plan plan(queue_reads(subject, assumed));
   plan.add(kube::get_page(context, kube::workload_collection(assumed.kueue_version, "")));
@@ -242,13 +238,13 @@ Description describe(const Evidence& evidence) {
       .pods_wanted = PodChoice().within(status.jobset).count,
       .blockages = blockages_of(evidence.pods),
       .warnings = warnings_about(evidence),
-      .restarts = number_at(status.jobset, "/status/restarts"),
-      .max_restarts = number_at(status.jobset, "/spec/failurePolicy/maxRestarts"),
+      .restarts = status.jobset.restarts,
+      .max_restarts = status.jobset.max_restarts,
       .cluster_flags = evidence.cluster_flags,
   };
   for (const Pod& pod : evidence.pods) ++description.pods_by_phase[pod.phase];
   const WorkloadState state = description.workload.state;
-  if (state == WorkloadState::running || kube::condition_holds(status.jobset, "Failed")) {
+  if (state == WorkloadState::running || status.jobset.summary.state == WorkloadState::failed) {
     description.first_failure = first_failure_of(evidence.pods, description.workload.message);
   }
   if (waits_for_quota(status)) {

@@ -109,7 +109,7 @@ std::vector<Section> inspect_workload(plan::Executor& executor, const Subject& s
          .command = fmt::format("xpk workload list --namespace={} --workload={}", subject.space,
                                 subject.name),
          .text = safe(workload::table_of(std::vector{status->summary()}))},
-        object_section(": its JobSet", kube::jobsets, status->jobset),
+        object_section(": its JobSet", kube::jobsets, status->jobset.object),
     };
     if (!status->record.is_null()) {
       sections.push_back(object_section(": Kueue's record", kube::kueue_workloads, status->record));

@@ -10,28 +10,10 @@
 namespace xpk::monitor {
 namespace {
 
-Container container_of(const Json& status) {
-  const Json& ended = at(status, "/state/terminated");
-  const Json& stopped = ended.is_null() ? at(status, "/state/waiting") : ended;
-  Container container{.name = text_at(status, "/name"),
-                      .is_running = !at(status, "/state/running").is_null(),
-                      .finished = text_at(ended, "/finishedAt"),
-                      .reason = text_at(stopped, "/reason"),
-                      .message = text_at(stopped, "/message")};
-  if (!ended.is_null()) container.exit_code = number_at(ended, "/exitCode");
-  container.has_log = container.is_running || !at(status, "/lastState/terminated").is_null() ||
-                      (!ended.is_null() && container.reason != "ContainerStatusUnknown");
-  return container;
-}
-
-std::int64_t workers_of(const Json& replicated_job) {
-  return std::max<std::int64_t>(number_at(replicated_job, "/template/spec/parallelism"), 1);
-}
-
-void check_index(Problems& problems, const Json& jobset, std::string_view noun,
+void check_index(Problems& problems, const kube::JobSet& jobset, std::string_view noun,
                  std::optional<int> index, std::int64_t count) {
   if (!index || *index < count) return;
-  problems.add(fmt::format("workload {} has no {} {}", kube::name_of(jobset), noun, *index),
+  problems.add(fmt::format("workload {} has no {} {}", jobset.name(), noun, *index),
                fmt::format("--{} goes from 0 to {}.", noun, count - 1));
 }
 
@@ -55,37 +37,6 @@ std::vector<Pod> in_order(std::vector<Pod> pods) {
 
 }  // namespace
 
-std::optional<Pod> Pod::parse(const Json& object, const Json& jobset) {
-  const auto label = [&](const char* key) { return entry_at(object, "/metadata/labels", key); };
-  const std::string created = text_at(object, "/metadata/creationTimestamp");
-  const std::string owner = label(kube::label::jobset_uid);  // Since JobSet 0.9.
-  if (owner.empty() ? created < text_at(jobset, "/metadata/creationTimestamp")
-                    : owner != text_at(jobset, "/metadata/uid")) {
-    return std::nullopt;
-  }
-  Pod pod{.name = kube::name_of(object),
-          .uid = text_at(object, "/metadata/uid"),
-          .created = created,
-          .job = label(kube::label::replicated_job),
-          .slice = parse_integer(label(kube::label::job_index)).value_or(0),
-          .worker = parse_integer(label(kube::label::pod_index)).value_or(0),
-          .attempt = parse_integer(label(kube::label::attempt)).value_or(0),
-          .phase = text_at(object, "/status/phase"),
-          .node = text_at(object, "/spec/nodeName"),
-          .is_being_deleted = !at(object, "/metadata/deletionTimestamp").is_null(),
-          .disruption = text_at(object, "/status/message")};
-  if (pod.node.empty()) {
-    pod.why_unscheduled = text_at(kube::find_condition(object, "PodScheduled"), "/message");
-  }
-  if (kube::condition_holds(object, "DisruptionTarget")) {
-    pod.disruption = text_at(kube::find_condition(object, "DisruptionTarget"), "/message");
-  }
-  for (const char* path : {"/status/containerStatuses", "/status/initContainerStatuses"}) {
-    std::ranges::transform(at(object, path), std::back_inserter(pod.containers), container_of);
-  }
-  return pod;
-}
-
 PodChoice PodChoice::check(Problems& problems, const PodOptions& options) {
   const auto index = [&](const char* flag, const std::optional<std::string>& text) {
     if (text) return std::optional(check_number(problems, flag, *text, {0}));
@@ -102,28 +53,23 @@ PodChoice PodChoice::check(Problems& problems, const PodOptions& options) {
           .names_an_index = options.slice || options.worker};
 }
 
-PodChoice PodChoice::within(const Json& jobset) const {
-  const Json& jobs = at(jobset, "/spec/replicatedJobs");
+PodChoice PodChoice::within(const kube::JobSet& jobset) const {
+  const auto& jobs = jobset.jobs;
   PodChoice choice = *this;
   // Where a head leads the workers, as in Pathways, it is the first job and they are the last.
-  if (!jobs.empty() && (is_one_pod || names_an_index)) {
-    choice.job = text_at(names_an_index ? jobs.back() : jobs.front(), "/name");
-  }
+  if (!jobs.empty() && (is_one_pod || names_an_index))
+    choice.job = (names_an_index ? jobs.back() : jobs.front()).name;
   Problems problems;
   Strings containers;
-  for (const Json& replicated : jobs) {
-    if (!choice.job.empty() && text_at(replicated, "/name") != choice.job) continue;
-    const std::int64_t slices = number_at(replicated, "/replicas");
-    check_index(problems, jobset, "slice", slice, slices);
-    check_index(problems, jobset, "worker", worker, workers_of(replicated));
-    choice.count += (slice ? 1 : slices) * (worker ? 1 : workers_of(replicated));
-    const Json& pod = at(replicated, "/template/spec/template/spec");
-    for (const char* list : {"/containers", "/initContainers"}) {
-      for (const Json& entry : at(pod, list)) containers.push_back(text_at(entry, "/name"));
-    }
+  for (const kube::JobSet::ReplicatedJob& replicated : jobs) {
+    if (!choice.job.empty() && replicated.name != choice.job) continue;
+    check_index(problems, jobset, "slice", slice, replicated.replicas);
+    check_index(problems, jobset, "worker", worker, replicated.pods);
+    choice.count += (slice ? 1 : replicated.replicas) * (worker ? 1 : replicated.pods);
+    append(containers, replicated.containers);
   }
   if (!container.empty() && !has(containers, container)) {
-    problems.add(fmt::format("workload {} has no container {}", kube::name_of(jobset), container),
+    problems.add(fmt::format("workload {} has no container {}", jobset.name(), container),
                  "It has " + join(containers) + ".");
   }
   problems.raise(Fault::failure);
@@ -139,37 +85,34 @@ kube::Collection pod_collection(const Subject& subject, const PodChoice& choice)
           .query = "labelSelector=" + url_encode(selector_of(subject, choice))};
 }
 
-std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, const Json& jobset,
-                           const PodChoice& choice) {
-  std::vector<Pod> pods;
-  kube::visit_all(
-      executor, subject.link.context, pod_collection(subject, choice), [&] { pods.clear(); },
-      [&](const Json& object) {
-        if (std::optional<Pod> pod = Pod::parse(object, jobset)) pods.push_back(std::move(*pod));
-      });
+std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject,
+                           const kube::JobSet& jobset, const PodChoice& choice) {
+  std::vector<Pod> pods =
+      kube::list_any(executor, subject.link.context, pod_collection(subject, choice), Pod::parse);
+  std::erase_if(pods, [&](const Pod& pod) { return !jobset.owns(pod); });
   return in_order(std::move(pods));
 }
 
 std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& subject,
-                                     const Json& jobset, const PodChoice& choice) {
+                                     const kube::JobSet& jobset, const PodChoice& choice) {
   std::vector<Pod> pods;
-  if (!jobset.is_null()) pods = read_pods(executor, subject, jobset, choice);
+  if (!jobset.name().empty()) pods = read_pods(executor, subject, jobset, choice);
   if (subject.link.agent_folder.empty()) return pods;
   const std::vector<Json> kept = kube::items_of(executor.read(
       {.title = "Find the logs of " + subject.name,
        .action = reach_pod(subject.link, {"pods", "--namespace=" + subject.space,
                                           "--selector=" + selector_of(subject, choice)})}));
-  Json owner = jobset;
-  if (owner.is_null() && !kept.empty()) {
+  kube::JobSet owner = jobset;
+  if (owner.name().empty() && !kept.empty()) {
     const Json& newest = *std::ranges::max_element(
         kept, {}, [](const Json& pod) { return number_at(pod, "/metadata/resourceVersion"); });
-    owner["metadata"]["uid"] = entry_at(newest, "/metadata/labels", kube::label::jobset_uid);
+    owner.summary.owner_uid = kube::label_of(newest, kube::label::jobset_uid);
   }
   for (const Json& object : kept) {
-    std::optional<Pod> pod = Pod::parse(object, owner);
-    if (!pod || std::ranges::count(pods, pod->uid, &Pod::uid) > 0) continue;
-    pod->is_gone = true;
-    pods.push_back(std::move(*pod));
+    Pod pod = Pod::parse(object);
+    pod.is_gone = true;
+    if (owner.owns(pod) && std::ranges::count(pods, pod.uid, &Pod::uid) == 0)
+      pods.push_back(std::move(pod));
   }
   return in_order(std::move(pods));
 }

@@ -100,13 +100,13 @@ Amounts needs_of(const Json& pod_set) {
 }
 
 /// Fills in the needs and the quotas. Each pod set has to fit within one flavor.
-bool exceeds_quota(const Json& record, const kube::Queue* cluster_queue, Queueing& queueing) {
+bool exceeds_quota(const Json& record, const queueing::Queue* cluster_queue, Queueing& queueing) {
   bool exceeds = false;
   for (const Json& pod_set : at(record, "/spec/podSets")) {
     for (const auto& [resource, amount] : needs_of(pod_set)) {
       queueing.needs[resource] += amount;
       if (cluster_queue == nullptr || cluster_queue->can_borrow) continue;
-      for (const kube::Quota& quota : cluster_queue->quotas) {
+      for (const queueing::Quota& quota : cluster_queue->quotas) {
         if (quota.resource != resource) continue;
         double& most = queueing.most[resource];
         most = std::max(most, parse_quantity(quota.nominal).value_or(0));
@@ -125,7 +125,7 @@ bool is_in_line(const Rival& rival) {
 
 /// Kueue knows best. Without its word, the order is that of priority and then age.
 void find_position(const Rival& self, const QueueEvidence& evidence,
-                   const kube::Queue* cluster_queue, Queueing& queueing) {
+                   const queueing::Queue* cluster_queue, Queueing& queueing) {
   for (const Json& item : at(evidence.pending, "/items")) {
     if (kube::name_of(item) != self.workload.object_name) continue;
     queueing.position = number_at(item, "/positionInClusterQueue") + 1;
@@ -201,8 +201,8 @@ std::vector<plan::Step> queue_reads(const Subject& subject, const Status& status
   auto& run = std::get<plan::Run>(pending.action);
   run.retry = plan::Retry::never;
   run.deadline = std::chrono::seconds(10);
-  return {kube::if_permitted(kube::get_local_queues(context, subject.space)),
-          kube::if_permitted(kube::get_cluster_queues(context)),
+  return {kube::if_permitted(queueing::get_local_queues(context, subject.space)),
+          kube::if_permitted(queueing::get_cluster_queues(context)),
           count_workloads(subject, status, ""), std::move(pending)};
 }
 
@@ -216,10 +216,10 @@ QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subje
   // Kueue's controller serves the order, and may be too busy or too old for it.
   plan::raise_failures(plan, std::span(replies).first(3));
 
-  QueueEvidence evidence{.cluster_queues = kube::cluster_queues_in(cluster_queues),
+  QueueEvidence evidence{.cluster_queues = queueing::cluster_queues_in(cluster_queues),
                          .pending = kube::reply_of(order)};
   if (local_queues.answered())
-    evidence.local_queues = kube::local_queues_in(local_queues, evidence.cluster_queues);
+    evidence.local_queues = queueing::local_queues_in(local_queues, evidence.cluster_queues);
 
   const std::string space = all_workloads.answered() ? "" : subject.space;  // Who may not read all.
   const std::int64_t count = kube::length_of(
@@ -228,9 +228,8 @@ QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subje
     evidence.unread_rivals = count;
   } else {
     evidence.rivals =
-        kube::list(executor, subject.link.context,
-                   kube::workload_collection(status.kueue_version, space), Rival::parse)
-            .value_or(std::vector<Rival>());
+        kube::list_any(executor, subject.link.context,
+                       kube::workload_collection(status.kueue_version, space), Rival::parse);
   }
   return evidence;
 }
@@ -238,11 +237,12 @@ QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subje
 Queueing explain_queueing(const Status& status, const QueueEvidence& evidence) {
   const Rival self = Rival::parse(status.record);
   Queueing queueing{.cause = in_line, .queue = self.queue};
-  const kube::Queue* local =
-      evidence.local_queues ? kube::find_queue(*evidence.local_queues, self.queue) : nullptr;
+  const queueing::Queue* local =
+      evidence.local_queues ? queueing::find_queue(*evidence.local_queues, self.queue) : nullptr;
   if (local != nullptr) queueing.cluster_queue = local->cluster_queue;
-  const kube::Queue* shared = kube::find_queue(evidence.cluster_queues, queueing.cluster_queue);
-  for (const kube::Queue* queue : {local, shared}) {
+  const queueing::Queue* shared =
+      queueing::find_queue(evidence.cluster_queues, queueing.cluster_queue);
+  for (const queueing::Queue* queue : {local, shared}) {
     if (queue != nullptr && !queue->why_inactive.empty())
       queueing.why_inactive = queue->why_inactive;
   }

@@ -20,31 +20,20 @@ plan::Step get_subject(const Subject& subject) {
 }  // namespace
 
 bool Status::awaits_its_record() const {
-  return record.is_null() && !kueue_version.empty() && !kube::is_rehearsal(jobset) &&
-         !has_ended(summary().state) && at(jobset, "/metadata/labels").contains(kube::label::queue);
+  return record.is_null() && !kueue_version.empty() && !jobset.is_rehearsal() &&
+         !has_ended(jobset.summary.state) && !jobset.queue.empty();
 }
 
 kube::Workload Status::summary() const {
-  if (kube::is_rehearsal(jobset)) return kube::Workload::of_rehearsal(jobset);
-  using enum kube::WorkloadState;
-  kube::Workload workload = record.is_null() ? kube::Workload() : kube::Workload::parse(record);
-  workload.name = kube::name_of(jobset);
-  workload.owner_kind = kube::is_job(jobset) ? "Job" : "JobSet";
-  workload.space = text_at(jobset, "/metadata/namespace");
-  workload.created = text_at(jobset, "/metadata/creationTimestamp");
-  if (record.is_null()) workload.state = flag_at(jobset, "/spec/suspend") ? queued : running;
-  const char* const success = kube::is_job(jobset) ? "Complete" : "Completed";
-  for (const auto& [type, state] : {std::pair(success, succeeded), {"Failed", failed}}) {
-    if (!kube::condition_holds(jobset, type)) continue;
-    workload.state = state;
-    workload.message = text_at(kube::find_condition(jobset, type), "/message");
-    workload.since = text_at(kube::find_condition(jobset, type), "/lastTransitionTime");
-  }
+  const kube::Workload& own = jobset.summary;
+  if (record.is_null() || jobset.is_rehearsal()) return own;
+  kube::Workload workload = kube::Workload::parse(record);
+  std::tie(workload.name, workload.owner_kind, workload.space, workload.created) =
+      std::tie(own.name, own.owner_kind, own.space, own.created);
+  if (has_ended(own.state))
+    std::tie(workload.state, workload.message, workload.since) =
+        std::tie(own.state, own.message, own.since);
   return workload;
-}
-
-bool has_ended(kube::WorkloadState state) {
-  return state == kube::WorkloadState::succeeded || state == kube::WorkloadState::failed;
 }
 
 kube::Collection jobset_collection(const Subject& subject) {
@@ -65,15 +54,16 @@ kube::Collection record_collection(const Subject& subject, std::string_view kueu
 std::optional<Status> read_status(plan::Executor& executor, const Subject& subject) {
   const kube::Context& context = subject.link.context;
   const plan::Outcome found = executor.read(get_subject(subject));
-  Status status{.jobset = subject.is_job ? kube::reply_of(found)
-                                         : workload::jobset_of(found, subject.link.cluster)};
-  if (status.jobset.is_null()) return std::nullopt;
+  const Json object =
+      subject.is_job ? kube::reply_of(found) : workload::jobset_of(found, subject.link.cluster);
+  if (object.is_null()) return std::nullopt;
+  Status status{.jobset = kube::JobSet::parse(object)};
   for (const std::string_view version : kube::kueue_versions) {
-    const kube::Collection labelled = record_collection(subject, version, status.uid());
+    const kube::Collection labelled = record_collection(subject, version, status.jobset.uid());
     kube::Collection named = labelled;
-    named.query +=
-        "&fieldSelector=metadata.name%3D" +
-        kube::workload_name_for(subject.is_job ? "Job" : "JobSet", subject.name, status.uid());
+    named.query += "&fieldSelector=metadata.name%3D" +
+                   kube::workload_name_for(subject.is_job ? "Job" : "JobSet", subject.name,
+                                           status.jobset.uid());
     const plan::Outcome reply = executor.read(kube::get_page(context, named));
     if (!reply.answered()) continue;
     status.kueue_version = version;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "xpk/kube/mirror.hpp"
+#include "xpk/kube/objects.hpp"
 
 namespace xpk::monitor {
 namespace {
@@ -22,7 +23,7 @@ class Watcher {
     jobsets_ = &mirrors_.emplace_back(context, jobset_collection(subject));
     if (!status.kueue_version.empty()) {
       records_ = &mirrors_.emplace_back(
-          context, record_collection(subject, status.kueue_version, status.uid()));
+          context, record_collection(subject, status.kueue_version, status.jobset.uid()));
     }
     if (how.logs != nullptr) {
       pod_mirror_ = &mirrors_.emplace_back(context, pod_collection(subject, how.logs->choice()));
@@ -32,9 +33,7 @@ class Watcher {
   Ending::Kind run() {
     const process::Time deadline = streams_.now() + how_.timeout;
     while (!has_ended(status_.summary().state)) {
-      if (is_deleted_ || !at(status_.jobset, "/metadata/deletionTimestamp").is_null()) {
-        return Ending::Kind::deleted;
-      }
+      if (is_deleted_ || status_.jobset.summary.is_being_deleted) return Ending::Kind::deleted;
       tell_state();
       for (bool has_changed = false; !has_changed;) {
         if (streams_.now() >= deadline) return Ending::Kind::timed_out;
@@ -79,16 +78,17 @@ class Watcher {
   void copy_from(const kube::Mirror& mirror) {
     const kube::Mirror::Objects& objects = *mirror.objects();
     if (&mirror == jobsets_) {
-      const auto found = objects.find(status_.uid());
+      const auto found = objects.find(status_.jobset.uid());
       is_deleted_ = found == objects.end();
       const Json& latest = is_deleted_ ? mirror.last_removed() : found->second;
-      if (text_at(latest, "/metadata/uid") == status_.uid()) status_.jobset = latest;
+      if (kube::uid_of(latest) == status_.jobset.uid())
+        status_.jobset = kube::JobSet::parse(latest);
     } else if (&mirror == records_) {
       if (!objects.empty()) status_.record = objects.begin()->second;
     } else {
       pods_.clear();
       for (const auto& [uid, object] : objects) {
-        if (auto pod = Pod::parse(object, status_.jobset)) pods_.push_back(std::move(*pod));
+        if (Pod pod = Pod::parse(object); status_.jobset.owns(pod)) pods_.push_back(std::move(pod));
       }
     }
   }
@@ -106,9 +106,8 @@ class Watcher {
     }
     if (news != std::exchange(last_news_, news)) how_.say(news);
 
-    if (const std::int64_t restarts = number_at(status_.jobset, "/status/restarts"); restarts > 0) {
-      tell_once(fmt::format("It has restarted {}.", count_of(restarts, "time")));
-    }
+    if (status_.jobset.restarts > 0)
+      tell_once(fmt::format("It has restarted {}.", count_of(status_.jobset.restarts, "time")));
     for (const Pod& pod : pods_) {
       const std::optional<Obstacle> obstacle = obstacle_of(pod);
       if (!obstacle || !told_.insert(obstacle->reason).second) continue;
@@ -171,7 +170,7 @@ Ending::Kind wait_with_streams(plan::Executor& executor, const Subject& subject,
 }  // namespace
 
 Ending watch(plan::Executor& executor, const Subject& subject, Status status, const Watch& how) {
-  if (kube::is_rehearsal(status.jobset))
+  if (status.jobset.is_rehearsal())
     return {.kind = Ending::Kind::reached, .status = std::move(status)};
   if (how.logs != nullptr && !subject.link.agent_folder.empty()) {
     std::vector<Pod> earlier =

@@ -28,7 +28,7 @@ class AttachPlanner {
   Attachment plan() && {
     std::vector<Json> objects = wanted_objects();
     for (Json& object : objects) {
-      if (text_at(object, "/kind") == "PersistentVolume" && at(object, "/spec/csi").is_object())
+      if (kube::kind_of(object) == "PersistentVolume" && at(object, "/spec/csi").is_object())
         fit_among_others(object);
     }
     check_conflicts(problems_, spec_, state_, objects);
@@ -241,7 +241,7 @@ class AttachPlanner {
     }
     Strings names;
     for (const Json& object : objects)
-      names.push_back(text_at(object, "/kind") + " " + kube::name_of(object));
+      names.push_back(kube::kind_of(object) + " " + kube::name_of(object));
     add_next(result_.objects, {.title = "Apply " + some_of(names),
                                .action = kube::apply(link_.context, std::move(objects)),
                                .effect = Effect::add});

@@ -94,7 +94,7 @@ void check_conflicts(Problems& problems, const Spec& spec, const State& state,
     const std::string name = text_at(old, "/kind") + " " + kube::name_of(old);
     // An instance can be resized, and upstream records its size in the wrong unit.
     const Strings found = object_differences(old, wanted, spec.type != filestore);
-    if (!at(old, "/metadata/deletionTimestamp").is_null()) {
+    if (kube::is_being_deleted(old)) {
       problems.add(name + " is still being removed",
                    "It goes once the pods that mounted it are deleted. Delete their workloads, or "
                    "attach under another name.");

@@ -38,11 +38,11 @@ class DetachPlanner {
     if (is_in_use()) return;
     // Until they are gone, their names cannot be attached again.
     for (const Json& object : removed) {
-      const std::string kind = text_at(object, "/kind");
+      const std::string kind = kube::kind_of(object);
       plan_.add({.title = fmt::format("Wait for {} {} to go", kind, kube::name_of(object)),
-                 .action = kube::await_removal(
-                     context_, lower(kind), kube::default_namespace, kube::name_of(object),
-                     text_at(object, "/metadata/uid"), std::chrono::minutes(5)),
+                 .action = kube::await_removal(context_, lower(kind), kube::default_namespace,
+                                               kube::name_of(object), kube::uid_of(object),
+                                               std::chrono::minutes(5)),
                  .after = steps_.last});
     }
   }

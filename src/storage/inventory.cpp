@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "xpk/kube/listing.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/kube/views.hpp"
 #include "xpk/storage/detach.hpp"
 #include "xpk/storage/volumes.hpp"
 
@@ -43,18 +43,16 @@ std::vector<Json> read_claims_and_volumes(plan::Executor& executor, const kube::
 }  // namespace
 
 Tenant Tenant::of_pod(const Json& pod) {
-  Tenant tenant{.name = kube::name_of(pod), .claims = claims_in(pod)};
-  if (!at(pod, "/metadata/deletionTimestamp").is_null()) tenant.phase = Phase::leaving;
-  if (has(Strings{"Succeeded", "Failed"}, text_at(pod, "/status/phase")))
-    tenant.phase = Phase::ended;
+  const kube::Pod view = kube::Pod::parse(pod);
+  Tenant tenant{.name = view.name, .claims = claims_in(pod)};
+  if (view.is_being_deleted) tenant.phase = Phase::leaving;
+  if (view.has_ended()) tenant.phase = Phase::ended;
   return tenant;
 }
 
 Tenant Tenant::of_job(const Json& job) {
   Tenant tenant{.name = kube::name_of(job), .phase = Phase::job};
-  const auto holds = [&](const char* condition) { return kube::condition_holds(job, condition); };
-  if (holds("Complete") || holds("Completed") || holds("Failed") ||
-      !at(job, "/metadata/deletionTimestamp").is_null() ||
+  if (has_ended(kube::JobSet::parse(job).summary.state) || kube::is_being_deleted(job) ||
       text_at(job, "/metadata/ownerReferences/0/kind") == "JobSet") {
     return tenant;
   }
@@ -82,8 +80,7 @@ Inventory Inventory::observe(plan::Executor& executor, const kube::Context& cont
     const kube::Collection all = {
         .what = "the " + plural,
         .path = fmt::format("/{}/namespaces/{}/{}", api, kube::default_namespace, plural)};
-    append(inventory.tenants,
-           kube::list(executor, context, all, parse).value_or(std::vector<Tenant>()));
+    append(inventory.tenants, kube::list_any(executor, context, all, parse));
   };
   add_tenants(fmt::format("apis/{}", kube::jobset_api), "jobsets", Tenant::of_job);
   add_tenants("apis/batch/v1", "jobs", Tenant::of_job);

@@ -56,7 +56,7 @@ std::vector<Json> objects_in(const Path& file) {
   std::vector<Json> objects;
   for (const Json& document :
        parse_yaml_stream(read_text_file(file), file.string(), YamlUse::manifest)) {
-    const bool is_list = text_at(document, "/kind") == "List";
+    const bool is_list = kube::kind_of(document) == "List";
     for (const Json& item : is_list ? at(document, "/items") : Json::array({document})) {
       objects.push_back(placed_object(item, file.string(), objects.size() + 1));
     }
@@ -147,8 +147,7 @@ void read_manifest(Problems& problems, const Path& file, Spec& spec) {
   spec.record.claim = kube::name_of(claim);
   spec.bucket = bucket_of(volume);
 
-  if (const std::string space = text_at(claim, "/metadata/namespace");
-      space != kube::default_namespace) {
+  if (const std::string space = kube::space_of(claim); space != kube::default_namespace) {
     problems.add(fmt::format("the claim in {} is in namespace {}", source, space),
                  "Attached storage is in the namespace default. Apply the file with kubectl, and "
                  "give workloads there --mount pvc://CLAIM:/PATH.");

@@ -16,7 +16,7 @@ bool resolve(Mount& mount, const Needs& needs, const Stock& stock) {
   if (mount.claim.empty()) return true;
   if (stock.claims) {
     const Json& claim = kube::find_object(*stock.claims, claim_identity(mount.claim, needs.space));
-    if (claim.is_null() || !at(claim, "/metadata/deletionTimestamp").is_null()) return false;
+    if (claim.is_null() || kube::is_being_deleted(claim)) return false;
     const std::string bound = text_at(claim, "/spec/volumeName");
     if (!bound.empty()) mount.volume = bound;
   }

@@ -73,7 +73,7 @@ bool lies_in(const Json& volume, const gcloud::Filestore& instance) {
 
 bool is_volume_kind(const Json& object) {
   return has(Strings{"PersistentVolume", "PersistentVolumeClaim", "StorageClass"},
-             text_at(object, "/kind"));
+             kube::kind_of(object));
 }
 
 }  // namespace xpk::storage

@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "xpk/access/old_upstream.hpp"
 #include "xpk/gcloud/compute.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/workload/delete.hpp"
-#include "xpk/workload/local_run.hpp"
+#include "xpk/pod/local_run.hpp"
+#include "xpk/queueing/checks.hpp"
 #include "xpk/workload/manifest.hpp"
 
 namespace xpk::workload {
@@ -17,30 +18,15 @@ using plan::Effect;
 /// Kueue would let a workload wait for ever for a queue that does not exist.
 void check_queue(Problems& problems, const Spec& spec, const State& state,
                  const access::Link& link) {
-  if (state.lacks_kueue && spec.queue != kube::local_queue) {
+  if (state.lacks_kueue && spec.queue.name != queueing::QueueRef().name) {
     problems.add(fmt::format("cluster {} does not have Kueue, so it has no queue {}", link.cluster,
-                             spec.queue),
+                             spec.queue.name),
                  "`xpk cluster adapt` installs it.");
   } else if (state.lacks_kueue) {
     problems.note(fmt::format("Cluster {} does not have Kueue, so nothing queues the workload.",
                               link.cluster));
   }
-  if (!state.queues || has(*state.queues, spec.queue)) return;
-  std::vector<Json> missing;
-  if (state.queues->empty() && spec.space != kube::default_namespace) {
-    missing.push_back(kube::object("v1", "Namespace", spec.space));
-  }
-  missing.push_back(queue_identity(spec));
-  missing.back()["spec"]["clusterQueue"] = kube::cluster_queue;
-  Strings words = {"printf", "%s"};
-  for (const Json& object : missing) words.push_back(object.dump());
-  problems.add(fmt::format("namespace {} of cluster {} has no queue {}", spec.space, link.cluster,
-                           spec.queue),
-               fmt::format("{} it with:\n{} | {}",
-                           state.queues->empty()
-                               ? "Create"
-                               : "Pass one of " + some_of(*state.queues) + " as --queue, or create",
-                           shell_join(words), shell_join(kube::apply(link.context, {}).argv)));
+  if (state.queues) queueing::check_existence(problems, spec.queue, *state.queues, link);
 }
 
 /// A pod would hold its quota, and wait for ever for a key that does not exist.
@@ -54,12 +40,12 @@ void check_secrets(Problems& problems, const Spec& spec, const State& state,
           fmt::format("A real cluster needs the Secret {} with the key {}.", secret, key));
       continue;
     }
-    problems.add(fmt::format("namespace {} has no Secret {} with the key {}, for {}", spec.space,
-                             secret, key, name),
+    problems.add(fmt::format("namespace {} has no Secret {} with the key {}, for {}",
+                             spec.queue.space, secret, key, name),
                  keys->second.empty()
                      ? fmt::format("Create it: kubectl create secret generic {} --namespace={} "
                                    "--from-file={}=FILE",
-                                   secret, spec.space, key)
+                                   secret, spec.queue.space, key)
                      : "Its keys are " + some_of(keys->second) + ".");
   }
 }
@@ -89,13 +75,14 @@ plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool ha
 plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const Spec& spec,
                          const Stored& old, plan::StepIds after) {
   if (old.has_pathways_job) {
-    plan::Step owner = delete_pathways_jobs(context, spec.space, {old.name});
+    plan::Step owner = old_upstream::delete_pathways_jobs(context, spec.queue.space, {old.name});
     owner.after = std::move(after);
     after = {plan.add(std::move(owner))};
   }
   const plan::StepId deleted = plan.add({
       .title = "Delete the old workload " + old.name,
-      .action = kube::remove_exactly(context, jobsets_path(spec.space) + "/" + old.name, old.uid),
+      .action =
+          kube::remove_exactly(context, jobsets_path(spec.queue.space) + "/" + old.name, old.uid),
       .effect = Effect::destroy,
       .after = std::move(after),
       .loss = fmt::format("Workload {} exists ({}). It is deleted, with its pods and their logs.",
@@ -103,7 +90,7 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
   });
   return plan.add({
       .title = "Wait for its pods to stop",
-      .action = kube::await_removal(context, kube::jobsets, spec.space, old.name, old.uid,
+      .action = kube::await_removal(context, kube::jobsets, spec.queue.space, old.name, old.uid,
                                     std::chrono::minutes(30)),
       .after = {deleted},
   });
@@ -142,7 +129,7 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link) 
   Json& jobset = submission.jobset = make_jobset(spec, placement, submission.mounting.mounts);
   if (link.rehearses())
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
-  if (!spec.payload.empty()) fit_for_local_run(jobset, spec.payload);
+  if (!spec.payload.empty()) pod::fit_for_local_run(jobset, spec.payload);
   Problems problems;
   for (const storage::Mount& mount : submission.mounting.mounts) {
     if (!link.gke || !mount.uses_nodes_account || spec.device.has_gpudirect) continue;

@@ -4,17 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "xpk/access/old_upstream.hpp"
 #include "xpk/base/suggestions.hpp"
 #include "xpk/kube/names.hpp"
-#include "xpk/kube/objects.hpp"
-#include "xpk/kube/replies.hpp"
 
 namespace xpk::workload {
-namespace {
-
-constexpr auto pathways_job_group = "pathways-job.pathways.domain";
-
-}  // namespace
 
 plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                        std::span<const Stored> jobsets) {
@@ -34,7 +28,8 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                                             : jobset.name + " (" + jobset.state + ")");
     }
     plan::StepIds before;
-    if (!owners.empty()) before = {plan.add(delete_pathways_jobs(context, space, owners))};
+    if (!owners.empty())
+      before = {plan.add(old_upstream::delete_pathways_jobs(context, space, owners))};
     const bool is_one = names.size() == 1;
     const plan::StepId deleted = plan.add({
         .title = is_one ? "Delete workload " + names[0]
@@ -50,25 +45,6 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
               .after = {deleted}});
   }
   return plan;
-}
-
-Strings read_pathways_jobs(plan::Executor& executor, const kube::Context& context,
-                           const std::string& space) {
-  const std::string path =
-      fmt::format("/apis/{}/v1/namespaces/{}/pathwaysjobs", pathways_job_group, space);
-  const plan::Outcome reply =
-      executor.read(kube::if_permitted(kube::get_path(context, "the PathwaysJobs", path)));
-  Strings names;
-  for (const Json& job : kube::items_of(reply)) names.push_back(kube::name_of(job));
-  return names;
-}
-
-plan::Step delete_pathways_jobs(const kube::Context& context, const std::string& space,
-                                const Strings& names) {
-  return {.title = "Delete PathwaysJob " + some_of(names),
-          .action = kube::remove(context, fmt::format("pathwaysjobs.{}", pathways_job_group), space,
-                                 names),
-          .effect = plan::Effect::destroy};
 }
 
 std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads) {

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "xpk/access/old_upstream.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
-#include "xpk/kube/workloads.hpp"
+#include "xpk/kube/views.hpp"
 
 namespace xpk::workload {
 
@@ -31,17 +32,14 @@ Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
 }
 
 Stored summarise(const Json& jobset) {
-  std::string state = flag_at(jobset, "/spec/suspend") ? "not running" : "running";
-  if (kube::is_rehearsal(jobset)) state = "rehearsed";
-  if (kube::condition_holds(jobset, "Completed")) state = "succeeded";
-  if (kube::condition_holds(jobset, "Failed")) state = "failed";
-  const std::string name = kube::name_of(jobset);
-  const std::string uid = text_at(jobset, "/metadata/uid");
-  return {.name = name,
-          .uid = uid,
-          .record = kube::workload_name_for("JobSet", name, uid),
-          .state = state,
-          .has_pathways_job = text_at(jobset, "/metadata/ownerReferences/0/kind") == "PathwaysJob"};
+  const kube::Workload summary = kube::JobSet::parse(jobset).summary;
+  return {.name = summary.name,
+          .uid = summary.owner_uid,
+          .record = kube::workload_name_for("JobSet", summary.name, summary.owner_uid),
+          .state = summary.state == kube::WorkloadState::queued
+                       ? "not running"
+                       : std::string(name_of(summary.state)),
+          .has_pathways_job = old_upstream::has_a_pathways_job(jobset)};
 }
 
 }  // namespace xpk::workload

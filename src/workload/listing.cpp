@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/table.hpp"
+#include "xpk/kube/views.hpp"
 #include "xpk/workload/delete.hpp"
 
 namespace xpk::workload {
@@ -13,13 +14,12 @@ std::optional<std::vector<kube::Workload>> list_any(plan::Executor& executor,
                                                     const access::Link& link,
                                                     const std::string& space) {
   if (!link.rehearses()) return kube::list_workloads(executor, link.context, space);
-  auto jobsets =
-      kube::list(executor, link.context, {.what = "the workloads", .path = jobsets_path(space)},
-                 kube::Workload::of_rehearsal);
+  const auto summary_of = [](const Json& object) { return kube::JobSet::parse(object).summary; };
+  auto jobsets = kube::list(executor, link.context,
+                            {.what = "the workloads", .path = jobsets_path(space)}, summary_of);
   if (!jobsets) return jobsets;
-  append(*jobsets, kube::list(executor, link.context, kube::batch_job_collection(space),
-                              kube::Workload::of_rehearsal)
-                       .value_or(std::vector<kube::Workload>()));
+  append(*jobsets,
+         kube::list_any(executor, link.context, kube::batch_job_collection(space), summary_of));
   return kube::in_listing_order(std::move(*jobsets));
 }
 

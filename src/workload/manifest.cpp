@@ -12,8 +12,9 @@ namespace {
 
 constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 
-/// What all pods have, around their containers and volumes.
-Json pod_template(const Spec& spec, Json pod) {
+/// Adds what all the workload's pods have to their containers and volumes.
+Json pod_template(const Spec& spec, Json pod, const pod::Placement& placement,
+                  std::span<const storage::Mount> mounts, const Strings& mounting) {
   pod.update({
       {"restartPolicy", "Never"},
       {"terminationGracePeriodSeconds", spec.grace_seconds},
@@ -22,34 +23,20 @@ Json pod_template(const Spec& spec, Json pod) {
   if (!spec.device.has_gpudirect) pod["hostNetwork"] = true;
   if (spec.needs.uses_account) pod["serviceAccountName"] = kube::service_account;
   if (!spec.pull_secret.empty()) pod["imagePullSecrets"][0]["name"] = spec.pull_secret;
-  return {{"metadata", {{"labels", {{kube::label::workload, spec.name}}}}},
-          {"spec", std::move(pod)}};
+  Json result = pod::make_template(std::move(pod), placement, mounts, mounting);
+  result["metadata"]["labels"][kube::label::workload] = spec.name;
+  return result;
 }
 
-/// That of the pods which take the workload's hardware.
-Json placed_pod_template(const Spec& spec, const Placement& placement, Json containers) {
-  Json result = pod_template(spec, std::move(containers));
-  if (!placement.pod_annotations.empty()) {
-    result["metadata"]["annotations"] = placement.pod_annotations;
-  }
-  Json& pod = result["spec"];
+/// For the pods that take the workload's hardware.
+Json with_scheduling(const Spec& spec, Json pod) {
   pod["priorityClassName"] = spec.priority;
   if (spec.scheduler == gating_scheduler) {
     pod["schedulingGates"][0]["name"] = fmt::format("{}-{}", gating_scheduler, spec.name);
   } else {
     pod["schedulerName"] = spec.scheduler;
   }
-  if (!placement.node_selector.empty()) pod["nodeSelector"] = placement.node_selector;
-  if (!placement.node_requirements.empty()) {
-    pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
-       ["nodeSelectorTerms"][0]["matchExpressions"] = placement.node_requirements;
-  }
-  if (spec.device.kind != hardware::Kind::cpu) {
-    pod["tolerations"][0] = {{"key", spec.device.resource()}, {"operator", "Exists"}};
-  }
-  for (const Json& toleration : placement.tolerations) pod["tolerations"].push_back(toleration);
-  add_gpu_support(result, spec.device, placement.gpus);
-  return result;
+  return pod;
 }
 
 Json replicated(const char* name, int replicas, int pods, Json pod_template) {
@@ -85,9 +72,11 @@ Json pod_failure_rules(const Spec& spec, const Placement& placement) {
 }
 
 /// The command runs on every VM.
-void add_slices(Json& jobset, const Spec& spec, const Placement& placement) {
+void add_slices(Json& jobset, const Spec& spec, const Placement& placement,
+                std::span<const storage::Mount> mounts) {
   Json job = replicated(replicated_job, spec.slices, spec.device.vms_per_slice,
-                        placed_pod_template(spec, placement, containers_and_volumes(spec)));
+                        pod_template(spec, with_scheduling(spec, containers_and_volumes(spec)),
+                                     placement.pods, mounts, main_container_names(spec)));
   job["template"]["spec"]["podFailurePolicy"]["rules"] = pod_failure_rules(spec, placement);
   if (placement.one_pool_per_slice) {
     jobset["metadata"]["annotations"][exclusive_topology] = kube::label::node_pool;
@@ -103,15 +92,18 @@ void add_slices(Json& jobset, const Spec& spec, const Placement& placement) {
 /// A lost worker makes the command exit like any other error, so every failure counts for a
 /// restart.
 void add_head_and_workers(Json& jobset, const Spec& spec, const Pathways& pathways,
-                          const Placement& placement) {
+                          const Placement& placement, std::span<const storage::Mount> mounts) {
   // With no priority class, all heads are equal, and so exclusive placement keeps them apart.
-  Json head_pod = pod_template(spec, pathways_head(spec, pathways));
-  head_pod["spec"]["nodeSelector"][kube::label::node_pool] = kube::pathways_pool;
+  Json head_pod =
+      pod_template(spec, pathways_head(spec, pathways),
+                   {.node_selector = {{kube::label::node_pool, kube::pathways_pool}}}, mounts,
+                   spec.runs_a_command() ? main_container_names(spec) : Strings());
   Json head = replicated(head_job, 1, 1, std::move(head_pod));
   head["template"]["metadata"]["annotations"][exclusive_topology] = kube::label::host;
 
   const int vms = spec.device.vms_per_slice;
-  Json worker_pod = placed_pod_template(spec, placement, pathways_worker(spec, pathways));
+  Json worker_pod = pod_template(spec, with_scheduling(spec, pathways_worker(spec, pathways)),
+                                 placement.pods, mounts, {worker_container, colocated_container});
   worker_pod["spec"]["restartPolicy"] = "OnFailure";
   Json workers = replicated(worker_job, spec.slices, vms, std::move(worker_pod));
   workers["template"]["spec"]["backoffLimit"] =
@@ -131,29 +123,19 @@ void add_head_and_workers(Json& jobset, const Spec& spec, const Pathways& pathwa
                                {"targetReplicatedJobs", Json::array({head_job})}};
 }
 
-/// Those of a replicated job that run the user's code, or read and write for it.
-Strings mounting_containers(const Spec& spec, std::string_view job) {
-  if (job == worker_job) return {worker_container, colocated_container};
-  return spec.runs_a_command() ? main_container_names(spec) : Strings();
-}
-
 }  // namespace
 
 Json make_jobset(const Spec& spec, const Placement& placement,
                  std::span<const storage::Mount> mounts) {
-  Json jobset = kube::object(kube::jobset_api, "JobSet", spec.name, spec.space);
-  jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue},
+  Json jobset = kube::object(kube::jobset_api, "JobSet", spec.name, spec.queue.space);
+  jobset["metadata"]["labels"] = {{kube::label::queue, spec.queue.name},
                                   {kube::label::workload, spec.name}};
   jobset["spec"]["ttlSecondsAfterFinished"] = spec.ttl_seconds;
   jobset["spec"]["failurePolicy"]["maxRestarts"] = most_restarts(spec, placement);
   if (spec.pathways) {
-    add_head_and_workers(jobset, spec, *spec.pathways, placement);
+    add_head_and_workers(jobset, spec, *spec.pathways, placement, mounts);
   } else {
-    add_slices(jobset, spec, placement);
-  }
-  for (Json& job : jobset["spec"]["replicatedJobs"]) {
-    storage::add_mounts(job["template"]["spec"]["template"], mounts,
-                        mounting_containers(spec, text_at(job, "/name")));
+    add_slices(jobset, spec, placement, mounts);
   }
   for (const Patch& patch : spec.patches) jobset = patch.apply(std::move(jobset));
   return jobset;
@@ -166,7 +148,7 @@ std::vector<Json> jobs_to_validate(const Json& jobset) {
         fmt::format("{}-{}-{}", kube::name_of(jobset), text_at(replicated, "/name"),
                     std::max<std::int64_t>(number_at(replicated, "/replicas") - 1, 0));
     Json job = at(replicated, "/template");
-    job.merge_patch(kube::object("batch/v1", "Job", name, text_at(jobset, "/metadata/namespace")));
+    job.merge_patch(kube::object("batch/v1", "Job", name, kube::space_of(jobset)));
     jobs.push_back(std::move(job));
   }
   return jobs;

@@ -5,6 +5,7 @@
 #include "xpk/base/text.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/kube/objects.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -38,7 +39,7 @@ std::string_view cause_of(const std::exception& error) {
 Json identity_of(const Json& jobset) {
   return Json::array({at(jobset, "/apiVersion"), at(jobset, "/kind"), at(jobset, "/metadata/name"),
                       at(jobset, "/metadata/namespace"),
-                      entry_at(jobset, "/metadata/labels", kube::label::queue)});
+                      kube::label_of(jobset, kube::label::queue)});
 }
 
 }  // namespace

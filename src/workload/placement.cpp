@@ -4,7 +4,6 @@
 
 #include "xpk/base/version.hpp"
 #include "xpk/kube/names.hpp"
-#include "xpk/kube/objects.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -14,7 +13,6 @@ using access::Slicing;
 using hardware::Device;
 namespace label = kube::label;
 
-constexpr auto spot_label = "cloud.google.com/gke-spot";
 constexpr auto slice_topology_annotation = "cloud.google.com/gke-tpu-slice-topology";
 
 /// Works out one placement.
@@ -62,24 +60,14 @@ class Placer {
   }
 
   void select_hardware() {
-    if (job_.kind == hardware::Kind::tpu) {
-      result_.node_selector = {{label::tpu_accelerator, job_.accelerator},
-                               {label::tpu_topology, job_.topology.text()}};
-    } else if (job_.kind == hardware::Kind::cpu) {
-      require_pool("NotIn", kube::default_pool);
-    } else {
-      select_gpus();
-    }
-  }
-
-  void require_pool(const char* operation, const std::string& pool) {
-    result_.node_requirements.push_back(
-        {{"key", label::node_pool}, {"operator", operation}, {"values", Json::array({pool})}});
+    if (job_.kind != hardware::Kind::cpu) pods_.tolerate(job_.resource());
+    job_.kind == hardware::Kind::gpu ? select_gpus() : pods_.select(job_);
   }
 
   void select_gpus() {
     result_.one_pool_per_slice = false;
-    result_.gpus = state_.gpus;
+    pods_.gpus = job_;
+    pods_.gpu_setting = state_.gpus;
     if (job_.has_gpudirect) {
       // Kueue adds the accelerator's label, from the flavor.
       if (state_.gpus.networks.empty() && spec_.vms() > 1) {
@@ -91,13 +79,13 @@ class Placer {
       return;
     }
     if (spec_.scheduler == gating_scheduler) return;
-    result_.node_selector[label::gpu_accelerator] = job_.accelerator;
-    result_.node_requirements.push_back({{"key", label::gpu_accelerator}, {"operator", "Exists"}});
+    pods_.select(job_);
+    pods_.node_requirements.push_back({{"key", label::gpu_accelerator}, {"operator", "Exists"}});
     // Pools that GKE provisions, or that someone else made, have other names.
     if (const std::string pool = cluster_ + "-np-0";
         entry_at(state_.node_labels, "", label::node_pool) == pool &&
         !state_.records.autoprovisioned_chips(job_.accelerator)) {
-      require_pool("In", pool);
+      pods_.require_pool("In", pool);
     }
   }
 
@@ -175,7 +163,7 @@ class Placer {
                               : entry_at(labels, "", label::tpu_topology) == job_.topology.text();
     const std::string policy =
         is_alike ? entry_at(labels, "", label::placement_policy) : job_.policy_name();
-    if (!policy.empty()) result_.node_selector[label::placement_policy] = policy;
+    if (!policy.empty()) pods_.node_selector[label::placement_policy] = policy;
   }
 
   void on_autoprovisioned_nodes(std::int64_t most_chips) {
@@ -197,32 +185,15 @@ class Placer {
                   "Pass one with --reservation.");
     }
     take_capacity(capacity);
-    auto& selector = result_.node_selector;
-    if (capacity->kind == Capacity::Kind::spot) {
-      // GKE taints the Spot pools that it provisions, and makes none for a pod that would not fit.
-      selector[spot_label] = "true";
-      result_.tolerations.push_back(kube::toleration(spot_label, "true"));
-    }
-    if (capacity->kind == Capacity::Kind::flex_start) {
-      // Only GPUs come through queued provisioning.
-      selector[job_.kind == hardware::Kind::gpu ? "cloud.google.com/gke-queued"
-                                                : "cloud.google.com/gke-flex-start"] = "true";
-    }
-    for (const access::ReservationPath& path : capacity->reservations) {
-      for (const auto& [key, value] :
-           {std::pair("project", path.project), std::pair("name", path.name),
-            std::pair("blocks", path.block), std::pair("subblocks", path.sub_block)}) {
-        if (!value.empty()) selector[fmt::format("cloud.google.com/reservation-{}", key)] = value;
-      }
-    }
+    pods_.provision_from(*capacity, job_.kind);
     select_policy();
   }
 
   void on_parts_of(const Device& whole) {
     require_kueue("v0.13.0", "sub-slicing");
     result_.one_pool_per_slice = false;
-    result_.node_selector[label::tpu_topology] = whole.topology.text();
-    result_.pod_annotations = {
+    pods_.node_selector[label::tpu_topology] = whole.topology.text();
+    pods_.pod_annotations = {
         {slice_topology_annotation, job_.topology.text()},
         {"kueue.x-k8s.io/podset-required-topology", access::sub_slice_label(job_.topology)}};
   }
@@ -236,8 +207,8 @@ class Placer {
                   fmt::format("Shorten --workload to {} characters.", longest_name));
     }
     result_.one_pool_per_slice = false;
-    result_.node_selector.erase(label::tpu_topology);
-    result_.pod_annotations = {{slice_topology_annotation, job_.topology.text()}};
+    pods_.node_selector.erase(label::tpu_topology);
+    pods_.pod_annotations = {{slice_topology_annotation, job_.topology.text()}};
   }
 
   void require_kueue(std::string_view least, std::string_view feature) {
@@ -257,6 +228,7 @@ class Placer {
   const State& state_;
   const std::string& cluster_;
   Placement result_;
+  pod::Placement& pods_ = result_.pods;
 };
 
 }  // namespace

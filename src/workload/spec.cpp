@@ -223,9 +223,9 @@ void check_object_names(Problems& problems, const Spec& spec) {
                              "inner hyphens.",
                              63 - suffix.size()));
   }
-  check_namespace(problems, spec.space);
-  if (!is_dns_name(spec.queue) || spec.queue.size() > 63) {
-    problems.add(fmt::format("--queue cannot be '{}'", spec.queue),
+  check_namespace(problems, spec.queue.space);
+  if (!is_dns_name(spec.queue.name) || spec.queue.name.size() > 63) {
+    problems.add(fmt::format("--queue cannot be '{}'", spec.queue.name),
                  "Give the name of a LocalQueue. `xpk info` lists them.");
   }
   if (!spec.pull_secret.empty() && !is_dns_name(spec.pull_secret)) {
@@ -287,7 +287,6 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
   const bool shares_vms = options.parallel_containers && !options.pathways.is_wanted;
   Spec spec{
       .name = options.name.value_or(""),
-      .space = options.space,
       .queue = options.queue,
       .device = device,
       .slices = slices,
@@ -296,7 +295,7 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .pull_secret = options.pull_secret,
       .containers = shares_vms ? device.containers_per_vm : 1,
       .patches = check_patches(problems, options.patch_files),
-      .needs = storage::make_needs(problems, options.mounts, options.space),
+      .needs = storage::make_needs(problems, options.mounts, options.queue.space),
       .priority = options.priority,
       .scheduler = check_scheduler(problems, options.scheduler, device),
       .restart_exit_codes = check_exit_codes(problems, options),

@@ -9,9 +9,9 @@
 #include "xpk/image/reference.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/kube/queues.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/plan/reads.hpp"
+#include "xpk/queueing/queues.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -71,11 +71,11 @@ plan::Step get_if_served(const kube::Context& context, const std::string& what,
 void observe_queues(plan::Executor& executor, const kube::Context& context, const Spec& spec,
                     const plan::Outcome& named, State& state) {
   if (!kube::objects_of(named).empty()) {
-    state.queues = Strings{spec.queue};
+    state.queues = Strings{spec.queue.name};
     return;
   }
   const plan::Outcome reply =
-      executor.read(if_permitted(kube::get_local_queues(context, spec.space)));
+      executor.read(if_permitted(queueing::get_local_queues(context, spec.queue.space)));
   state.lacks_kueue = !reply.answered() && reply.failure.kind != plan::ErrorKind::denied;
   if (!reply.answered()) return;
   state.queues.emplace();
@@ -102,7 +102,7 @@ void read_secret_keys(plan::Reads& reads, const kube::Context& context, const Sp
   std::set<std::string> secrets;
   for (const SecretVariable& variable : spec.secret_variables) secrets.insert(variable.secret);
   for (const std::string& secret : secrets) {
-    reads.add(if_permitted(kube::get_secret_keys(context, spec.space, secret)),
+    reads.add(if_permitted(kube::get_secret_keys(context, spec.queue.space, secret)),
               [&state, secret](const plan::Outcome& reply) {
                 if (!reply.answered()) return;
                 const std::vector<std::string_view> keys = lines(reply.out);
@@ -134,13 +134,8 @@ std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& li
   return image::look_up_hosted(spec.image, link.gke->project);
 }
 
-Json queue_identity(const Spec& spec) {
-  // Every Kueue so far serves this version. On one that does not, `observe_queues` lists them all.
-  return kube::object("kueue.x-k8s.io/v1beta1", "LocalQueue", spec.queue, spec.space);
-}
-
 State State::assumed(const Spec& spec, const std::string& cluster) {
-  State state{.gpus = GpuSetting::assumed(spec.device, cluster),
+  State state{.gpus = pod::GpuSetting::assumed(spec.device, cluster),
               .stock = storage::Stock::assumed(spec.needs)};
   state.records.set_devices(spec.device, spec.vms());
   state.records.set_tensorboard(
@@ -166,12 +161,12 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
               state.records = access::Records::among(kube::objects_of(reply), link.cluster);
             });
   reads.add(get_if_served(context, "workload " + spec.name,
-                          kube::object(kube::jobset_api, "JobSet", spec.name, spec.space)),
+                          kube::object(kube::jobset_api, "JobSet", spec.name, spec.queue.space)),
             [&](Reply reply) {
               if (!reply.answered()) throw no_jobset_api(link.cluster);
               for (const Json& jobset : kube::objects_of(reply)) state.existing = summarise(jobset);
             });
-  reads.add(if_permitted(get_if_served(context, "its queue", queue_identity(spec))),
+  reads.add(if_permitted(get_if_served(context, "its queue", spec.queue.identity())),
             [&](Reply reply) { observe_queues(executor, context, spec, reply, state); });
   if (labels_matter) {
     reads.add(if_permitted(kube::get_a_node(context, selector_of(device, true))),
@@ -183,8 +178,8 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
       state.lacks_pathways_pool = reply.answered() && labels_in(reply).is_null();
     });
   }
-  reads.add_all(GpuSetting::reads(device, link),
-                [&](auto replies) { state.gpus = GpuSetting::parse(device, link, replies); });
+  reads.add_all(pod::GpuSetting::reads(device, link),
+                [&](auto replies) { state.gpus = pod::GpuSetting::parse(device, link, replies); });
   reads.add_all(storage::first_reads(link, spec.needs), [&](auto replies) {
     state.stock = storage::observe(executor, link, spec.needs, replies);
   });

@@ -38,7 +38,8 @@ TEST(JobInfo, IsYamlWithUpstreamsKeysAlsoForUpstreamsJobs) {
   const Json config_map = {
       {"data",
        {{"init-entrypoint.sh", "x\nexport SLURM_NNODES=2\n"}, {"script", "export SLURM_X=1"}}}};
-  const std::string text = as_text(Info::of({.jobset = failed_job()}, config_map, {}));
+  const std::string text =
+      as_text(Info::of({.jobset = kube::JobSet::parse(failed_job())}, config_map, {}));
   EXPECT_THAT(text, testing::StartsWith("Job name: old\nScript name: "));
   const Json info = parse_yaml(text, "info");
   EXPECT_EQ(info.at("Script name"), "my: job.sh");
@@ -67,9 +68,9 @@ TEST(ShellName, TellsApartUsersAndAccountsAndNeverChanges) {
 
 struct StartShell : test::Rig {
   kube::Context context{.name = "demo"};
-  Json wanted =
-      make_shell_pod("mine", {.image = "busybox", .directory = "/", .command = {"sh"}}, {});
-  Shell shell{.name = "mine", .pod = wanted};
+  Json wanted = make_shell_pod({"mine", "default"},
+                               {.image = "busybox", .directory = "/", .command = {"sh"}}, {});
+  Shell shell{.name = "mine", .space = "default", .pod = wanted};
 };
 
 TEST_F(StartShell, NeverReplacesOneThatRuns) {

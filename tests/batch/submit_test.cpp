@@ -60,6 +60,32 @@ TEST(PlanSubmission, GivesAJobTheGpusOfAVmUnlessItAsksForFewer) {
   EXPECT_FALSE(pod_on("l4-8", "--gpus=0").contains("nodeSelector"));
 }
 
+TEST(PlanSubmission, PlacesItsPodsAsAWorkloadDoes) {
+  const auto pod_in = [](const std::string& accelerator, const access::Records::Data& metadata,
+                         const char* options) {
+    const Spec spec = spec_of(options);
+    State state = State::assumed(spec);
+    state.records.metadata = metadata;
+    state.records.set_autoprovisioned(accelerator, 0, 64);
+    return at(plan_submission(spec, state, demo).objects.job, "/spec/template/spec");
+  };
+  const char* const tpus = "--gpus-per-task=google.com/tpu:4";
+  EXPECT_EQ(entry_at(pod_on("v5p-16", tpus), "/nodeSelector", kube::label::tpu_topology), "2x2x2");
+
+  const Json spot = pod_in("tpu-v6e-slice", {{"capacity_type", "SPOT"}}, tpus);
+  EXPECT_EQ(spot.at("nodeSelector"), Json({{kube::label::tpu_accelerator, "tpu-v6e-slice"},
+                                           {kube::label::tpu_topology, "2x2"},
+                                           {"cloud.google.com/gke-spot", "true"}}));
+  EXPECT_EQ(spot.at("tolerations").back().at("key"), "cloud.google.com/gke-spot");
+
+  const access::Records::Data reserved = {{"capacity_type", "RESERVATION"},
+                                          {"reservation_id", "mine"}};
+  EXPECT_EQ(pod_in("nvidia-l4", reserved, "--gpus=1").at("nodeSelector"),
+            Json({{kube::label::gpu_accelerator, "nvidia-l4"},
+                  {"cloud.google.com/reservation-name", "mine"}}));
+  EXPECT_FALSE(pod_in("nvidia-l4", reserved, "-N1").contains("nodeSelector"));
+}
+
 TEST(PlanSubmission, AddsWhatAGpuFamilyNeeds) {
   const Json pod = pod_on("h100-mega-80gb-8", "-n2");
   EXPECT_EQ(text_at(pod, "/initContainers/0/name"), "tcpxo-daemon");

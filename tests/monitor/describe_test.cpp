@@ -55,8 +55,8 @@ TEST(Describe, GivesTheCauseOfEachPendingMessageAndShowsTheOriginal) {
 }
 
 QueueEvidence queues_with_quota(const char* chips) {
-  const kube::Quota quota{.flavor = "f", .resource = "google.com/tpu", .nominal = chips};
-  return {.local_queues = std::vector<kube::Queue>{{.name = "lq", .cluster_queue = "cq"}},
+  const queueing::Quota quota{.flavor = "f", .resource = "google.com/tpu", .nominal = chips};
+  return {.local_queues = std::vector<queueing::Queue>{{.name = "lq", .cluster_queue = "cq"}},
           .cluster_queues = {{.name = "cq", .pending = 7, .quotas = {quota}}}};
 }
 

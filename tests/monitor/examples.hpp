@@ -64,8 +64,10 @@ inline Json admitted(Json record) {
       admission: {clusterQueue: cq, podSetAssignments: [{resourceUsage: {google.com/tpu: '16'}}]})");
 }
 
-inline Status status_of(Json record, Json jobset = a_jobset()) {
-  return {.jobset = std::move(jobset), .record = std::move(record), .kueue_version = "v1beta2"};
+inline Status status_of(Json record, const Json& jobset = a_jobset()) {
+  return {.jobset = kube::JobSet::parse(jobset),
+          .record = std::move(record),
+          .kueue_version = "v1beta2"};
 }
 
 /// `state` is that of its container, in YAML.
@@ -88,7 +90,7 @@ inline Json a_pod(int slice, int worker, const char* phase = "Running",
 inline std::vector<Pod> pods_of(const std::vector<Json>& objects) {
   std::vector<Pod> pods;
   pods.reserve(objects.size());
-  for (const Json& object : objects) pods.push_back(Pod::parse(object, a_jobset()).value());
+  for (const Json& object : objects) pods.push_back(Pod::parse(object));
   return pods;
 }
 

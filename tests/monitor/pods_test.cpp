@@ -8,7 +8,7 @@ PodChoice chosen(const PodOptions& options, const Json& jobset = a_jobset()) {
   Problems problems;
   const PodChoice choice = PodChoice::check(problems, options);
   problems.raise(Fault::usage);
-  return choice.within(jobset);
+  return choice.within(kube::JobSet::parse(jobset));
 }
 
 TEST(PodChoice, AnIndexNarrowsAll) {
@@ -29,11 +29,14 @@ TEST(PodChoice, WhereAHeadLeadsWorkersItIsTheDefaultAndIndexesMeanThem) {
 }
 
 TEST(Pod, OneOfAnEarlierJobSetOfThatNameIsNotOurs) {
-  EXPECT_FALSE(Pod::parse(a_pod(0, 0), with(a_jobset(), "metadata: {uid: u2}")));
+  EXPECT_FALSE(
+      kube::JobSet::parse(with(a_jobset(), "metadata: {uid: u2}")).owns(Pod::parse(a_pod(0, 0))));
   const Json unmarked =
       with(a_pod(0, 0), "metadata: {labels: {jobset.sigs.k8s.io/jobset-uid: null}}");
-  EXPECT_FALSE(Pod::parse(with(unmarked, "metadata: {creationTimestamp: '2025'}"), a_jobset()));
-  EXPECT_TRUE(Pod::parse(with(unmarked, "metadata: {creationTimestamp: '2027'}"), a_jobset()));
+  EXPECT_FALSE(kube::JobSet::parse(a_jobset())
+                   .owns(Pod::parse(with(unmarked, "metadata: {creationTimestamp: '2025'}"))));
+  EXPECT_TRUE(kube::JobSet::parse(a_jobset())
+                  .owns(Pod::parse(with(unmarked, "metadata: {creationTimestamp: '2027'}"))));
 }
 
 TEST(PlanSwitch, PatchesOnlyKueuesRecordAndOnlyIfItMust) {

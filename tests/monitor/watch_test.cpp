@@ -25,7 +25,7 @@ std::string stamped(int nanosecond, const char* text) {
 struct Watching : test::Rig {
   Strings said;
   Strings printed;
-  LogReader reader{train, PodChoice::first_worker().within(a_jobset()), 5,
+  LogReader reader{train, PodChoice::first_worker().within(kube::JobSet::parse(a_jobset())), 5,
                    [this](std::span<const LogLine> lines) {
                      for (const LogLine& line : lines) printed.emplace_back(line.text);
                      return true;
@@ -33,7 +33,7 @@ struct Watching : test::Rig {
 
   Ending wait(std::chrono::seconds timeout = 1h, LogReader* logs = nullptr) {
     const auto say = [this](const std::string& news) { said.push_back(news); };
-    return watch(executor, train, {.jobset = a_jobset()},
+    return watch(executor, train, {.jobset = kube::JobSet::parse(a_jobset())},
                  {.timeout = timeout, .say = say, .logs = logs});
   }
   test::FakeRunner::Reply& listing() { return runner.expect("jobsets?limit"); }
@@ -138,8 +138,9 @@ TEST(PlainLogText, HasNothingThatDrivesATerminal) {
 }
 
 TEST(StoredLogs, AreSoughtForThisRunOfExactlyThisPod) {
-  const plan::Step read = get_stored_logs(train, PodChoice::first_worker().within(a_jobset()),
-                                          "2026-01-01T10:00:00Z", 9);
+  const plan::Step read =
+      get_stored_logs(train, PodChoice::first_worker().within(kube::JobSet::parse(a_jobset())),
+                      "2026-01-01T10:00:00Z", 9);
   EXPECT_THAT(read.first_run()->argv,
               testing::Contains(testing::AllOf(HasSubstr(R"("^train-slice-job-0-0-[a-z0-9]+$")"),
                                                HasSubstr(R"(timestamp>="2026-01-01T10:00:00Z")"))));

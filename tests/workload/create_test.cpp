@@ -39,7 +39,7 @@ TEST(PlanCreate, DeletesExactlyTheOldWorkloadAndOnlyAfterAllElseHasWorked) {
 TEST(PlanCreate, HasTheJobSetJudgedBeforeABucketIsGranted) {
   Problems problems;
   Spec spec = spec_for("v5p-8");
-  spec.needs = storage::make_needs(problems, {.mounts = {"gs://runs:/out"}}, spec.space);
+  spec.needs = storage::make_needs(problems, {.mounts = {"gs://runs:/out"}}, spec.queue.space);
 
   const Submission submission = plan_create(spec, State::assumed(spec, "demo"), demo_link);
 
@@ -53,7 +53,7 @@ struct ObserveCluster : test::Rig {
 
   void given_resources(const access::Records::Data& resources, std::vector<Json> more = {}) {
     append(more, access::Records{.resources = resources}.objects("demo"));
-    more.push_back(queue_identity(spec_for("v5p-8")));
+    more.push_back(spec_for("v5p-8").queue.identity());
     runner.expect("get --ignore-not-found").prints(Json{{"items", more}}.dump());
     runner.expect("/storages").prints(none);
   }

@@ -56,7 +56,8 @@ TEST(GpuPods, TakeAClustersOwnNetworksWithDefaultFirstAndRdmaLast) {
   const Spec spec = spec_for("b200-8");
   const std::vector replies = {test::printed(sets.dump()), test::printed(R"({"items": []})")};
   Json pod;
-  add_gpu_support(pod, spec.device, GpuSetting::parse(spec.device, example_link(), replies));
+  pod::add_gpu_support(pod, spec.device,
+                       pod::GpuSetting::parse(spec.device, example_link(), replies));
   EXPECT_THAT(networks_in(pod), ElementsAre("default", "nic", "a-roce"));
 }
 

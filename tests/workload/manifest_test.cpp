@@ -25,9 +25,9 @@ TEST(Manifest, HasAJobForEachSliceAndAPodForEachVm) {
 }
 
 TEST(Manifest, FollowsThePlacement) {
-  const Json jobset = make_jobset(spec_for("v6e-8"), {.node_selector = {{"a", "1"}},
-                                                      .pod_annotations = {{"b", "2"}},
-                                                      .one_pool_per_slice = false});
+  const Json jobset = make_jobset(
+      spec_for("v6e-8"), {.pods = {.node_selector = {{"a", "1"}}, .pod_annotations = {{"b", "2"}}},
+                          .one_pool_per_slice = false});
   const Json& pod = at(jobset, "/spec/replicatedJobs/0/template/spec/template");
   EXPECT_EQ(at(pod, "/spec/nodeSelector"), R"({"a": "1"})"_json);
   EXPECT_EQ(at(pod, "/metadata/annotations"), R"({"b": "2"})"_json);

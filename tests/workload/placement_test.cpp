@@ -29,7 +29,7 @@ State autoprovisioned(const Labels& metadata) {
 /// The node selector, without the "cloud.google.com/" of its keys.
 Labels selector_of(const Spec& spec, const State& state) {
   Labels selector;
-  for (const auto& [key, value] : place(spec, state, "demo").node_selector) {
+  for (const auto& [key, value] : place(spec, state, "demo").pods.node_selector) {
     selector[replace_all(key, "cloud.google.com/", "")] = value;
   }
   return selector;
@@ -130,10 +130,11 @@ TEST(PlaceWorkload, AutoprovisioningNeedsRoomAndOneSourceOfNodes) {
 TEST(PlaceWorkload, ASubSliceSelectsTheClustersTopologyAndAsksKueueForItsOwn) {
   const State state = sliced({{"v6e-64", "16"}}, Slicing::sub);
   const Placement placement = place(spec_for("v6e-2x4"), state, "demo");
-  EXPECT_EQ(placement.node_selector.at("cloud.google.com/gke-tpu-topology"), "8x8");
-  EXPECT_EQ(placement.pod_annotations, (Labels{{"cloud.google.com/gke-tpu-slice-topology", "2x4"},
-                                               {"kueue.x-k8s.io/podset-required-topology",
-                                                "cloud.google.com/gke-tpu-slice-2x4-id"}}));
+  EXPECT_EQ(placement.pods.node_selector.at("cloud.google.com/gke-tpu-topology"), "8x8");
+  EXPECT_EQ(placement.pods.pod_annotations,
+            (Labels{{"cloud.google.com/gke-tpu-slice-topology", "2x4"},
+                    {"kueue.x-k8s.io/podset-required-topology",
+                     "cloud.google.com/gke-tpu-slice-2x4-id"}}));
   EXPECT_FALSE(placement.one_pool_per_slice);
   EXPECT_THAT(refusal_of(spec_for("v6e-2x2"), state), HasSubstr("has no v6e-2x2 nodes"));
   EXPECT_THAT(refusal_of(spec_for("v6e-2x4"), cluster_with({{"v6e-64", "16"}})),
@@ -144,8 +145,9 @@ TEST(PlaceWorkload, ASuperSliceJoinsCubesWithNoTopologyOrPolicySelector) {
   const State state = sliced({{"tpu7x-128", "32"}}, Slicing::super);
   Spec spec = spec_for("tpu7x-4x4x8");
   const Placement placement = place(spec, state, "demo");
-  EXPECT_EQ(placement.node_selector, (Labels{{"cloud.google.com/gke-tpu-accelerator", "tpu7x"}}));
-  EXPECT_EQ(placement.pod_annotations,
+  EXPECT_EQ(placement.pods.node_selector,
+            (Labels{{"cloud.google.com/gke-tpu-accelerator", "tpu7x"}}));
+  EXPECT_EQ(placement.pods.pod_annotations,
             (Labels{{"cloud.google.com/gke-tpu-slice-topology", "4x4x8"}}));
   EXPECT_FALSE(placement.one_pool_per_slice);
   EXPECT_THAT(refusal_of(spec_for("tpu7x-4x4x12"), state), HasSubstr("needs 48 VMs"));

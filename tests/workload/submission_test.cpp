@@ -55,7 +55,7 @@ TEST(PlanCreate, ReportsAMissingQueueAndAMissingKeyTogether) {
 
 TEST(PlanCreate, TrustsWhatTheUserMayNotRead) {
   Spec spec = spec_for("v5p-8");
-  spec.queue = "research";
+  spec.queue.name = "research";
   spec.secret_variables = {{"A", "hub", "token"}};
   EXPECT_THAT(test::titles(plan_create(spec, {}, kind_link).changes),
               ElementsAre("Submit workload train"));
@@ -66,7 +66,7 @@ TEST(PlanCreate, WithoutKueueOnlyAChosenQueueIsRefused) {
   const State state{.lacks_kueue = true};
   EXPECT_THAT(plan_create(spec, state, kind_link).changes.notes(),
               testing::Contains(HasSubstr("nothing queues the workload")));
-  spec.queue = "research";
+  spec.queue.name = "research";
   EXPECT_THAT(test::error_of([&] { plan_create(spec, state, kind_link); }),
               HasSubstr("does not have Kueue"));
 }

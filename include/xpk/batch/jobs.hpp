@@ -33,7 +33,8 @@ struct Job {
 };
 
 /// Oldest first, without those being deleted.
-std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& context);
+std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& context,
+                           const std::string& space);
 
 std::string table_of(std::span<const Job> jobs, WallTime now);
 Json json_of(const Job& job);
@@ -45,7 +46,8 @@ std::vector<Job> pick_jobs(std::span<const Job> jobs, const Strings& names,
                            const std::string& cluster);
 
 /// Deletes the Jobs with their pods, scripts and Services. One that is gone already is no error.
-plan::Plan plan_cancel(const kube::Context& context, const std::vector<Job>& jobs);
+plan::Plan plan_cancel(const kube::Context& context, const std::string& space,
+                       const std::vector<Job>& jobs);
 
 struct TaskFailure {
   int id;

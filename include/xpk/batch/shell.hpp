@@ -9,18 +9,19 @@ namespace xpk::batch {
 
 struct Shell {
   std::string name;
+  std::string space;
   Json pod{};  ///< Null if there is none.
 
-  static Shell assumed();
+  static Shell assumed(const std::string& space);
   /// That of the local `user`, under the account with which they reach the cluster.
   static Shell observe(plan::Executor& executor, const kube::Context& context,
-                       const std::string& user);
+                       const std::string& space, const std::string& user);
 
   /// Whether it runs, or is on its way to.
   bool is_alive() const;
 };
 
-Json make_shell_pod(const std::string& name, const Surroundings& surroundings,
+Json make_shell_pod(const Shell& shell, const Surroundings& surroundings,
                     std::span<const storage::Mount> mounts);
 
 /// Creates `wanted` in place of a pod that has ended. A living pod stays, with a note if it

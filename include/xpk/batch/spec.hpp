@@ -3,6 +3,7 @@
 #include "xpk/batch/script.hpp"
 #include "xpk/batch/settings.hpp"
 #include "xpk/batch/values.hpp"
+#include "xpk/queueing/queues.hpp"
 #include "xpk/storage/needs.hpp"
 
 namespace xpk::batch {
@@ -71,6 +72,7 @@ struct Spec {
   Surroundings surroundings;
   std::string start_folder{};
   Files files{};
+  queueing::QueueRef queue{};
   storage::Needs needs{};
 
   Layout layout{};

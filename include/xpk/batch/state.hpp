@@ -1,23 +1,24 @@
 #pragma once
 
+#include "xpk/access/records.hpp"
 #include "xpk/batch/spec.hpp"
-#include "xpk/hardware/device.hpp"
-#include "xpk/kube/queues.hpp"
-#include "xpk/workload/gpu.hpp"
+#include "xpk/pod/gpu.hpp"
+#include "xpk/queueing/queues.hpp"
 
 namespace xpk::batch {
 
 /// What a submission needs to know of a cluster.
 struct State {
-  /// The hardware that the cluster records. Its GPUs, if it has several kinds.
+  access::Records records{};
+  /// The hardware that they name. Its GPUs, if it has several kinds.
   std::optional<hardware::Device> device{};
-  workload::GpuSetting gpu_setting{};
+  pod::GpuSetting gpu_setting{};
   storage::Needs needs{};
   storage::Stock stock{};
 
   bool lacks_kueue = false;
   bool lacks_queue = false;
-  std::optional<kube::Queue> queue{};  ///< The ClusterQueue, if the user may read it.
+  std::optional<queueing::Queue> queue{};  ///< The ClusterQueue, if the user may read it.
 
   /// What a dry run assumes: a queue, and nothing of the hardware.
   static State assumed(const Spec& spec);

@@ -9,6 +9,7 @@
 #include "xpk/cluster/gke/networks.hpp"
 #include "xpk/hardware/catalog.hpp"
 #include "xpk/hardware/gpu.hpp"
+#include "xpk/queueing/queues.hpp"
 
 namespace xpk::cluster {
 
@@ -136,6 +137,7 @@ struct Spec {
   /// Whether pools that stay may have their nodes made anew, for Workload Identity or Lustre.
   bool renews_nodes = true;
 
+  queueing::QueueRef queue{};
   std::optional<int> cpu_limit{};
   std::string memory_limit{};
   Path manifests_folder{};  ///< Empty: the releases are downloaded.

@@ -35,4 +35,11 @@ std::optional<std::vector<Item>> list(plan::Executor& executor, const Context& c
   return is_served ? std::optional(std::move(items)) : std::nullopt;
 }
 
+/// The same, where a collection that is not served counts as empty.
+template <typename Extract, typename Item = std::invoke_result_t<Extract, const Json&>>
+std::vector<Item> list_any(plan::Executor& executor, const Context& context,
+                           const Collection& collection, Extract extract) {
+  return list(executor, context, collection, extract).value_or(std::vector<Item>());
+}
+
 }  // namespace xpk::kube

@@ -4,8 +4,6 @@
 namespace xpk::kube {
 
 inline constexpr auto default_namespace = "default";
-inline constexpr auto cluster_queue = "cluster-queue";
-inline constexpr auto local_queue = "multislice-queue";
 inline constexpr auto default_pool = "default-pool";
 /// Where the heads of Pathways workloads run.
 inline constexpr auto pathways_pool = "cpu-np";

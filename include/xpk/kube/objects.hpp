@@ -14,7 +14,14 @@ Json object(const std::string& api_version, const std::string& kind, const std::
 std::string name_of(const Json& object);
 std::string space_of(const Json& object);
 std::string uid_of(const Json& object);
+std::string creation_time_of(const Json& object);
+/// These are empty if it has no such thing.
+std::string label_of(const Json& object, std::string_view key);
+std::string annotation_of(const Json& object, std::string_view key);
+std::string kind_of(const Json& object);
 bool is_being_deleted(const Json& object);
+/// Of a JobSet or a Job.
+bool is_suspended(const Json& object);
 
 /// The SHA-1 in hexadecimal, from which JobSet and Kueue make names.
 std::string sha1_of(std::string_view text);

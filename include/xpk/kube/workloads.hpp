@@ -19,6 +19,9 @@ enum class WorkloadState : std::uint8_t {
 };
 
 std::string_view name_of(WorkloadState state);
+inline bool has_ended(WorkloadState state) {
+  return state == WorkloadState::succeeded || state == WorkloadState::failed;
+}
 
 struct Workload {
   std::string name;  ///< Of the job that owns it, or its own if it has no owner.
@@ -41,8 +44,6 @@ struct Workload {
   /// The state follows from the types and truth values of the conditions, never from their order
   /// or their times.
   static Workload parse(const Json& object);
-  /// What stands for a JobSet or a Job of a local cluster, where no Kueue writes Workloads.
-  static Workload of_rehearsal(const Json& jobset);
 };
 
 /// The name that Kueue gives the Workload of a JobSet or a Job. By its label it can be found only
@@ -52,8 +53,6 @@ std::string workload_name_for(std::string_view kind, const std::string& name,
 /// Deletes the Workloads of owners that are gone, which would else hold their quota until the
 /// garbage collector comes. Where that cannot be done, it is no failure.
 plan::Run remove_workloads(const Context& context, const std::string& space, const Strings& names);
-
-bool is_rehearsal(const Json& jobset);
 
 /// Whether it is a plain Job and not a JobSet. The items of a list of Jobs do not name their kind.
 bool is_job(const Json& object);

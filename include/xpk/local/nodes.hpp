@@ -19,6 +19,6 @@ std::vector<Json> default_nodes(const cluster::Spec& spec);
 std::vector<Json> pathways_nodes(const cluster::Spec& spec);
 
 /// The pool that a node is in, as a pool of that one node.
-gcloud::NodePool pool_of(const Json& node);
+gcloud::NodePool pool_of(const Json& object);
 
 }  // namespace xpk::local

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "xpk/kube/workloads.hpp"
+#include "xpk/kube/views.hpp"
 
 /// Rehearsing a workload: Kubernetes makes and places its pods, and none of them runs.
 namespace xpk::local {
@@ -21,8 +21,7 @@ struct Rehearsal {
 
   std::int64_t pods() const;
   std::int64_t placed() const;
-  /// "placed 32 of 32 pods".
-  std::string verdict() const;
+  std::string verdict() const { return kube::rehearsal_verdict(placed(), pods()); }
 };
 
 plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset);

@@ -8,36 +8,8 @@
 
 namespace xpk::monitor {
 
-struct Container {
-  std::string name;
-  bool is_running = false;
-  bool has_log = false;  ///< Whether it has ever started.
-  std::optional<std::int64_t> exit_code{};
-  std::string finished{};
-  std::string reason{};  ///< Why it waits, or why it ended.
-  std::string message{};
-};
-
-struct Pod {
-  std::string name;
-  std::string uid{};
-  std::string created{};
-  std::string job{};  ///< Its replicated job.
-  std::int64_t slice = 0;
-  std::int64_t worker = 0;
-  std::int64_t attempt = 0;
-  std::string phase{};
-  std::string node{};
-  bool is_being_deleted = false;
-  std::string why_unscheduled{};
-  std::string disruption{};  ///< What took its node away, or took it off its node.
-  std::vector<Container> containers{};
-  bool is_gone = false;  ///< Whether only its log is left.
-
-  /// Nothing if the pod is left over from an earlier JobSet of the same name.
-  static std::optional<Pod> parse(const Json& object, const Json& jobset);
-  bool has_ended() const { return phase == "Succeeded" || phase == "Failed"; }
-};
+using kube::Container;
+using kube::Pod;
 
 /// Which pods and containers the user means, as typed.
 struct PodOptions {
@@ -61,18 +33,18 @@ struct PodChoice {
   /// Without --all, an index that is not given is 0.
   static PodChoice check(Problems& problems, const PodOptions& options);
   /// Fills in what the JobSet decides. Throws Error if it has no such pod or container.
-  PodChoice within(const Json& jobset) const;
+  PodChoice within(const kube::JobSet& jobset) const;
 };
 
 kube::Collection pod_collection(const Subject& subject, const PodChoice& choice);
 /// In the order of slices and workers, then of age.
-std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject, const Json& jobset,
-                           const PodChoice& choice);
+std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject,
+                           const kube::JobSet& jobset, const PodChoice& choice);
 
-/// The same, and the pods that are gone and whose logs a local cluster keeps. With a null `jobset`,
+/// The same, and the pods that are gone and whose logs a local cluster keeps. Without a `jobset`,
 /// those of the last workload or job that had the name.
 std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& subject,
-                                     const Json& jobset, const PodChoice& choice);
+                                     const kube::JobSet& jobset, const PodChoice& choice);
 
 /// kubectl's `logs` or `exec`. A local cluster has no kubelet to serve those, so there it is xpk's
 /// own program that takes the same arguments.

@@ -4,8 +4,8 @@
 #include <map>
 #include <optional>
 
-#include "xpk/kube/queues.hpp"
 #include "xpk/monitor/status.hpp"
+#include "xpk/queueing/queues.hpp"
 
 /// Why a workload waits for quota.
 namespace xpk::monitor {
@@ -38,8 +38,8 @@ struct Rival {
 
 /// What the cluster says of its queues. What the user may not read is empty.
 struct QueueEvidence {
-  std::optional<std::vector<kube::Queue>> local_queues{};
-  std::vector<kube::Queue> cluster_queues{};
+  std::optional<std::vector<queueing::Queue>> local_queues{};
+  std::vector<queueing::Queue> cluster_queues{};
   std::vector<Rival> rivals{};
   std::int64_t unread_rivals = 0;  ///< How many there are, if they were too many to read.
   Json pending{};                  ///< From Kueue's visibility API.

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "xpk/access/connector.hpp"
-#include "xpk/kube/workloads.hpp"
+#include "xpk/kube/views.hpp"
 
 /// What a submitted workload and its cluster are doing, and why.
 namespace xpk::monitor {
@@ -18,18 +18,15 @@ struct Subject {
 
 /// A workload as JobSet and Kueue see it.
 struct Status {
-  Json jobset;
+  kube::JobSet jobset;
   Json record{};                ///< Kueue's Workload. Null until Kueue has written it.
   std::string kueue_version{};  ///< Such as "v1beta2". Empty if the cluster has no Kueue.
 
-  std::string uid() const { return text_at(jobset, "/metadata/uid"); }
   /// Whether Kueue is about to write the record.
   bool awaits_its_record() const;
   /// The JobSet's word that it has ended counts before Kueue's, which follows it.
   kube::Workload summary() const;
 };
-
-bool has_ended(kube::WorkloadState state);
 
 /// Nothing if there is no JobSet of that name.
 std::optional<Status> read_status(plan::Executor& executor, const Subject& subject);

@@ -12,13 +12,6 @@ namespace xpk::workload {
 plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                        std::span<const Stored> jobsets);
 
-/// The names of the PathwaysJobs of a namespace, which upstream 0.12 made. Usually none.
-Strings read_pathways_jobs(plan::Executor& executor, const kube::Context& context,
-                           const std::string& space);
-/// They must go before their JobSets.
-plan::Step delete_pathways_jobs(const kube::Context& context, const std::string& space,
-                                const Strings& names);
-
 /// The JobSets that own these workloads.
 std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads);
 

@@ -9,11 +9,9 @@ namespace xpk::workload {
 struct Stored {
   std::string name;
   std::string uid;
-  std::string record{};  ///< The name of its Workload in Kueue, if it can have one.
-  std::string state{};   ///< In a word, for the user.
-  /// Whether a PathwaysJob of the same name owns it, and would make it again. Upstream 0.12 made
-  /// those.
-  bool has_pathways_job = false;
+  std::string record{};           ///< The name of its Workload in Kueue, if it can have one.
+  std::string state{};            ///< In a word, for the user.
+  bool has_pathways_job = false;  ///< See access/old_upstream.hpp.
 };
 
 /// The API path of the JobSets of a namespace.

@@ -7,7 +7,7 @@
 #include "xpk/access/capacity.hpp"
 #include "xpk/hardware/catalog.hpp"
 #include "xpk/image/build.hpp"
-#include "xpk/kube/names.hpp"
+#include "xpk/queueing/queues.hpp"
 #include "xpk/storage/needs.hpp"
 #include "xpk/workload/patch.hpp"
 #include "xpk/workload/pathways_spec.hpp"
@@ -36,8 +36,7 @@ struct DebugOptions {
 /// `workload create`, as typed.
 struct Options {
   std::optional<std::string> name{};
-  std::string space = kube::default_namespace;
-  std::string queue = kube::local_queue;
+  queueing::QueueRef queue{};
   std::optional<std::string> command{};
   hardware::DeviceOptions device{};
   std::string num_slices = "1";
@@ -75,8 +74,7 @@ struct Options {
 /// A workload that is valid in itself. Whether a cluster can run it is for `place` to say.
 struct Spec {
   std::string name;
-  std::string space = kube::default_namespace;
-  std::string queue = kube::local_queue;
+  queueing::QueueRef queue{};
   std::string command{};
   hardware::Device device;
   int slices = 1;

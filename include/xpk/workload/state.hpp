@@ -5,14 +5,11 @@
 
 #include "xpk/access/connector.hpp"
 #include "xpk/access/records.hpp"
-#include "xpk/workload/gpu.hpp"
+#include "xpk/pod/gpu.hpp"
 #include "xpk/workload/jobsets.hpp"
 #include "xpk/workload/spec.hpp"
 
 namespace xpk::workload {
-
-/// The kind and name of the LocalQueue that the workload joins.
-Json queue_identity(const Spec& spec);
 
 /// What `workload create` needs to know of a cluster.
 struct State {
@@ -27,7 +24,7 @@ struct State {
   std::string kueue_version{};
   bool lacks_policy = false;
   bool lacks_pathways_pool = false;
-  GpuSetting gpus{};
+  pod::GpuSetting gpus{};
   storage::Stock stock{};
 
   bool lacks_kueue = false;

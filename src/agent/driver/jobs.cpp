@@ -77,15 +77,14 @@ Json job_of(const Json& jobset, const Json& replicated, std::int64_t index, Json
   Json job = at(replicated, "/template");
   job.merge_patch(kube::object("batch/v1", "Job", name, kube::space_of(jobset)));
   job["metadata"]["ownerReferences"] = owned_by(jobset);
-  std::string node_label = entry_at(job, "/metadata/annotations", exclusive_topology);
-  if (node_label.empty())
-    node_label = entry_at(jobset, "/metadata/annotations", exclusive_topology);
+  std::string node_label = kube::annotation_of(job, exclusive_topology);
+  if (node_label.empty()) node_label = kube::annotation_of(jobset, exclusive_topology);
   for (Json* metadata : {&job["metadata"], &job["spec"]["template"]["metadata"]}) {
     (*metadata)["labels"].update(marks);
     (*metadata)["annotations"].update(marks);
     if (!node_label.empty()) (*metadata)["annotations"][exclusive_topology] = node_label;
   }
-  job["spec"]["suspend"] = flag_at(jobset, "/spec/suspend");
+  job["spec"]["suspend"] = kube::is_suspended(jobset);
   job["spec"].emplace("completionMode", "Indexed");
   Json& pod = job["spec"]["template"]["spec"];
   pod.emplace("restartPolicy", "OnFailure");

@@ -17,7 +17,7 @@ using Jobs = std::vector<const Json*>;
 constexpr std::chrono::milliseconds time_for_the_cause(400);
 
 std::string replicated_job_of(const Json& job) {
-  return entry_at(job, "/metadata/labels", kube::label::replicated_job);
+  return kube::label_of(job, kube::label::replicated_job);
 }
 
 /// An empty list in a policy means all.
@@ -30,7 +30,7 @@ class JobSetRound {
       : round_(round), stored_(jobset), jobset_(jobset) {
     const std::string attempt = std::to_string(number_at(jobset, "/status/restarts"));
     for (const Json* job : jobs) {
-      const bool is_current = entry_at(*job, "/metadata/labels", kube::label::attempt) == attempt;
+      const bool is_current = kube::label_of(*job, kube::label::attempt) == attempt;
       (is_current ? current_ : earlier_).push_back(job);
     }
   }
@@ -70,7 +70,7 @@ class JobSetRound {
           if (pods("/status/active") > 0) ++counts["active"];
           if (pods("/status/ready") + pods("/status/succeeded") >= pods_at_once(*job))
             ++counts["ready"];
-          if (flag_at(*job, "/spec/suspend")) ++counts["suspended"];
+          if (kube::is_suspended(*job)) ++counts["suspended"];
         }
       }
       all_counts.push_back(counts);
@@ -162,16 +162,15 @@ class JobSetRound {
   }
 
   void follow_suspension() {
-    if (flag_at(stored_, "/spec/suspend")) {
+    if (kube::is_suspended(stored_)) {
       round_.set_condition(jobset_, "Suspended", true, "SuspendedJobs", "jobset is suspended");
     } else if (!at(stored_, "/spec/suspend").is_null()) {
       round_.set_condition(jobset_, "Suspended", false, "ResumeJobs", "jobset is resumed");
     }
     for (const Json* job : current_) {
       const bool is_held = must_wait(replicated_job_of(*job));
-      if (flag_at(*job, "/spec/suspend") == is_held || kube::condition_holds(*job, "Complete"))
-        continue;
-      if (is_held && !flag_at(stored_, "/spec/suspend")) continue;  // Its turn has been.
+      if (kube::is_suspended(*job) == is_held || kube::condition_holds(*job, "Complete")) continue;
+      if (is_held && !kube::is_suspended(stored_)) continue;  // Its turn has been.
       Json changed = *job;
       changed["spec"]["suspend"] = is_held;
       round_.write(Write::Verb::update, resource::jobs, std::move(changed));
@@ -186,7 +185,7 @@ class JobSetRound {
       const auto [succeeded, wanted] = tally(names, "succeeded");
       return succeeded + (status == "Ready" ? tally(names, "ready").first : 0) >= wanted;
     };
-    if (flag_at(stored_, "/spec/suspend")) return true;
+    if (kube::is_suspended(stored_)) return true;
     const bool is_ordered = text_at(stored_, "/spec/startupPolicy/startupPolicyOrder") == "InOrder";
     for (const Json& replicated : at(stored_, "/spec/replicatedJobs")) {
       if (text_at(replicated, "/name") == name) {

@@ -1,6 +1,6 @@
 // Quotas and admission, in the built-in driver.
 
-#include "xpk/kube/queues.hpp"
+#include "xpk/queueing/queues.hpp"
 
 #include <set>
 
@@ -56,7 +56,7 @@ struct Refusal {
 };
 
 /// Empty if `wanted` fits beside what is `used`. `before` is what earlier pod sets take.
-std::string shortage_of(const kube::Quota& quota, double used, double before, double wanted) {
+std::string shortage_of(const queueing::Quota& quota, double used, double before, double wanted) {
   const double nominal = amount_of(quota.nominal);
   if (before + wanted > nominal) {
     return fmt::format(
@@ -120,12 +120,12 @@ class Admission {
     if (is_stopped(queue)) return inadmissible("ClusterQueue", name, "is inactive");
 
     admission["clusterQueue"] = name;
-    const std::vector<kube::Quota> quotas = kube::quotas_of(queue);
+    const std::vector<queueing::Quota> quotas = queueing::quotas_of(queue);
     Amounts before;
     for (const Json& pod_set : at(record, "/spec/podSets")) {
       Json assignment = {{"name", at(pod_set, "/name")}, {"count", at(pod_set, "/count")}};
       for (const auto& [resource, amount] : requests_of(pod_set)) {
-        const auto quota = std::ranges::find(quotas, resource, &kube::Quota::resource);
+        const auto quota = std::ranges::find(quotas, resource, &queueing::Quota::resource);
         const std::string shortage =
             quota == quotas.end()
                 ? fmt::format("resource {} unavailable in ClusterQueue", resource)
@@ -145,9 +145,9 @@ class Admission {
 
   /// However large the virtual nodes are, all their containers share one machine.
   std::optional<Refusal> lacks_room_on_this_machine(const Json& record) const {
-    const kube::Quota quota = {.flavor = "this-machine",
-                               .resource = "containers",
-                               .nominal = std::to_string(limits::local_containers)};
+    const queueing::Quota quota = {.flavor = "this-machine",
+                                   .resource = "containers",
+                                   .nominal = std::to_string(limits::local_containers)};
     const std::string shortage = shortage_of(quota, amount_of(containers_), 0,
                                              amount_of(containers_of(at(record, "/spec/podSets"))));
     if (shortage.empty()) return std::nullopt;
@@ -175,7 +175,7 @@ class Admission {
 
 Json reservations_of(const Json& cluster_queue, Usage& usage, bool tells_borrowing) {
   Json flavors = Json::array();
-  for (const kube::Quota& quota : kube::quotas_of(cluster_queue)) {
+  for (const queueing::Quota& quota : queueing::quotas_of(cluster_queue)) {
     if (flavors.empty() || flavors.back()["name"] != quota.flavor)
       flavors.push_back({{"name", quota.flavor}});
     // Only the first flavor of a resource is ever assigned.
@@ -227,7 +227,7 @@ void admit_workloads(Round& round) {
   }
   std::ranges::sort(line, {}, [](const Json* record) {
     return std::pair(-number_at(*record, "/spec/priority"),
-                     parse_integer(entry_at(*record, "/metadata/annotations", arrival_annotation)));
+                     parse_integer(kube::annotation_of(*record, arrival_annotation)));
   });
   Admission admission(round);
   for (const Json* record : line) admission.consider(*record);

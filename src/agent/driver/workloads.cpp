@@ -24,11 +24,10 @@ Json new_record(const Json& owner, const Snapshot& cluster) {
   record["metadata"]["labels"][kube::label::job_uid] = kube::uid_of(owner);
   record["metadata"]["annotations"][arrival_annotation] = at(owner, "/metadata/resourceVersion");
   record["metadata"]["ownerReferences"] = owned_by(owner);
-  Json& spec =
-      record["spec"] = {{"active", true},
-                        {"priority", 0},
-                        {"podSets", pod_sets_of(owner)},
-                        {"queueName", entry_at(owner, "/metadata/labels", kube::label::queue)}};
+  Json& spec = record["spec"] = {{"active", true},
+                                 {"priority", 0},
+                                 {"podSets", pod_sets_of(owner)},
+                                 {"queueName", kube::label_of(owner, kube::label::queue)}};
   for (const Json& pod_set : at(spec, "/podSets")) {
     const std::string name = text_at(pod_set, "/template/spec/priorityClassName");
     const Json& priority = find_in(cluster.priority_classes, key_of("", name));
@@ -38,7 +37,7 @@ Json new_record(const Json& owner, const Snapshot& cluster) {
         {"group", "scheduling.k8s.io"}, {"kind", "PriorityClass"}, {"name", name}};
     break;
   }
-  if (const auto limit = parse_integer(entry_at(owner, "/metadata/labels", time_limit_label)))
+  if (const auto limit = parse_integer(kube::label_of(owner, time_limit_label)))
     spec["maximumExecutionTimeSeconds"] = std::min<std::int64_t>(*limit, INT32_MAX);
   return record;
 }

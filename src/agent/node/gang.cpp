@@ -35,7 +35,7 @@ Gang Gang::of(const Json& pod, const Json& job, const Json& jobset) {
   gang.slice_hosts = is_alone ? Strings{gang.host} : gang.hosts;
   gang.leader = gang.slice_hosts.front();
 
-  const auto label = [&](const char* key) { return entry_at(pod, "/metadata/labels", key); };
+  const auto label = [&](const char* key) { return kube::label_of(pod, key); };
   if (!jobset.is_null()) {
     gang.uid = kube::uid_of(jobset);
     gang.hosts.clear();

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "xpk/cluster/kubernetes/sizing.hpp"
-#include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/pod/template.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -47,16 +47,16 @@ Json ray_cluster(const Spec& spec, const Contents& contents) {
                   {"maxReplicas", spec.slices},
                   {"numOfHosts", spec.device.vms_per_slice},
                   {"rayStartParams", {{"block", "true"}}}};
-  workers["template"]["spec"] = {
-      {"containers", Json::array({ray_container("ray-worker", spec, amounts)})},
-      {"nodeSelector",
-       {{kube::label::tpu_accelerator, spec.device.accelerator},
-        {kube::label::tpu_topology, spec.device.topology.text()}}}};
+  pod::Placement placement;
+  placement.select(spec.device);
+  workers["template"] = pod::make_template(
+      {{"containers", Json::array({ray_container("ray-worker", spec, amounts)})}}, placement);
 
   Json object = kube::object("ray.io/v1", "RayCluster", "raycluster", ray_space);
   object["spec"]["rayVersion"] = spec.features.ray_version;
   object["spec"]["headGroupSpec"]["rayStartParams"] = Json::object();
-  object["spec"]["headGroupSpec"]["template"]["spec"]["containers"] = Json::array({head});
+  object["spec"]["headGroupSpec"]["template"] =
+      pod::make_template({{"containers", Json::array({head})}}, {});
   object["spec"]["workerGroupSpecs"] = Json::array({workers});
   return object;
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/access/old_upstream.hpp"
 #include "xpk/cluster/gke/arguments.hpp"
 #include "xpk/gcloud/version.hpp"
 
@@ -13,10 +14,6 @@ namespace {
 
 using access::Capacity;
 using gcloud::NodePool;
-
-/// Early versions of upstream made these for Pathways, and nothing uses them now.
-constexpr auto obsolete_pools =
-    std::to_array<std::string_view>({"cpu-rm-np", "cpu-proxy-np", "cpu-user-np"});
 
 Strings capacity_flags(const Spec& spec, const std::string& reservation) {
   const int vms = spec.device.vms_per_slice;
@@ -288,7 +285,7 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
     if (pool.status == gcloud::status::stopping) continue;
     if (const auto index = pool_index(spec.name, pool.name)) {
       ours.emplace(*index, pool);
-    } else if (spec.makes_pools() && has(obsolete_pools, pool.name)) {
+    } else if (spec.makes_pools() && has(old_upstream::unused_pools, pool.name)) {
       changes.removed.push_back({.pool = pool, .reason = "Pathways no longer uses it"});
     }
   }

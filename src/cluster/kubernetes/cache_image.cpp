@@ -63,7 +63,7 @@ plan::Plan plan_cache(const CacheSpec& spec, const Json& old, const kube::Contex
   plan::StepIds after;
   if (!old.is_null()) {
     const bool is_a_cache = text_at(old, "/spec/template/spec/containers/0/name") == spec.key &&
-                            entry_at(old, "/metadata/labels", "k8s-app") == spec.key;
+                            kube::label_of(old, "k8s-app") == spec.key;
     after = {plan.add({
         .title = "Delete the old DaemonSet " + spec.key,
         .action = kube::remove(context, "daemonsets.apps", kube::default_namespace, {spec.key}),

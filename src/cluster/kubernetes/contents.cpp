@@ -104,7 +104,7 @@ const Json& Contents::find(const Json& wanted) const { return kube::find_object(
 std::vector<Json> Contents::all(std::string_view kind) const {
   std::vector<Json> found;
   std::ranges::copy_if(objects, std::back_inserter(found),
-                       [&](const Json& object) { return text_at(object, "/kind") == kind; });
+                       [&](const Json& object) { return kube::kind_of(object) == kind; });
   return found;
 }
 

@@ -34,7 +34,7 @@ Controller kueue() { return {.title = "Kueue", .deployment = access::kueue_contr
 std::string foreign_manager(const Contents& contents, const Controller& controller) {
   const Json& live = access::find_controller(contents.objects, controller.deployment);
   const Json& marked = live.is_null() ? contents.find(controller.webhook()) : live;
-  std::string manager = entry_at(marked, "/metadata/labels", kube::label::managed_by);
+  std::string manager = kube::label_of(marked, kube::label::managed_by);
   if (manager == "kustomize") manager.clear();  // The stock manifests may say so.
   const bool is_elsewhere = live != contents.find(controller.deployment.identity());
   return manager.empty() && is_elsewhere ? "another tool" : manager;

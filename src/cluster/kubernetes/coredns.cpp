@@ -110,7 +110,7 @@ plan::StepIds add_coredns(Draft& draft, const Spec& spec, plan::StepIds after) {
   if (const Json live = draft.contents.find(coredns().identity()); live.is_null()) {
     after =
         draft.supply("Install CoreDNS", coredns_objects(spec, draft.contents), std::move(after));
-  } else if (entry_at(live, "/metadata/labels", kube::label::managed_by) != "xpk") {
+  } else if (kube::label_of(live, kube::label::managed_by) != "xpk") {
     return after;
   }
   std::vector<kube::Deployment> running = gke_dns();

@@ -23,10 +23,10 @@ bool has_more_fields(const Json& earlier, const Json& wanted) {
 plan::Step forget_last_apply(const kube::Context& context, const Json& live, plan::StepIds after) {
   const std::string version = text_at(live, "/apiVersion");
   const std::string group = has(version, '/') ? "." + version.substr(0, version.find('/')) : "";
-  Strings arguments = {"annotate", lower(text_at(live, "/kind")) + group, kube::name_of(live),
+  Strings arguments = {"annotate", lower(kube::kind_of(live)) + group, kube::name_of(live),
                        fmt::format("{}-", last_applied)};
   if (!kube::space_of(live).empty()) arguments.push_back("--namespace=" + kube::space_of(live));
-  return {.title = fmt::format("Keep what others have applied to {} {}", text_at(live, "/kind"),
+  return {.title = fmt::format("Keep what others have applied to {} {}", kube::kind_of(live),
                                kube::name_of(live)),
           .action = kube::kubectl(context, arguments),
           .after = std::move(after)};
@@ -44,8 +44,7 @@ plan::StepIds Draft::ensure(std::string title, const std::vector<Json>& objects,
     differing.push_back(wanted);
     if (!live.is_null()) effect = plan::Effect::change;
     std::erase(contents.objects, live);
-    if (const std::string applied = entry_at(live, "/metadata/annotations", last_applied);
-        !applied.empty()) {
+    if (const std::string applied = kube::annotation_of(live, last_applied); !applied.empty()) {
       if (has_more_fields(Json::parse(applied, nullptr, /*allow_exceptions=*/false), wanted))
         after = {plan.add(forget_last_apply(context, live, std::move(after)))};
       live["metadata"]["annotations"].erase(last_applied);

@@ -1,35 +1,24 @@
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 
-#include "xpk/gcloud/place.hpp"
+#include "xpk/access/old_upstream.hpp"
 #include "xpk/kube/names.hpp"
-#include "xpk/kube/objects.hpp"
 
 namespace xpk::cluster {
 namespace {
 
 constexpr auto tpu_resource = "google.com/tpu";
 
-bool holds(const Json& pod, const char* resource) {
-  return std::ranges::any_of(at(pod, "/spec/containers"), [&](const Json& container) {
-    return at(container, "/resources/limits").contains(resource);
-  });
+bool is_a_service(const kube::Pod& pod) {
+  if (pod.owner_kind == "DaemonSet" || pod.owner_kind == "Node") return true;
+  return is_for_services(pod.space) && pod.jobset.empty() && !has(pod.resources, tpu_resource) &&
+         !has(pod.resources, "nvidia.com/gpu");
 }
 
-bool is_a_service(const Json& pod) {
-  const std::string owner = text_at(pod, "/metadata/ownerReferences/0/kind");
-  if (owner == "DaemonSet" || owner == "Node") return true;
-  const std::string space = text_at(pod, "/metadata/namespace");
-  return is_for_services(space) && !at(pod, "/metadata/labels").contains(kube::label::jobset) &&
-         !holds(pod, tpu_resource) && !holds(pod, "nvidia.com/gpu");
-}
-
-std::string tenant_of(const Json& pod) {
+std::string tenant_of(const kube::Pod& pod) {
   if (is_a_service(pod)) return "";
-  const std::string space = text_at(pod, "/metadata/namespace");
-  const Json& owner = at(pod, "/metadata/ownerReferences/0");
-  std::string name = entry_at(pod, "/metadata/labels", kube::label::jobset);
-  if (name.empty()) name = owner.is_null() ? kube::name_of(pod) : text_at(owner, "/name");
-  return space == kube::default_namespace ? name : space + "/" + name;
+  std::string name = pod.jobset;
+  if (name.empty()) name = pod.owner_name.empty() ? pod.name : pod.owner_name;
+  return pod.space == kube::default_namespace ? name : pod.space + "/" + name;
 }
 
 }  // namespace
@@ -37,26 +26,19 @@ std::string tenant_of(const Json& pod) {
 bool is_for_services(std::string_view space) {
   // By name, and not by pattern: a user's can be called "ranking-system".
   static constexpr auto known = std::to_array<std::string_view>(
-      {"kube-system", "jobset-system", "kueue-system", "slice-controller-system",
-       "pathways-job-system", "kjob-system", "cert-manager", "local-path-storage", "gmp-system",
-       "gmp-public", "gke-gmp-system", "gke-system", "gke-connect", "gke-mldiagnostics"});
-  return has(known, space) || space.starts_with("gke-managed-");
-}
-
-Node Node::parse(const Json& object) {
-  const Json& labels = at(object, "/metadata/labels");
-  return {.name = kube::name_of(object),
-          .pool = entry_at(labels, "", kube::label::node_pool),
-          .machine_type = entry_at(labels, "", kube::label::machine_type),
-          .is_ready = kube::condition_holds(object, "Ready"),
-          .has_tpus = labels.contains(kube::label::tpu_accelerator)};
+      {"kube-system", "jobset-system", "kueue-system", "slice-controller-system", "cert-manager",
+       "local-path-storage", "gmp-system", "gmp-public", "gke-gmp-system", "gke-system",
+       "gke-connect", "gke-mldiagnostics"});
+  return has(known, space) || has(old_upstream::service_namespaces, space) ||
+         space.starts_with("gke-managed-");
 }
 
 Pod Pod::parse(const Json& object) {
-  return {.node = text_at(object, "/spec/nodeName"),
-          .tenant = tenant_of(object),
-          .uses_tpus = holds(object, tpu_resource),
-          .is_of_jobset = at(object, "/metadata/labels").contains(kube::label::jobset)};
+  const kube::Pod pod = kube::Pod::parse(object);
+  return {.node = pod.node,
+          .tenant = tenant_of(pod),
+          .uses_tpus = has(pod.resources, tpu_resource),
+          .is_of_jobset = !pod.jobset.empty()};
 }
 
 std::vector<kube::Collection> Occupancy::collections() {

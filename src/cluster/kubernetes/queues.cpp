@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "quota.hpp"
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
 #include "xpk/cluster/features/pathways.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/quota.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -23,12 +23,13 @@ std::string flavor_name(const Spec& spec) {
 }
 
 /// The hardware that xpk has given the queue so far.
-std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Contents& contents) {
-  const Json& queue = contents.find(kube::object("", "ClusterQueue", kube::cluster_queue));
+std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec& spec,
+                                                                      const Contents& contents) {
+  const Json& queue = contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue));
   for (const Json& group : at(queue, "/spec/resourceGroups")) {
     for (const Json& flavor : at(group, "/flavors")) {
       const std::string name = text_at(flavor, "/name");
-      if (const auto device = device_of_flavor(name)) return std::pair(name, *device);
+      if (const auto device = queueing::device_of_flavor(name)) return std::pair(name, *device);
     }
   }
   return std::nullopt;
@@ -119,7 +120,7 @@ class Queues {
     Json spec = Json::object();
     const hardware::Device& device = spec_.device;
     // A new size has a new name. What an administrator gave the old one goes with it.
-    if (const auto old = queued_flavor(draft_.contents);
+    if (const auto old = queued_flavor(spec_, draft_.contents);
         old && old->second.device_type == device.device_type) {
       spec.merge_patch(at(draft_.contents.find(object("ResourceFlavor", old->first)), "/spec"));
       if (spec.is_null()) spec = Json::object();
@@ -153,7 +154,7 @@ class Queues {
                  {"preemption",
                   {{"reclaimWithinCohort", "Never"}, {"withinClusterQueue", "LowerPriority"}}}};
     const Json& live =
-        at(draft_.contents.find(object("ClusterQueue", kube::cluster_queue)), "/spec");
+        at(draft_.contents.find(object("ClusterQueue", spec_.queue.cluster_queue)), "/spec");
     // Once the queue exists, these are its administrator's.
     for (const auto& [field, value] : spec.items()) {
       if (live.contains(field)) value = live[field];
@@ -171,28 +172,29 @@ class Queues {
     } else {
       spec[key]["admissionChecks"][0]["name"] = check;
     }
-    return object("ClusterQueue", kube::cluster_queue, spec);
+    return object("ClusterQueue", spec_.queue.cluster_queue, spec);
   }
 
   Json local_queue() const {
-    Json queue = object("LocalQueue", kube::local_queue, {{"clusterQueue", kube::cluster_queue}});
-    queue["metadata"]["namespace"] = kube::default_namespace;
+    Json queue =
+        object("LocalQueue", spec_.queue.name, {{"clusterQueue", spec_.queue.cluster_queue}});
+    queue["metadata"]["namespace"] = spec_.queue.space;
     if (const Json& live = draft_.contents.find(queue); !live.is_null())
       queue["spec"] = at(live, "/spec");
     return queue;
   }
 
   const Json& live_groups() const {
-    return at(draft_.contents.find(object("ClusterQueue", kube::cluster_queue)),
+    return at(draft_.contents.find(object("ClusterQueue", spec_.queue.cluster_queue)),
               "/spec/resourceGroups");
   }
 
   /// Kueue lets a queue list a resource only once.
-  Quotas quotas() {
+  queueing::Quotas quotas() {
     const hardware::Device& device = spec_.device;
     const std::int64_t vms =
         spec_.autoprovisioning ? spec_.autoprovisioning->most / device.chips_per_vm : spec_.vms();
-    Quotas quotas = {{device.resource(), chips()}};
+    queueing::Quotas quotas = {{device.resource(), chips()}};
     if (spec_.cpu_limit && device.kind == hardware::Kind::cpu) {
       quotas[0].second =
           std::min<std::int64_t>(chips(), capped_cpus(spec_.vms() * device.chips_per_vm));
@@ -225,22 +227,23 @@ class Queues {
 
   /// The pool in which Pathways runs its head pods has a quota for as long as it exists.
   Json resource_groups() {
-    const Quotas main = quotas();
+    const queueing::Quotas main = quotas();
     Json groups = live_groups().is_null() ? Json::array() : live_groups();
     const auto is_for_heads = [](const Json& group) {
       return text_at(group, "/flavors/0/name") == pathways_flavor;
     };
     if (!supply_.has_pathways_pool) {
       std::erase_if(groups.get_ref<Json::array_t&>(), is_for_heads);
-      return with_quotas(std::move(groups), flavor_name(spec_), main);
+      return queueing::with_quotas(std::move(groups), flavor_name(spec_), main);
     }
     for (const auto& [resource, quota] : main) leave_to_heads(resource);
-    groups = with_quotas(std::move(groups), flavor_name(spec_), main);
+    groups = queueing::with_quotas(std::move(groups), flavor_name(spec_), main);
     if (std::ranges::any_of(groups, is_for_heads)) return groups;
     for (const Json& group : groups) {
       for (const Json& resource : at(group, "/coveredResources")) leave_to_heads(resource);
     }
-    groups.push_back(resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}}));
+    groups.push_back(
+        queueing::resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}}));
     return groups;
   }
 
@@ -264,7 +267,7 @@ class Queues {
         fmt::format("Kueue does not let that change. Keep the kind of capacity. Or wait until "
                     "nothing runs, and start the queue afresh: with kubectl, delete clusterqueue "
                     "{} and resourceflavor {}.",
-                    kube::cluster_queue, flavor_name(spec_)));
+                    spec_.queue.cluster_queue, flavor_name(spec_)));
   }
 
   /// Kueue freezes a Topology, and a flavor that names one.
@@ -289,7 +292,7 @@ class Queues {
           fmt::format(
               "Pass {} with the same hardware. Or wait until nothing runs, and start the queue "
               "afresh: with kubectl, delete clusterqueue {}, its resourceflavor and topology {}.",
-              flag, kube::cluster_queue, name));
+              flag, spec_.queue.cluster_queue, name));
     }
   }
 
@@ -325,13 +328,13 @@ Strings stale_flavors(const Spec& spec, const Contents& contents) {
   Strings stale;
   for (const Json& flavor : contents.all("ResourceFlavor")) {
     const std::string name = kube::name_of(flavor);
-    if (name != flavor_name(spec) && device_of_flavor(name) &&
-        at(flavor, "/metadata/deletionTimestamp").is_null()) {
+    if (name != flavor_name(spec) && queueing::device_of_flavor(name) &&
+        !kube::is_being_deleted(flavor)) {
       stale.push_back(name);
     }
   }
   for (const Json& queue : contents.all("ClusterQueue")) {
-    if (kube::name_of(queue) == kube::cluster_queue) continue;
+    if (kube::name_of(queue) == spec.queue.cluster_queue) continue;
     for (const Json& group : at(queue, "/spec/resourceGroups")) {
       for (const Json& flavor : at(group, "/flavors")) std::erase(stale, text_at(flavor, "/name"));
     }
@@ -346,7 +349,7 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                                    ? "auto-provisioning of " + spec.device.accelerator
                                    : spec.device.amount(supply.vms);
   // Where xpk makes or deploys the pools, it has asked about those.
-  const auto old = queued_flavor(draft.contents);
+  const auto old = queued_flavor(spec, draft.contents);
   const std::string loss =
       spec.makes_pools() || spec.provisioning.provisioner == Provisioner::gcluster || !old ||
               old->second.device_type == spec.device.device_type
@@ -364,7 +367,7 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
 plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after) {
   Strings unused;
   const std::string queue =
-      draft.contents.find(kube::object("", "ClusterQueue", kube::cluster_queue)).dump();
+      draft.contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue)).dump();
   for (const std::string& flavor : stale_flavors(spec, draft.contents)) {
     if (contains(queue, Json(flavor).dump())) continue;  // An administrator has put it there.
     Strings users;

@@ -22,7 +22,7 @@ struct DriverRig : testing::Test {
         spec: {resourceGroups: [{flavors: [{name: 2xv5p-16, resources: [{name: google.com/tpu, nominalQuota: 16}]}]}]})",
                                                "queue"));
     store(resource::local_queues,
-          {{"metadata", {{"name", kube::local_queue}, {"namespace", "default"}}},
+          {{"metadata", {{"name", "multislice-queue"}, {"namespace", "default"}}},
            {"spec", {{"clusterQueue", "cluster-queue"}}}});
     for (const auto& [name, value] : {std::pair("medium", 500), {"high", 750}})
       store(resource::priority_classes, {{"metadata", {{"name", name}}}, {"value", value}});
@@ -122,7 +122,8 @@ TEST_F(DriverRig, ASmallerWorkloadPassesOneThatDoesNotFitAndNothingIsPreempted) 
 TEST_F(DriverRig, SaysWhyAWorkloadCanNeverBeAdmitted) {
   submit(examples::jobset("huge", "v5p-16", 5));
   submit(examples::jobset("cpus", "n2-standard-32-1", 1));
-  submit(examples::jobset("lost", "v5p-16", 1, [](auto& options) { options.queue = "other"; }));
+  submit(
+      examples::jobset("lost", "v5p-16", 1, [](auto& options) { options.queue.name = "other"; }));
   EXPECT_THAT(message("huge"), HasSubstr("(40) > maximum capacity (16)"));
   EXPECT_THAT(message("cpus"), HasSubstr("resource cpu unavailable in ClusterQueue"));
   EXPECT_EQ(message("lost"), "LocalQueue other doesn't exist");
@@ -274,7 +275,7 @@ TEST_F(DriverRig, ABatchJobIsQueuedLikeAJobSet) {
   Json batch = at(jobset("a"), "/spec/replicatedJobs/0/template");
   batch["metadata"] = {{"name", "batch"},
                        {"namespace", "default"},
-                       {"labels", {{kube::label::queue, kube::local_queue}}}};
+                       {"labels", {{kube::label::queue, "multislice-queue"}}}};
   store(resource::jobs, batch);
   settle();
   EXPECT_TRUE(flag_at(job("batch"), "/spec/suspend"));

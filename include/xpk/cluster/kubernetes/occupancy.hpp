@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "xpk/kube/listing.hpp"
+#include "xpk/kube/views.hpp"
 
 /// A cluster's nodes, and what runs on them.
 namespace xpk::cluster {
@@ -11,16 +11,9 @@ namespace xpk::cluster {
 /// Whether the namespace is that of GKE's services, or of those that xpk or upstream installs.
 bool is_for_services(std::string_view space);
 
-struct Node {
-  std::string name;
-  std::string pool;
-  std::string machine_type{};
-  bool is_ready = true;
-  bool has_tpus = false;
+using kube::Node;
 
-  static Node parse(const Json& object);
-};
-
+/// The little that is kept of each of a cluster's pods.
 struct Pod {
   std::string node;
   /// The workload, or else the owner, as the user knows it. Empty for the cluster's own services.

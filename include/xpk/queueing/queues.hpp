@@ -4,9 +4,20 @@
 #include <span>
 
 #include "xpk/kube/kubectl.hpp"
+#include "xpk/kube/names.hpp"
 
 /// Kueue's ClusterQueues and LocalQueues, in either API version.
-namespace xpk::kube {
+namespace xpk::queueing {
+
+/// Where jobs go: a LocalQueue, and the ClusterQueue that it feeds. Every cluster has this one.
+struct QueueRef {
+  std::string space = kube::default_namespace;
+  std::string name = "multislice-queue";
+  std::string cluster_queue = "cluster-queue";
+
+  /// The LocalQueue's kind and name.
+  Json identity() const;
+};
 
 /// Quantities are as stored.
 struct Quota {
@@ -27,9 +38,9 @@ struct Queue {
 };
 
 /// These do not answer if the cluster has no Kueue.
-plan::Step get_flavors(const Context& context);
-plan::Step get_cluster_queues(const Context& context);
-plan::Step get_local_queues(const Context& context, const std::string& space);
+plan::Step get_flavors(const kube::Context& context);
+plan::Step get_cluster_queues(const kube::Context& context);
+plan::Step get_local_queues(const kube::Context& context, const std::string& space);
 
 /// Those of a ClusterQueue, with nothing reserved.
 std::vector<Quota> quotas_of(const Json& queue);
@@ -42,4 +53,4 @@ std::vector<Queue> local_queues_in(const plan::Outcome& reply,
 /// Null if there is none of that name.
 const Queue* find_queue(std::span<const Queue> queues, std::string_view name);
 
-}  // namespace xpk::kube
+}  // namespace xpk::queueing

@@ -6,7 +6,7 @@
 #include "xpk/hardware/device.hpp"
 
 /// What a pod needs on GPU nodes besides the GPUs: its family's networks, libraries and sidecar.
-namespace xpk::workload {
+namespace xpk::pod {
 
 /// What a cluster offers such pods.
 struct GpuSetting {
@@ -28,4 +28,4 @@ struct GpuSetting {
 /// variable or a mount point that a container has already stays as it is.
 void add_gpu_support(Json& pod_template, const hardware::Device& device, const GpuSetting& setting);
 
-}  // namespace xpk::workload
+}  // namespace xpk::pod

@@ -1,4 +1,4 @@
-#include "xpk/workload/gpu.hpp"
+#include "xpk/pod/gpu.hpp"
 
 #include <fmt/format.h>
 
@@ -6,10 +6,10 @@
 #include "xpk/hardware/gpu.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/kube/queues.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/queueing/queues.hpp"
 
-namespace xpk::workload {
+namespace xpk::pod {
 namespace {
 
 constexpr auto primary_network = "default";
@@ -63,7 +63,7 @@ std::vector<plan::Step> GpuSetting::reads(const hardware::Device& device,
   if (!device.has_gpudirect) return {};
   return {kube::if_permitted(kube::get_path(link.context, "the GPU networks",
                                             "/apis/networking.gke.io/v1/gkenetworkparamsets")),
-          kube::if_permitted(kube::get_flavors(link.context))};
+          kube::if_permitted(queueing::get_flavors(link.context))};
 }
 
 GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link& link,
@@ -75,8 +75,7 @@ GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link&
   }
   setting.is_topology_aware =
       std::ranges::any_of(kube::items_of(replies[1]), [&](const Json& flavor) {
-        return !text_at(flavor, "/spec/topologyName").empty() &&
-               at(flavor, "/metadata/deletionTimestamp").is_null() &&
+        return !text_at(flavor, "/spec/topologyName").empty() && !kube::is_being_deleted(flavor) &&
                entry_at(flavor, "/spec/nodeLabels", kube::label::gpu_accelerator) ==
                    device.accelerator;
       });
@@ -109,4 +108,4 @@ void add_gpu_support(Json& pod_template, const hardware::Device& device,
   }
 }
 
-}  // namespace xpk::workload
+}  // namespace xpk::pod

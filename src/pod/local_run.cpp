@@ -1,4 +1,4 @@
-#include "xpk/workload/local_run.hpp"
+#include "xpk/pod/local_run.hpp"
 
 #include "xpk/base/data.hpp"
 #include "xpk/base/text.hpp"
@@ -6,7 +6,7 @@
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/workloads.hpp"
 
-namespace xpk::workload {
+namespace xpk::pod {
 namespace {
 
 void remove_gpu_sidecars(Json& job) {
@@ -35,4 +35,4 @@ void fit_for_local_run(Json& object, const std::string& payload) {
   }
 }
 
-}  // namespace xpk::workload
+}  // namespace xpk::pod

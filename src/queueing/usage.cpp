@@ -1,4 +1,4 @@
-#include "xpk/monitor/usage.hpp"
+#include "xpk/queueing/usage.hpp"
 
 #include <cmath>
 
@@ -7,18 +7,18 @@
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/table.hpp"
 
-namespace xpk::monitor {
+namespace xpk::queueing {
 namespace {
 
 using process::Colour;
 using process::Stream;
 
-std::string heading_of(const kube::Quota& quota) { return quota.flavor + ":" + quota.resource; }
+std::string heading_of(const Quota& quota) { return quota.flavor + ":" + quota.resource; }
 
-std::string fraction_of(const kube::Quota& quota) { return quota.reserved + "/" + quota.nominal; }
+std::string fraction_of(const Quota& quota) { return quota.reserved + "/" + quota.nominal; }
 
 /// Over 1 if the queue borrows.
-double share_of(const kube::Quota& quota) {
+double share_of(const Quota& quota) {
   const double reserved = parse_quantity(quota.reserved).value_or(0);
   const double nominal = parse_quantity(quota.nominal).value_or(0);
   if (nominal > 0) return reserved / nominal;
@@ -39,16 +39,16 @@ std::string bar_of(double share, int width, const process::Terminal& terminal) {
 
 }  // namespace
 
-std::string usage_table(std::span<const kube::Queue> queues) {
+std::string usage_table(std::span<const Queue> queues) {
   Strings headings;
-  for (const kube::Queue& queue : queues) {
-    for (const kube::Quota& quota : queue.quotas) {
+  for (const Queue& queue : queues) {
+    for (const Quota& quota : queue.quotas) {
       if (!has(headings, heading_of(quota))) headings.push_back(heading_of(quota));
     }
   }
   std::vector<Strings> rows = {{"QUEUE", "ADMITTED_WORKLOADS", "PENDING_WORKLOADS"}};
   append(rows.front(), headings);
-  for (const kube::Queue& queue : queues) {
+  for (const Queue& queue : queues) {
     Strings row = {queue.name, std::to_string(queue.admitted), std::to_string(queue.pending)};
     for (const std::string& heading : headings) {
       const auto quota = std::ranges::find(queue.quotas, heading, heading_of);
@@ -59,11 +59,11 @@ std::string usage_table(std::span<const kube::Queue> queues) {
   return format_table(rows);
 }
 
-std::string usage_bars(std::span<const kube::Queue> queues, const process::Terminal& terminal) {
+std::string usage_bars(std::span<const Queue> queues, const process::Terminal& terminal) {
   std::size_t heading_width = 0;
   std::size_t fraction_width = 0;
-  for (const kube::Queue& queue : queues) {
-    for (const kube::Quota& quota : queue.quotas) {
+  for (const Queue& queue : queues) {
+    for (const Quota& quota : queue.quotas) {
       heading_width = std::max(heading_width, heading_of(quota).size());
       fraction_width = std::max(fraction_width, fraction_of(quota).size());
     }
@@ -72,10 +72,10 @@ std::string usage_bars(std::span<const kube::Queue> queues, const process::Termi
   const int room = terminal.columns(Stream::out).value_or(0) - spacing -
                    static_cast<int>(heading_width + fraction_width);
   std::string text = queues.empty() ? "  none\n" : "";
-  for (const kube::Queue& queue : queues) {
+  for (const Queue& queue : queues) {
     text += fmt::format("  {}: {} admitted, {} pending\n", one_line(queue.name), queue.admitted,
                         queue.pending);
-    for (const kube::Quota& quota : queue.quotas) {
+    for (const Quota& quota : queue.quotas) {
       const double share = share_of(quota);
       text += fmt::format("    {:{}}  {} {:3.0f}%  {}\n", one_line(heading_of(quota)),
                           heading_width, bar_of(share, std::clamp(room, 10, 40), terminal),
@@ -85,11 +85,11 @@ std::string usage_bars(std::span<const kube::Queue> queues, const process::Termi
   return text;
 }
 
-Json usage_json(std::span<const kube::Queue> queues) {
+Json usage_json(std::span<const Queue> queues) {
   Json items = Json::array();
-  for (const kube::Queue& queue : queues) {
+  for (const Queue& queue : queues) {
     Json quotas = Json::array();
-    for (const kube::Quota& quota : queue.quotas) {
+    for (const Quota& quota : queue.quotas) {
       quotas.push_back({{"flavor", quota.flavor},
                         {"resource", quota.resource},
                         {"reserved", quota.reserved},
@@ -106,4 +106,4 @@ Json usage_json(std::span<const kube::Queue> queues) {
   return items;
 }
 
-}  // namespace xpk::monitor
+}  // namespace xpk::queueing

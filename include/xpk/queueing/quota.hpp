@@ -4,7 +4,7 @@
 #include "xpk/hardware/device.hpp"
 
 /// xpk's part of a ClusterQueue's resource groups. All the rest is its administrator's.
-namespace xpk::cluster {
+namespace xpk::queueing {
 
 /// Resources and their quotas, in order.
 using Quotas = std::vector<std::pair<std::string, Json>>;
@@ -18,4 +18,4 @@ Json resource_group(const std::string& flavor, const Quotas& quotas);
 /// hardware. Throws Error if Kueue would refuse that.
 Json with_quotas(Json groups, const std::string& flavor, const Quotas& quotas);
 
-}  // namespace xpk::cluster
+}  // namespace xpk::queueing

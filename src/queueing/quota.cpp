@@ -1,11 +1,11 @@
-#include "quota.hpp"
+#include "xpk/queueing/quota.hpp"
 
 #include <fmt/format.h>
 
 #include "xpk/base/error.hpp"
 #include "xpk/hardware/catalog.hpp"
 
-namespace xpk::cluster {
+namespace xpk::queueing {
 namespace {
 
 Json& entry_named(Json& list, const std::string& name) {
@@ -87,4 +87,4 @@ Json with_quotas(Json groups, const std::string& flavor, const Quotas& quotas) {
   return groups;
 }
 
-}  // namespace xpk::cluster
+}  // namespace xpk::queueing

@@ -1,4 +1,4 @@
-#include "xpk/kube/queues.hpp"
+#include "xpk/queueing/queues.hpp"
 
 #include <fmt/format.h>
 
@@ -6,13 +6,14 @@
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 
-namespace xpk::kube {
+namespace xpk::queueing {
 namespace {
 
-plan::Step get_all(const Context& context, const std::string& kind, const Strings& flags) {
-  Strings arguments = {"get", fmt::format("{}s.{}", lower(kind), kueue_group), "--output=json"};
+plan::Step get_all(const kube::Context& context, const std::string& kind, const Strings& flags) {
+  Strings arguments = {"get", fmt::format("{}s.{}", lower(kind), kube::kueue_group),
+                       "--output=json"};
   append(arguments, flags);
-  plan::Run run = kubectl(context, arguments);
+  plan::Run run = kube::kubectl(context, arguments);
   run.tolerated = {plan::ErrorKind::unknown_kind, plan::ErrorKind::not_found};
   return {.title = fmt::format("Read the {}s", kind), .action = std::move(run)};
 }
@@ -22,7 +23,7 @@ std::string reserved_of(const Json& queue, const Quota& quota) {
     if (text_at(flavor, "/name") != quota.flavor) continue;
     for (const Json& resource : at(flavor, "/resources")) {
       if (text_at(resource, "/name") == quota.resource)
-        return quantity_text(at(resource, "/total"));
+        return kube::quantity_text(at(resource, "/total"));
     }
   }
   return "0";
@@ -31,7 +32,7 @@ std::string reserved_of(const Json& queue, const Quota& quota) {
 Queue queue_of(const Json& object, std::vector<Quota> quotas) {
   for (Quota& quota : quotas) quota.reserved = reserved_of(object, quota);
   Queue queue{
-      .name = name_of(object),
+      .name = kube::name_of(object),
       .cluster_queue = text_at(object, "/spec/clusterQueue"),
       .admitted = number_at(object, "/status/admittedWorkloads"),
       .pending = number_at(object, "/status/pendingWorkloads"),
@@ -40,7 +41,8 @@ Queue queue_of(const Json& object, std::vector<Quota> quotas) {
       .can_borrow =
           !(text_at(object, "/spec/cohortName") + text_at(object, "/spec/cohort")).empty(),
   };
-  if (const Json& active = find_condition(object, "Active"); at(active, "/status") == "False") {
+  if (const Json& active = kube::find_condition(object, "Active");
+      at(active, "/status") == "False") {
     queue.why_inactive =
         fmt::format("{}: {}", text_at(active, "/reason"), text_at(active, "/message"));
   }
@@ -49,13 +51,20 @@ Queue queue_of(const Json& object, std::vector<Quota> quotas) {
 
 }  // namespace
 
-plan::Step get_flavors(const Context& context) { return get_all(context, "ResourceFlavor", {}); }
+Json QueueRef::identity() const {
+  // Every Kueue so far serves this version.
+  return kube::object("kueue.x-k8s.io/v1beta1", "LocalQueue", name, space);
+}
 
-plan::Step get_cluster_queues(const Context& context) {
+plan::Step get_flavors(const kube::Context& context) {
+  return get_all(context, "ResourceFlavor", {});
+}
+
+plan::Step get_cluster_queues(const kube::Context& context) {
   return get_all(context, "ClusterQueue", {});
 }
 
-plan::Step get_local_queues(const Context& context, const std::string& space) {
+plan::Step get_local_queues(const kube::Context& context, const std::string& space) {
   return get_all(context, "LocalQueue", {"--namespace=" + space});
 }
 
@@ -66,7 +75,7 @@ std::vector<Quota> quotas_of(const Json& queue) {
       for (const Json& resource : at(flavor, "/resources")) {
         quotas.push_back({.flavor = text_at(flavor, "/name"),
                           .resource = text_at(resource, "/name"),
-                          .nominal = quantity_text(at(resource, "/nominalQuota"))});
+                          .nominal = kube::quantity_text(at(resource, "/nominalQuota"))});
       }
     }
   }
@@ -75,14 +84,15 @@ std::vector<Quota> quotas_of(const Json& queue) {
 
 std::vector<Queue> cluster_queues_in(const plan::Outcome& reply) {
   std::vector<Queue> queues;
-  for (const Json& object : items_of(reply)) queues.push_back(queue_of(object, quotas_of(object)));
+  for (const Json& object : kube::items_of(reply))
+    queues.push_back(queue_of(object, quotas_of(object)));
   return queues;
 }
 
 std::vector<Queue> local_queues_in(const plan::Outcome& reply,
                                    std::span<const Queue> cluster_queues) {
   std::vector<Queue> queues;
-  for (const Json& object : items_of(reply)) {
+  for (const Json& object : kube::items_of(reply)) {
     const Queue* fed = find_queue(cluster_queues, text_at(object, "/spec/clusterQueue"));
     queues.push_back(queue_of(object, fed == nullptr ? std::vector<Quota>() : fed->quotas));
   }
@@ -94,4 +104,4 @@ const Queue* find_queue(std::span<const Queue> queues, std::string_view name) {
   return found == queues.end() ? nullptr : &*found;
 }
 
-}  // namespace xpk::kube
+}  // namespace xpk::queueing
