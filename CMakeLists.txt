@@ -34,16 +34,19 @@ xpk_layer(workload USES xpk_pod xpk_image)
 xpk_layer(monitor USES xpk_workload)
 xpk_layer(batch USES xpk_monitor)
 xpk_layer(agent USES xpk_workload PRIVATE xpk_http_parser xpk_mbedtls)
-xpk_layer(local USES xpk_cluster xpk_agent PRIVATE ZLIB::ZLIB)
-xpk_layer(cli USES xpk_local xpk_batch xpk_topology PRIVATE CLI11::CLI11)
-xpk_layer(manual USES xpk_cli)
+xpk_layer(flow USES xpk_cluster xpk_batch xpk_agent)
+xpk_layer(backend USES xpk_flow PRIVATE ZLIB::ZLIB)
+xpk_layer(argv USES xpk_plan PRIVATE CLI11::CLI11)
+xpk_layer(commands USES xpk_argv xpk_backend xpk_topology)
+xpk_layer(app USES xpk_commands)
+xpk_layer(manual USES xpk_commands)
 
 target_compile_definitions(xpk_base PRIVATE XPK_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile, so the one file that includes it is built alone.
-set_source_files_properties(src/cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(src/argv/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(xpk src/main.cpp)
-target_link_libraries(xpk PRIVATE xpk_cli)
+target_link_libraries(xpk PRIVATE xpk_app)
 # Loading libstdc++ would take longer than most commands do. With -static-pie, g++ 12 takes the
 # other two flags as a reason to load the C library after all.
 target_link_options(xpk PRIVATE "$<IF:$<BOOL:${XPK_STATIC}>,-static-pie,-static-libstdc++;-static-libgcc>")

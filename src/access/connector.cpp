@@ -4,7 +4,6 @@
 
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
-#include "xpk/process/spawn.hpp"
 
 namespace xpk::access {
 namespace {
@@ -25,17 +24,9 @@ Link link_to(const gcloud::ClusterRef& cluster, bool on_trial = false) {
 
 }  // namespace
 
-process::Argv agent_command(const Path& cluster_folder) {
-  return {process::own_program(), agent_request, cluster_folder};
-}
-
 Link Link::assumed(const Target& target) {
-  if (!target.place) {
-    return {.cluster = target.cluster,
-            .context = {.name = target.context, .kubeconfig = target.kubeconfig},
-            .is_local = target.is_local,
-            .agent_folder = target.agent_folder};
-  }
+  if (!target.place)
+    return {.cluster = target.cluster, .context = target.context, .abilities = target.abilities};
   return link_to(
       {.project = target.place->project, .location = target.place->region, .name = target.cluster});
 }
@@ -48,8 +39,9 @@ Connector::Connector(plan::Executor& executor, std::vector<Path> kubeconfig_file
 
 Link Connector::connect(const Target& target, const FirstReads& first_reads) {
   if (!target.place) {
-    if (!has_context(target.context)) {
-      throw Error(Fault::failure, fmt::format("the kubeconfig has no context '{}'", target.context),
+    if (!has_context(target.context.name)) {
+      throw Error(Fault::failure,
+                  fmt::format("the kubeconfig has no context '{}'", target.context.name),
                   "`kubectl config get-contexts` lists them.");
     }
     Link trial = Link::assumed(target);

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include "xpk/access/connector.hpp"
 #include "xpk/agent/container/log.hpp"
 #include "xpk/agent/container/supervisor.hpp"
 #include "xpk/agent/daemons.hpp"
 #include "xpk/base/error.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/process/spawn.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -60,9 +60,13 @@ Json kept_pods(const Folder& folder, const std::string& space, const std::string
 
 }  // namespace
 
+process::Argv agent_command(const Path& cluster_folder) {
+  return {process::own_program(), agent_request, cluster_folder};
+}
+
 process::Argv node_agent_request(const Folder& folder, const std::string& port,
                                  const Isolation& isolation) {
-  process::Argv argv = access::agent_command(folder.root);
+  process::Argv argv = agent_command(folder.root);
   append(argv, {"node", port});
   if (isolation.has_sandbox()) argv.push_back(isolation.bubblewrap);
   if (isolation.has_overlays) argv.emplace_back("overlays");
@@ -98,7 +102,7 @@ int serve_request(std::span<const std::string> arguments) {
               .follows = words.flags.contains("--follow")},
              print);
   } else {
-    throw Error(Fault::usage, std::string(access::agent_request) + " is only for xpk itself");
+    throw Error(Fault::usage, std::string(agent_request) + " is only for xpk itself");
   }
   return 0;
 }

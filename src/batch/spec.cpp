@@ -162,6 +162,13 @@ Files make_files(Problems& problems, const Choices& choices, const Layout& layou
 
 }  // namespace
 
+std::string Layout::text() const {
+  std::string text = fmt::format("{} in {}", count_of(tasks(), "task"), count_of(pods(), "pod"));
+  if (tasks_per_pod > 1) text += fmt::format(" of {} containers", tasks_per_pod);
+  if (pods_at_once < pods()) text += fmt::format(", {} at a time", count_of(pods_at_once, "pod"));
+  return text;
+}
+
 Spec make_spec(Problems& problems, const Options& options, Script script,
                const Environment& environment, const ConfigValues& config) {
   TypedOptions typed = options.sbatch;

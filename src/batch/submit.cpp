@@ -120,7 +120,7 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
 
   storage::Mounting mounting = storage::plan_mounting(state.needs, state.stock, link);
   Objects objects = make_objects(spec, share, state, mounting.mounts);
-  if (link.rehearses()) {
+  if (!link.abilities.runs_pods) {
     objects.job["metadata"]["annotations"][kube::rehearsal_annotation] =
         "its rehearsal has not ended";
     // No kubelet would ever confirm that a pod has stopped.
@@ -130,10 +130,8 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
       .objects = std::move(objects), .mounting = std::move(mounting), .notes = problems.notes()};
 }
 
-plan::Plan outline(const Submission& submission, const kube::Context& context) {
-  return plan::Plan(submission.mounting.plan)
-      .then(plan_creation(submission.objects, context))
-      .then(plan_ownership(context, submission.objects.job, "<UID>"));
+plan::Plan outline(const Objects& objects, const kube::Context& context) {
+  return plan_creation(objects, context).then(plan_ownership(context, objects.job, "<UID>"));
 }
 
 Json submit(plan::Executor& executor, const Objects& objects, const kube::Context& context) {

@@ -42,8 +42,9 @@ std::string repair_command(const access::Link& link, const access::Records& reco
         hardware += fmt::format(" --cpu-limit={:.0f}", parse_quantity(quota.nominal).value_or(0));
     }
   }
-  if (link.is_local)
-    return fmt::format("xpk cluster create --local --cluster={} {}", link.cluster, hardware);
+  if (!link.abilities.has_controllers)
+    return fmt::format("xpk cluster create {} --cluster={} {}", link.abilities.flag, link.cluster,
+                       hardware);
   const std::string place =
       link.gke ? fmt::format("--project={} --zone={}", link.gke->project, link.gke->location)
                : "--context=" + shell_quote(link.context.name);
@@ -53,9 +54,10 @@ std::string repair_command(const access::Link& link, const access::Records& reco
 Finding judge_controller(const std::string& title, const kube::Deployment& deployment,
                          const access::Link& link, std::span<const Json> objects,
                          const std::string& repair) {
-  if (link.rehearses())
+  if (!link.abilities.runs_pods)
     return {.subject = title, .detail = "its objects are stored, and no controller runs"};
-  if (link.is_local) return {.subject = title, .detail = "xpk's built-in driver does its part"};
+  if (!link.abilities.has_controllers)
+    return {.subject = title, .detail = "xpk's built-in driver does its part"};
   const Json& live = access::find_controller(objects, deployment);
   if (live.is_null()) return {title, Grade::failed, "is not installed", repair};
   std::string version = access::installed_version(live);

@@ -31,12 +31,12 @@ int check_slices(Problems& problems, const Options& options) {
 }
 
 void check_size(Problems& problems, const Spec& spec) {
-  const bool is_local = spec.scope == Scope::local;
-  const int most = is_local ? limits::local_nodes : limits::nodes;
+  const bool is_virtual = spec.scope == Scope::virtual_nodes;
+  const int most = is_virtual ? limits::local_nodes : limits::nodes;
   if (spec.vms() + spec.default_nodes > most) {
     problems.add(fmt::format("{} and the default pool are {} nodes, over {} limit of {}",
                              spec.device.amount(spec.vms()), spec.vms() + spec.default_nodes,
-                             is_local ? "a local cluster's" : "GKE's", most),
+                             is_virtual ? "a local cluster's" : "GKE's", most),
                  fmt::format("Pass {} or fewer.",
                              spec.device.size_flag(std::max(most - spec.default_nodes, 0))));
   }
@@ -74,7 +74,8 @@ Slicing check_slicing(Problems& problems, const Options& options, const Spec& sp
     problems.add(fmt::format("{} does not work with {}", flag, spec.device.name),
                  "It works with " + names_where(is_fit) + ".");
   }
-  if (spec.scope != Scope::local && (!spec.capacity || spec.capacity->reservations.empty())) {
+  if (spec.scope != Scope::virtual_nodes &&
+      (!spec.capacity || spec.capacity->reservations.empty())) {
     problems.add(flag + " needs a reservation",
                  "Pass one of deployment type DENSE with --reservation.");
   }
@@ -228,7 +229,7 @@ void check_provisioner(Problems& problems, const ProvisionerOptions& options, Sp
     check_for_toolkit(problems, spec);
     return;
   }
-  if (spec.scope != Scope::local) {
+  if (spec.scope != Scope::virtual_nodes) {
     problems.note(
         "--provisioner and --cluster-state-gcs-bucket have no effect: xpk runs no Cluster "
         "Toolkit for this cluster.");
@@ -320,7 +321,7 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
   check_provisioner(problems, options.provisioner, spec);
   if (!spec.manifests_folder.empty()) check_manifests_folder(problems, spec);
   if (spec.scope == Scope::toolkit) drop_toolkit_settings(problems, spec);
-  if (spec.scope == Scope::local) drop_cloud_settings(spec);
+  if (spec.scope == Scope::virtual_nodes) drop_cloud_settings(spec);
   note_surprises(problems, spec);
   return spec;
 }

@@ -152,6 +152,10 @@ Collection workload_collection(std::string_view version, const std::string& spac
                               space.empty() ? "" : "namespaces/" + space + "/")};
 }
 
+plan::Step first_page_of_workloads(const Context& context, const std::string& space) {
+  return get_page(context, workload_collection(kueue_versions.front(), space));
+}
+
 std::vector<Workload> in_listing_order(std::vector<Workload> workloads) {
   std::erase_if(workloads, [](const Workload& workload) { return workload.is_being_deleted; });
   std::ranges::sort(workloads, {}, [](auto& item) { return std::tie(item.created, item.name); });

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "xpk/argv/help.hpp"
 #include "xpk/base/version.hpp"
-#include "xpk/cli/help.hpp"
-#include "xpk/cli/options.hpp"
+#include "xpk/commands/commands.hpp"
 #include "xpk/manual/manual.hpp"
 
 namespace xpk::manual {
@@ -17,7 +17,7 @@ std::string roff(std::string_view text) {
   return (line.starts_with('.') ? "\\&" : "") + line + "\n";
 }
 
-std::string page_name(const cli::Command& command) {
+std::string page_name(const argv::Command& command) {
   return "xpk-" + replace_all(command.name, " ", "-");
 }
 
@@ -33,13 +33,13 @@ std::string tagged(std::string_view term, std::string_view meaning) {
   return ".TP\n.B\n" + roff(term) + roff(meaning);
 }
 
-std::string page_of(const cli::Command& command) {
-  cli::CommonOptions unused;
-  const cli::Declaration declared(command, unused);
+std::string page_of(const argv::Command& command) {
+  commands::CommonOptions unused;
+  const argv::Declaration declared = commands::declare_flags(command, unused);
   std::string page =
-      page_head(page_name(command), command.summary, cli::synopsis_of(command, declared.flags));
+      page_head(page_name(command), command.summary, argv::synopsis_of(command, declared.flags));
   page += ".SH OPTIONS\n";
-  for (const auto& [title, entries] : cli::sections_of(declared.flags)) {
+  for (const auto& [title, entries] : argv::sections_of(declared.flags)) {
     page += ".SS " + roff(title);
     for (const auto& [usage, meaning] : entries) page += tagged(usage, meaning);
   }
@@ -48,12 +48,12 @@ std::string page_of(const cli::Command& command) {
   return page + ".SH SEE ALSO\n.BR xpk (1)\n";
 }
 
-std::string main_page(std::span<const cli::Command> commands) {
-  std::string page = page_head("xpk", cli::purpose, "xpk COMMAND [FLAGS]") + ".SH COMMANDS\n";
-  for (const cli::Command& command : commands)
+std::string main_page(std::span<const argv::Command> commands) {
+  std::string page = page_head("xpk", argv::purpose, "xpk COMMAND [FLAGS]") + ".SH COMMANDS\n";
+  for (const argv::Command& command : commands)
     page += tagged(page_name(command) + "(1)", command.summary);
   page += ".SH EXIT STATUS\n";
-  using enum cli::ExitCode;
+  using enum argv::ExitCode;
   for (const auto& [code, meaning] : {std::pair(success, "Success."),
                                       {failure, "Failure."},
                                       {usage, "The command line is wrong."},
@@ -69,9 +69,9 @@ std::string main_page(std::span<const cli::Command> commands) {
 }  // namespace
 
 std::map<std::string, std::string> man_pages() {
-  const std::vector<cli::Command> commands = cli::all_commands();
+  const std::vector<argv::Command> commands = commands::all_commands();
   std::map<std::string, std::string> pages = {{"xpk.1", main_page(commands)}};
-  for (const cli::Command& command : commands) pages[page_name(command) + ".1"] = page_of(command);
+  for (const argv::Command& command : commands) pages[page_name(command) + ".1"] = page_of(command);
   return pages;
 }
 

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "xpk/cli/help.hpp"
-#include "xpk/cli/options.hpp"
+#include "xpk/argv/help.hpp"
+#include "xpk/commands/commands.hpp"
 #include "xpk/manual/manual.hpp"
 
 namespace xpk::manual {
 namespace {
 
-using Entries = std::vector<cli::HelpSection::Entry>;
+using Entries = std::vector<argv::HelpSection::Entry>;
 
 std::string link_to(std::string_view command) {
   return fmt::format("[`{}`](#xpk-{})", command, replace_all(command, " ", "-"));
@@ -32,22 +32,22 @@ class ReferenceWriter {
         "# Command reference\n\nGenerated from the commands' declarations, as `--help` is. "
         "[The command line](command-line.md) has what holds for all.\n\n| Command | What it does "
         "|\n|---|---|\n";
-    const std::vector<cli::Command> commands = cli::all_commands();
-    for (const cli::Command& command : commands)
+    const std::vector<argv::Command> commands = commands::all_commands();
+    for (const argv::Command& command : commands)
       text_ += fmt::format("| {} | {} |\n", link_to(command.name), markdown(command.summary));
-    for (const cli::Command& command : commands) add_command(command);
+    for (const argv::Command& command : commands) add_command(command);
     return std::move(text_);
   }
 
  private:
-  void add_command(const cli::Command& command) {
-    cli::CommonOptions unused;
-    const cli::Declaration declared(command, unused);
+  void add_command(const argv::Command& command) {
+    commands::CommonOptions unused;
+    const argv::Declaration declared = commands::declare_flags(command, unused);
     text_ += fmt::format("\n## xpk {}\n\n`{}`\n\n{}\n\n```sh\n{}\n```\n", command.name,
-                         cli::synopsis_of(command, declared.flags), markdown(command.summary),
+                         argv::synopsis_of(command, declared.flags), markdown(command.summary),
                          command.examples);
     std::map<std::string_view, Strings> repeated;
-    for (const auto& [title, entries] : cli::sections_of(declared.flags)) {
+    for (const auto& [title, entries] : argv::sections_of(declared.flags)) {
       const auto first = std::ranges::find(written_, entries, &Written::entries);
       if (first != written_.end() && entries.size() > 1) {
         repeated[first->command].push_back("*" + title + "*");

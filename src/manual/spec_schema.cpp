@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "xpk/cli/options.hpp"
-#include "xpk/cli/spec_file.hpp"
+#include "xpk/argv/spec_file.hpp"
+#include "xpk/commands/commands.hpp"
 #include "xpk/manual/manual.hpp"
 
 namespace xpk::manual {
 namespace {
 
-Json schema_of(const cli::Flag& flag) {
+Json schema_of(const argv::Flag& flag) {
   // xpk reads any scalar as the text that it is written with.
   const Json scalar = {{"type", Json::array({"string", "number", "boolean"})}};
   Json schema = scalar;
@@ -18,7 +18,7 @@ Json schema_of(const cli::Flag& flag) {
   } else if (flag.is_list()) {
     schema = {{"type", Json::array({"array", "string"})}, {"items", scalar}};
   }
-  if (cli::takes_a_map(flag)) {
+  if (argv::takes_a_map(flag)) {
     schema["type"].push_back("object");
     schema["additionalProperties"] = scalar;
   }
@@ -29,13 +29,13 @@ Json schema_of(const cli::Flag& flag) {
 }
 
 /// With a line for each key, which keeps the file short and its changes legible.
-std::string schema_of(const cli::Command& command) {
-  cli::CommonOptions unused;
-  const cli::Declaration declared(command, unused);
-  Strings keys = {fmt::format(R"("{}": {{"const": "{}"}})", cli::command_key, command.name)};
-  for (const cli::Flag& flag : declared.flags.all()) {
+std::string schema_of(const argv::Command& command) {
+  commands::CommonOptions unused;
+  const argv::Declaration declared = commands::declare_flags(command, unused);
+  Strings keys = {fmt::format(R"("{}": {{"const": "{}"}})", argv::command_key, command.name)};
+  for (const argv::Flag& flag : declared.flags.all()) {
     if (!flag.is_per_run)
-      keys.push_back(fmt::format(R"("{}": {})", cli::spec_key(flag), schema_of(flag).dump()));
+      keys.push_back(fmt::format(R"("{}": {})", argv::spec_key(flag), schema_of(flag).dump()));
   }
   return fmt::format(R"(  {{"title": "xpk {}", "additionalProperties": false, "properties": {{
     {}
@@ -47,8 +47,8 @@ std::string schema_of(const cli::Command& command) {
 
 std::string spec_schema() {
   Strings commands;
-  for (const cli::Command& command : cli::all_commands()) {
-    if (command.kind == cli::Command::Kind::creates && command.takes_specs_of.empty())
+  for (const argv::Command& command : commands::all_commands()) {
+    if (command.kind == argv::Command::Kind::creates && command.takes_specs_of.empty())
       commands.push_back(schema_of(command));
   }
   return fmt::format(

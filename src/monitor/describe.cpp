@@ -208,7 +208,8 @@ Warning Warning::parse(const Json& event) {
 Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
                        Rivals rivals) {
   Evidence evidence{.status = std::move(status)};
-  if (subject.link.is_local) evidence.cluster_flags = " --local --cluster " + subject.link.cluster;
+  if (const std::string& flag = subject.link.abilities.flag; !flag.empty())
+    evidence.cluster_flags = fmt::format(" {} --cluster {}", flag, subject.link.cluster);
   if (waits_for_quota(evidence.status)) {
     evidence.queues = read_queue_evidence(executor, subject, evidence.status, rivals);
     return evidence;

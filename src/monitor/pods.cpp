@@ -85,6 +85,12 @@ kube::Collection pod_collection(const Subject& subject, const PodChoice& choice)
           .query = "labelSelector=" + url_encode(selector_of(subject, choice))};
 }
 
+plan::Plan outline_pods(const Subject& subject, const PodChoice& choice, plan::Step then) {
+  plan::Plan plan = outline_status(subject);
+  plan.add(kube::get_page(subject.link.context, pod_collection(subject, choice)));
+  return plan.then(plan::Plan({std::move(then)}));
+}
+
 std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject,
                            const kube::JobSet& jobset, const PodChoice& choice) {
   std::vector<Pod> pods =
@@ -97,7 +103,7 @@ std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& su
                                      const kube::JobSet& jobset, const PodChoice& choice) {
   std::vector<Pod> pods;
   if (!jobset.name().empty()) pods = read_pods(executor, subject, jobset, choice);
-  if (subject.link.agent_folder.empty()) return pods;
+  if (subject.link.abilities.pod_server.empty()) return pods;
   const std::vector<Json> kept = kube::items_of(executor.read(
       {.title = "Find the logs of " + subject.name,
        .action = reach_pod(subject.link, {"pods", "--namespace=" + subject.space,
@@ -118,8 +124,8 @@ std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& su
 }
 
 plan::Run reach_pod(const access::Link& link, const Strings& arguments) {
-  if (link.agent_folder.empty()) return kube::kubectl(link.context, arguments);
-  process::Argv argv = access::agent_command(link.agent_folder);
+  if (link.abilities.pod_server.empty()) return kube::kubectl(link.context, arguments);
+  process::Argv argv = link.abilities.pod_server;
   append(argv, arguments);
   return {.argv = std::move(argv)};
 }

@@ -150,7 +150,7 @@ std::vector<Probe> cluster_probes(const access::Link& link, const std::string& s
       ask_kubectl(context, topologies_title, {"get", of_kueue("topologies"), "--output=name"}),
   };
   std::get<plan::Run>(probes.back().read.action).tolerated = {plan::ErrorKind::unknown_kind};
-  if (link.is_local) return probes;  // It has no controllers.
+  if (!link.abilities.has_controllers) return probes;
   append(probes, controller_probes(context, access::kueue_controller));
   append(probes, controller_probes(context, access::jobset_controller));
   return probes;
@@ -160,7 +160,8 @@ std::vector<Probe> further_probes(const access::Link& link, std::span<const Sect
   const auto topologies = std::ranges::find(sections, topologies_title, &Section::title);
   const std::string marker = fmt::format("topology.{}/{}", kube::kueue_group,
                                          access::topology_name(access::Slicing::super));
-  if (link.is_local || topologies == sections.end() || !has(lines(topologies->text), marker))
+  if (!link.abilities.has_controllers || topologies == sections.end() ||
+      !has(lines(topologies->text), marker))
     return {};
   return controller_probes(link.context,
                            {"slice-controller-system", "slice-controller-controller-manager"});

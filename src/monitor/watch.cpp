@@ -172,7 +172,7 @@ Ending::Kind wait_with_streams(plan::Executor& executor, const Subject& subject,
 Ending watch(plan::Executor& executor, const Subject& subject, Status status, const Watch& how) {
   if (status.jobset.is_rehearsal())
     return {.kind = Ending::Kind::reached, .status = std::move(status)};
-  if (how.logs != nullptr && !subject.link.agent_folder.empty()) {
+  if (how.logs != nullptr && !subject.link.abilities.pod_server.empty()) {
     std::vector<Pod> earlier =
         read_pods_with_logs(executor, subject, status.jobset, how.logs->choice());
     std::erase_if(earlier, [](const Pod& pod) { return !pod.is_gone; });

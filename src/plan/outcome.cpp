@@ -72,7 +72,7 @@ Failure diagnose(const Run& run, const process::Result& result) {
   return diagnose(run, std::string(trim(complaint).substr(0, longest_cause)));
 }
 
-void raise_failures(const Plan& plan, std::span<const Outcome> outcomes) {
+std::optional<StepError> failure_of(const Plan& plan, std::span<const Outcome> outcomes) {
   std::vector<StepIds> groups;
   for (StepId id = 0; id < outcomes.size(); ++id) {
     if (outcomes[id].status != Outcome::Status::failed) continue;
@@ -81,13 +81,17 @@ void raise_failures(const Plan& plan, std::span<const Outcome> outcomes) {
     });
     (same == groups.end() ? groups.emplace_back() : *same).push_back(id);
   }
-  if (groups.empty()) return;
+  if (groups.empty()) return std::nullopt;
   std::vector<Problem> problems;
   problems.reserve(groups.size());
   for (const StepIds& group : groups) {
     problems.push_back(problem_of(plan, group, outcomes[group.front()].failure));
   }
-  throw StepError(outcomes[groups.front().front()].failure.kind, std::move(problems));
+  return StepError(outcomes[groups.front().front()].failure.kind, std::move(problems));
+}
+
+void raise_failures(const Plan& plan, std::span<const Outcome> outcomes) {
+  if (auto failure = failure_of(plan, outcomes)) throw std::move(*failure);
 }
 
 void raise_failure(const Step& step, const Failure& failure) {

@@ -70,7 +70,7 @@ GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link&
                              std::span<const plan::Outcome> replies) {
   GpuSetting setting = assumed(device, link.cluster);
   if (replies.empty()) return setting;
-  if (!link.is_local && replies[0].failure.kind != plan::ErrorKind::denied) {
+  if (link.abilities.has_real_nodes && replies[0].failure.kind != plan::ErrorKind::denied) {
     setting.networks = networks_among(kube::items_of(replies[0]), setting.networks);
   }
   setting.is_topology_aware =

@@ -39,7 +39,7 @@ class AttachPlanner {
     if (state_.cluster) {
       add_driver(*state_.cluster);
       if (spec_.tier) add_instance();
-    } else if (!link_.is_local) {
+    } else if (link_.abilities.has_real_nodes) {
       result_.preparation.note(fmt::format(
           "xpk cannot switch on drivers in this cluster. It needs {}.", spec_.type.driver));
     }

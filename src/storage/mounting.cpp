@@ -76,7 +76,9 @@ Mounting plan_mounting(const Needs& needs, const Stock& stock, const access::Lin
   add_account(mounting, needs, stock, link);
   if (link.gke) add_grants(mounting, needs, stock, link.gke->project);
   for (const Mount& mount : mounting.mounts) {
-    if (link.is_local || mount.type != fuse.name || (link.gke && !mount.bucket.empty())) continue;
+    if (!link.abilities.has_real_nodes || mount.type != fuse.name ||
+        (link.gke && !mount.bucket.empty()))
+      continue;
     mounting.plan.note(fmt::format("xpk cannot check that {} may use the bucket of {}.",
                                    kube::service_account, mount.origin));
   }

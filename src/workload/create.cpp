@@ -6,7 +6,6 @@
 #include "xpk/gcloud/compute.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/pod/local_run.hpp"
 #include "xpk/queueing/checks.hpp"
 #include "xpk/workload/manifest.hpp"
 
@@ -35,7 +34,7 @@ void check_secrets(Problems& problems, const Spec& spec, const State& state,
   for (const auto& [name, secret, key] : spec.secret_variables) {
     const auto keys = state.secret_keys.find(secret);
     if (keys == state.secret_keys.end() || has(keys->second, key)) continue;
-    if (link.rehearses()) {
+    if (!link.abilities.runs_pods) {
       problems.note(
           fmt::format("A real cluster needs the Secret {} with the key {}.", secret, key));
       continue;
@@ -120,16 +119,17 @@ plan::StepId add_experiment(Submission& submission, Spec& spec, const State& sta
 
 }  // namespace
 
-Submission plan_create(Spec spec, const State& state, const access::Link& link) {
+Submission plan_create(Spec spec, const State& state, const access::Link& link,
+                       const std::function<void(Json&)>& finish) {
   Submission submission;
   plan::StepIds before;
   if (spec.experiment) before.push_back(add_experiment(submission, spec, state, link));
   const Placement placement = place(spec, state, link.cluster);
   submission.mounting = storage::plan_mounting(spec.needs, state.stock, link);
   Json& jobset = submission.jobset = make_jobset(spec, placement, submission.mounting.mounts);
-  if (link.rehearses())
+  if (!link.abilities.runs_pods)
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
-  if (!spec.payload.empty()) pod::fit_for_local_run(jobset, spec.payload);
+  if (finish) finish(jobset);
   Problems problems;
   for (const storage::Mount& mount : submission.mounting.mounts) {
     if (!link.gke || !mount.uses_nodes_account || spec.device.has_gpudirect) continue;

@@ -38,10 +38,12 @@ Strings status_filters() {
   return {"EVERYTHING", "QUEUED", "RUNNING", "FINISHED", "FAILED", "SUCCESSFUL"};
 }
 
-Filter::Filter(Problems& problems, const FilterOptions& options) {
-  tests_.emplace_back([status = options.status](const kube::Workload& workload) {
-    return has_status(status, workload.state);
-  });
+Filter::Filter(Problems& problems, const FilterOptions& options) : name_(options.name) {
+  if (options.status != FilterOptions().status) {
+    tests_.emplace_back([status = options.status](const kube::Workload& workload) {
+      return has_status(status, workload.state);
+    });
+  }
   if (options.name) {
     check_name(problems, "--workload", *options.name);
     tests_.emplace_back(

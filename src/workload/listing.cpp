@@ -13,7 +13,7 @@ namespace {
 std::optional<std::vector<kube::Workload>> list_any(plan::Executor& executor,
                                                     const access::Link& link,
                                                     const std::string& space) {
-  if (!link.rehearses()) return kube::list_workloads(executor, link.context, space);
+  if (link.abilities.runs_pods) return kube::list_workloads(executor, link.context, space);
   const auto summary_of = [](const Json& object) { return kube::JobSet::parse(object).summary; };
   auto jobsets = kube::list(executor, link.context,
                             {.what = "the workloads", .path = jobsets_path(space)}, summary_of);

@@ -105,10 +105,10 @@ TEST_F(Connect, TriesTheDnsEndpointAndThenTheAddress) {
 
 TEST_F(Connect, ANamedContextIsUsedAsItIsAndMustExist) {
   given_contexts({"other", "mine"});
-  target = {.cluster = "demo", .context = "mine"};
+  target = {.cluster = "demo", .context = {.name = "mine"}};
   expect_read("mine");
   EXPECT_FALSE(connect().gke);
-  target.context = "missing";
+  target.context.name = "missing";
   EXPECT_THAT(error(), HasSubstr("the kubeconfig has no context 'missing'"));
 }
 

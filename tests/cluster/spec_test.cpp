@@ -32,7 +32,7 @@ TEST(ClusterSpec, RefusesWhatCannotWork) {
       {"v5p-8", [](Options& o) { o.capacity.flex = true; }, "--spot and --flex contradict"},
       {"v5p-8", [](Options& o) { o.num_slices = "4097"; }, "from 0 to 4096"},
       {"v5p-8192", [](Options& o) { o.num_slices = "64"; }, "Pass --num-slices=63 or fewer"},
-      {"v5p-128", [](Options& o) { o.scope = Scope::local, o.num_slices = "313"; },
+      {"v5p-128", [](Options& o) { o.scope = Scope::virtual_nodes, o.num_slices = "313"; },
        "a local cluster's limit of 5000"},
       {"v5p-8", [](Options& o) { o.num_cubes = "1"; }, "--num-cubes needs --super-slicing"},
       {"v6e-64", [](Options& o) { o.sub_slicing = true; }, "--sub-slicing needs a reservation"},
@@ -76,7 +76,7 @@ TEST(ClusterSpec, RefusesANameThatLeavesNoRoomForItsPools) {
 
 TEST(ClusterSpec, NeedsNoCapacityWhereItMakesNoPool) {
   EXPECT_THAT(problems_with(options_for("v5p-8", 0, {})), IsEmpty());
-  for (const Scope scope : {Scope::adapt, Scope::toolkit, Scope::local}) {
+  for (const Scope scope : {Scope::adapt, Scope::toolkit, Scope::virtual_nodes}) {
     Options options = options_for("v5p-8", 1, {});
     options.scope = scope;
     EXPECT_THAT(problems_with(options), IsEmpty());

@@ -5,7 +5,7 @@ if(NOT XPK_SANITIZE MATCHES fuzzer)
 endif()
 
 add_executable(xpk_fuzz targets.cpp)
-target_link_libraries(xpk_fuzz PRIVATE xpk_cli)
+target_link_libraries(xpk_fuzz PRIVATE xpk_commands)
 target_link_options(xpk_fuzz PRIVATE -fsanitize=fuzzer)
 add_dependencies(unit_tests xpk_fuzz)
 

@@ -6,13 +6,13 @@
 #include <stdexcept>
 
 #include "xpk/access/capacity.hpp"
+#include "xpk/argv/spec_file.hpp"
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
 #include "xpk/base/yaml.hpp"
 #include "xpk/batch/spec.hpp"
-#include "xpk/cli/config.hpp"
-#include "xpk/cli/options.hpp"
-#include "xpk/cli/spec_file.hpp"
+#include "xpk/commands/commands.hpp"
+#include "xpk/commands/settings.hpp"
 #include "xpk/image/ignore.hpp"
 #include "xpk/image/reference.hpp"
 #include "xpk/plan/run_log.hpp"
@@ -41,7 +41,7 @@ void attempt(const auto& parse) {
 
 void fuzz_yaml(const std::string& bytes) {
   const std::string text = as_text(bytes, "file");
-  attempt([&] { cli::Config::parse(text, "file").text(); });
+  attempt([&] { commands::Config::parse(text, "file").text(); });
   attempt([&] {
     const Json jobset =
         R"({"kind": "JobSet", "metadata": {"name": "w"}, "spec": {"a": [1, {"b": 2}]}})"_json;
@@ -54,24 +54,25 @@ void fuzz_yaml(const std::string& bytes) {
 
 /// The first line is a command's arguments, and the rest a spec for it.
 void fuzz_options(const std::string& bytes) {
-  static const std::vector<cli::Command> commands = cli::all_commands();
+  static const std::vector<argv::Command> commands = commands::all_commands();
   const std::string_view line = split(bytes, '\n').front();
   const auto command =
       std::ranges::find_if(commands, [&](auto& each) { return line.starts_with(each.name); });
   if (command == commands.end()) return;
   const std::vector<std::string_view> words = split(trim(line.substr(command->name.size())), ' ');
-  cli::CommonOptions common;
-  const cli::Declaration declared(*command, common);
+  commands::CommonOptions common;
+  const argv::Declaration declared = commands::declare_flags(*command, common);
   Problems problems;
-  auto settings = cli::read_arguments(declared.flags, Strings(words.begin(), words.end()), problems)
-                      .value_or(std::vector<cli::Setting>());
+  auto settings =
+      argv::read_arguments(declared.flags, Strings(words.begin(), words.end()), problems)
+          .value_or(std::vector<argv::Setting>());
   attempt([&] {
     const std::string spec = as_text(bytes.substr(line.size()), "file");
-    settings =
-        cli::override_spec(cli::parse_spec(spec, "file", command->name, declared.flags), settings);
+    settings = argv::override_spec(argv::parse_spec(spec, "file", command->name, declared.flags),
+                                   settings);
   });
-  cli::store(declared.flags, settings);
-  cli::spec_entries(command->name, declared.flags, settings);
+  argv::store(declared.flags, settings);
+  argv::spec_entries(command->name, declared.flags, settings);
 }
 
 workload::Variables variables_of(Problems& problems, const std::string& text) {

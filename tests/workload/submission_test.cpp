@@ -8,7 +8,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const access::Link kind_link = access::Link::assumed({.cluster = "demo", .context = "kind"});
+const access::Link kind_link =
+    access::Link::assumed({.cluster = "demo", .context = {.name = "kind"}});
 
 TEST(SecretFlags, AMalformedOneIsAProblemThatDoesNotShowIt) {
   for (const char* word : {"A=opensesame", "opensesame", "1=a:b", "A=Big:b", "A=a:", "A=a:b:c"}) {

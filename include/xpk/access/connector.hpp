@@ -9,26 +9,24 @@
 
 namespace xpk::access {
 
-/// The context of a local cluster is this and the cluster's name.
-inline constexpr auto local_prefix = "xpk-local-";
-
-/// The first argument with which xpk starts itself as a program of a local cluster.
-inline constexpr auto agent_request = "__agent";
-/// The start of such a command line. agent/main.hpp lists what can follow.
-process::Argv agent_command(const Path& cluster_folder);
+/// What sets one kind of cluster apart, as far as planners and flows care. Its backend says.
+struct Abilities {
+  /// If not, its nodes are only objects, with no drivers, networks or cloud storage behind them.
+  bool has_real_nodes = true;
+  bool has_controllers = true;  ///< Whether JobSet and Kueue are Deployments in it.
+  bool runs_pods = true;        ///< If not, pods are only placed, which is called a rehearsal.
+  /// The program that serves logs and exec, if no kubelet does. It keeps the logs of pods that go.
+  process::Argv pod_server{};
+  std::string flag{};  ///< What a command in a hint needs to reach such a cluster.
+};
 
 /// The cluster that a command is about, as the user named it.
 struct Target {
   std::string cluster;
   /// Where to look for it on GKE. Without a place, `context` is used as it is.
   std::optional<gcloud::Place> place{};
-  std::string context{};
-  bool is_local = false;
-  Path kubeconfig{};    ///< With --local, the cluster's own.
-  Path agent_folder{};  ///< That of a local cluster whose pods run. Else empty.
-
-  /// Whether pods are only placed there.
-  bool rehearses() const { return is_local && agent_folder.empty(); }
+  kube::Context context{};
+  Abilities abilities{};
 };
 
 /// A cluster that has answered.
@@ -36,10 +34,7 @@ struct Link {
   std::string cluster;
   kube::Context context;
   std::optional<gcloud::ClusterRef> gke{};
-  bool is_local = false;
-  Path agent_folder{};  ///< As in Target.
-
-  bool rehearses() const { return is_local && agent_folder.empty(); }
+  Abilities abilities{};
 
   /// What a dry run assumes: a GKE cluster is regional.
   static Link assumed(const Target& target);

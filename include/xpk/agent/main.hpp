@@ -7,6 +7,11 @@
 
 namespace xpk::agent {
 
+/// The first argument with which xpk starts itself as a program of a local cluster.
+inline constexpr auto agent_request = "__agent";
+/// The start of such a command line.
+process::Argv agent_command(const Path& cluster_folder);
+
 /// Runs one of the programs of a local cluster, and gives its exit code. Throws Error.
 ///
 ///     xpk __agent FOLDER node PORT [BUBBLEWRAP [overlays]]

@@ -21,6 +21,9 @@ struct Payload {
   /// Empty if the object has none.
   static Payload of(const Json& object);
   std::string text() const;
+  /// Leaves it in the object, and takes out the sidecars that serve real GPUs' networks. An object
+  /// that is for a queue is suspended, as Kueue's webhook would do.
+  void attach_to(Json& object) const;
 };
 
 }  // namespace xpk::agent

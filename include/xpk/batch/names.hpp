@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "xpk/base/environment.hpp"
+
 /// Names that batch jobs and shells share with those that upstream made through kjob.
 namespace xpk::batch {
 
@@ -20,6 +22,9 @@ inline constexpr auto scripts_folder = "/slurm/scripts";
 std::string job_name(std::uint64_t entropy);
 /// What a dry run calls the job.
 std::string assumed_job_name();
+
+/// The user's name on this machine.
+std::string local_user(const Environment& environment);
 
 /// The name of a person's shell. Many people are `root` on their own machines, and several may
 /// share one account of the cluster, so it takes both to tell them apart.

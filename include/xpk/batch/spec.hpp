@@ -37,6 +37,8 @@ struct Layout {
 
   int tasks() const { return static_cast<int>(ids.size()); }
   int pods() const { return (tasks() + tasks_per_pod - 1) / tasks_per_pod; }
+  /// "7 tasks in 7 pods, 3 pods at a time".
+  std::string text() const;
   /// SLURM_NTASKS. Where --ntasks counts the tasks of a pod, it is that number.
   int slurm_ntasks() const {
     return !is_array && (counts_all_tasks || tasks_per_pod == 1) ? tasks() : tasks_per_pod;

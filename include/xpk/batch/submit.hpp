@@ -14,8 +14,8 @@ struct Submission {
 /// Throws Error if the cluster can never run the job.
 Submission plan_submission(const Spec& spec, const State& state, const access::Link& link);
 
-/// All the steps, for a dry run or a preview.
-plan::Plan outline(const Submission& submission, const kube::Context& context);
+/// The steps of `submit`, for a dry run or a preview.
+plan::Plan outline(const Objects& objects, const kube::Context& context);
 
 /// Creates the objects, and gives the Job as it is stored. If that fails or is interrupted, it
 /// takes back what it has made, so that running the command again does not run the script twice.

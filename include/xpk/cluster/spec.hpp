@@ -15,10 +15,10 @@ namespace xpk::cluster {
 
 /// How much of a cluster xpk looks after.
 enum class Scope : std::uint8_t {
-  whole,    ///< `cluster create`: the control plane, the node pools and the controllers.
-  adapt,    ///< `cluster adapt`: a cluster whose pools someone else made.
-  toolkit,  ///< The same, for one that Cluster Toolkit made.
-  local,    ///< On this machine, with virtual nodes and no controllers to install.
+  whole,          ///< `cluster create`: the control plane, the node pools and the controllers.
+  adapt,          ///< `cluster adapt`: a cluster whose pools someone else made.
+  toolkit,        ///< The same, for one that Cluster Toolkit made.
+  virtual_nodes,  ///< Pools of nodes that are only objects, with no cloud and no controllers.
 };
 
 /// What makes the cluster, its networks and its pools.
@@ -147,7 +147,7 @@ struct Spec {
   std::string project_number{};  ///< Empty if it has to be looked up.
   int gcloud_version = INT32_MAX;
 
-  bool makes_pools() const { return scope == Scope::whole || scope == Scope::local; }
+  bool makes_pools() const { return scope == Scope::whole || scope == Scope::virtual_nodes; }
   bool is_super_slicing() const { return slicing == access::Slicing::super; }
   bool is_flex() const { return capacity && capacity->kind == access::Capacity::Kind::flex_start; }
   bool wants_compact_pool() const;

@@ -66,6 +66,9 @@ inline constexpr auto kueue_versions = std::to_array<std::string_view>({"v1beta2
 /// An empty `space` means all namespaces.
 Collection workload_collection(std::string_view version, const std::string& space);
 
+/// The first read of `list_workloads`, which is what a dry run shows of it.
+plan::Step first_page_of_workloads(const Context& context, const std::string& space);
+
 /// Oldest first, without those being deleted.
 std::vector<Workload> in_listing_order(std::vector<Workload> workloads);
 

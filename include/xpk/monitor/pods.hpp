@@ -30,6 +30,9 @@ struct PodChoice {
   std::int64_t count = 0;  ///< How many such pods the JobSet has while it runs.
 
   static PodChoice first_worker() { return {.slice = 0, .worker = 0, .is_one_pod = true}; }
+  std::string container_or_placeholder() const {
+    return container.empty() ? "<CONTAINER>" : container;
+  }
   /// Without --all, an index that is not given is 0.
   static PodChoice check(Problems& problems, const PodOptions& options);
   /// Fills in what the JobSet decides. Throws Error if it has no such pod or container.
@@ -37,6 +40,8 @@ struct PodChoice {
 };
 
 kube::Collection pod_collection(const Subject& subject, const PodChoice& choice);
+/// For a dry run: the reads that find those pods, and what is then done with one.
+plan::Plan outline_pods(const Subject& subject, const PodChoice& choice, plan::Step then);
 /// In the order of slices and workers, then of age.
 std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject,
                            const kube::JobSet& jobset, const PodChoice& choice);
@@ -46,8 +51,7 @@ std::vector<Pod> read_pods(plan::Executor& executor, const Subject& subject,
 std::vector<Pod> read_pods_with_logs(plan::Executor& executor, const Subject& subject,
                                      const kube::JobSet& jobset, const PodChoice& choice);
 
-/// kubectl's `logs` or `exec`. A local cluster has no kubelet to serve those, so there it is xpk's
-/// own program that takes the same arguments.
+/// kubectl's `logs` or `exec`. A cluster's own server for those takes the same arguments.
 plan::Run reach_pod(const access::Link& link, const Strings& arguments);
 
 /// What keeps a pod from starting.

@@ -11,7 +11,7 @@ namespace xpk::monitor {
 struct Watch {
   std::chrono::seconds timeout = plan::no_deadline;
   /// Hears of each change of state, restart, obstacle and lost connection, in a sentence.
-  std::function<void(const std::string&)> say;
+  std::function<void(const std::string&)> say{};
   LogReader* logs = nullptr;  ///< Follows the pods meanwhile, if set.
   /// If set, it is an error once a container of those pods has been unable to start for this long.
   std::optional<std::chrono::seconds> patience{};

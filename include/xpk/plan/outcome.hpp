@@ -47,7 +47,9 @@ class StepError : public Error {
   ErrorKind kind_;
 };
 
-/// Throws StepError if any step failed. Steps that failed for one cause are reported together.
+/// Nothing unless a step failed. Steps that failed for one cause are reported together.
+std::optional<StepError> failure_of(const Plan& plan, std::span<const Outcome> outcomes);
+/// Throws that.
 void raise_failures(const Plan& plan, std::span<const Outcome> outcomes);
 [[noreturn]] void raise_failure(const Step& step, const Failure& failure);
 

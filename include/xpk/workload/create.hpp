@@ -13,8 +13,9 @@ struct Submission {
   plan::Plan changes;  ///< Deleting a workload of the same name comes last but for the submission.
 };
 
-/// Throws Error if the cluster can never run the workload.
-Submission plan_create(Spec spec, const State& state, const access::Link& link);
+/// `finish` has the last word on the JobSet. Throws Error if the cluster can never run it.
+Submission plan_create(Spec spec, const State& state, const access::Link& link,
+                       const std::function<void(Json&)>& finish = {});
 
 /// Runs the changes. Of two submissions of one name that race, one throws Error.
 void submit(plan::Executor& executor, const Submission& submission);

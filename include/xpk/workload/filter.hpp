@@ -25,8 +25,11 @@ class Filter {
   Filter(Problems& problems, const FilterOptions& options);
 
   std::vector<kube::Workload> apply(std::vector<kube::Workload> workloads) const;
+  const std::optional<std::string>& name() const { return name_; }
+  bool is_only_a_name() const { return name_ && tests_.size() == 1; }
 
  private:
+  std::optional<std::string> name_;
   std::vector<std::function<bool(const kube::Workload&)>> tests_;
 };
 

@@ -83,7 +83,6 @@ struct Spec {
   std::string image{};  ///< Until a build is pushed, its base.
   std::optional<image::Build> build{};
   bool checks_image = false;  ///< Whether to make sure that a Google-hosted image exists.
-  std::string payload{};      ///< What it runs on instead, in a local cluster whose pods run.
   std::string container_name;
   std::string pull_secret{};
   int containers = 1;

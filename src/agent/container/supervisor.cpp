@@ -10,10 +10,10 @@
 
 #include <fmt/format.h>
 
-#include "xpk/access/connector.hpp"
 #include "xpk/agent/alarm.hpp"
 #include "xpk/agent/container/launch.hpp"
 #include "xpk/agent/container/log.hpp"
+#include "xpk/agent/main.hpp"
 #include "xpk/base/error.hpp"
 #include "xpk/base/json.hpp"
 #include "xpk/image/layer.hpp"
@@ -154,13 +154,13 @@ Supervisor::Supervisor(const Folder& folder, const Path& container_folder, const
   const Descriptor log_file = open_log(log);
   auto [orders, orders_writer] = process::Pipe::open();
   // By this path the program is found even after an upgrade has replaced its file.
-  pid_ = process::spawn(
-      {.program = "/proc/self/exe",
-       .argv = {"xpk", access::agent_request, folder.root, "supervise", container_folder},
-       .descriptors = {orders.get(), log_file.get(), STDERR_FILENO, processes_lock},
-       .folder = container_folder,
-       .leads_a_session = true},
-      {});
+  pid_ =
+      process::spawn({.program = "/proc/self/exe",
+                      .argv = {"xpk", agent_request, folder.root, "supervise", container_folder},
+                      .descriptors = {orders.get(), log_file.get(), STDERR_FILENO, processes_lock},
+                      .folder = container_folder,
+                      .leads_a_session = true},
+                     {});
   if (pid_ < 0)
     throw Error(Fault::failure,
                 "cannot start a process: " + std::generic_category().message(errno));

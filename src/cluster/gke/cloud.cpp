@@ -130,17 +130,16 @@ bool Cloud::learn_from(const Contents& contents, const Spec& spec) {
   return compare(spec).removed.size() != removals;
 }
 
-void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, Search search) {
+void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, bool expects_none) {
   const gcloud::Place& place = cloud.place;
-  const auto take_cluster = [&](const plan::Outcome& listing) {
+  plan::Reads reads;
+  reads.add(gcloud::list_clusters(place), [&](const plan::Outcome& listing) {
     cloud.cluster = gcloud::find_cluster(place, spec.name, listing);
     cloud.namesakes = gcloud::locations_of(place, spec.name, listing);
     if (!cloud.cluster && !spec.makes_pools())
       throw gcloud::no_such_cluster(place, spec.name, listing);
-  };
-  plan::Reads reads;
-  reads.add(gcloud::list_clusters(place), take_cluster);
-  if (search.expects_none) {
+  });
+  if (expects_none) {
     // If this fails and the versions are needed, `observe_cloud` asks again.
     reads.add(as_optional(gcloud::get_server_config(place.project, place.region)),
               [&](const plan::Outcome& reply) {
@@ -149,12 +148,14 @@ void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, S
               });
   }
   reads.run(executor);
+}
+
+void await_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud) {
   const auto await = [&](plan::Wait wait) {
     executor.run(plan::Plan({{.title = "Wait for the operations under way on cluster " + spec.name,
                               .action = std::move(wait)}}));
-    take_cluster(executor.read(gcloud::list_clusters(place)));
+    observe_cluster(executor, spec, cloud);
   };
-  if (!search.waits) return;
   if (cloud.cluster && gcloud::is_in_transition(cloud.cluster->status))
     await(gcloud::await_transitions(cloud.cluster->ref));
   if (cloud.cluster && has_pools_in_transition(*cloud.cluster))

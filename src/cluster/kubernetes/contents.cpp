@@ -22,7 +22,7 @@ namespace {
 std::vector<Json> objects_of_interest(const Spec& spec) {
   std::vector<Json> objects = access::Records::identities(spec.name);
   append(objects, basic_objects());
-  if (spec.scope == Scope::local) return objects;
+  if (spec.scope == Scope::virtual_nodes) return objects;
   append(objects, controller_objects());
   append(objects, installer_objects(spec));
   append(objects, diagnostics_objects(spec));
@@ -89,7 +89,7 @@ void observe_claims(plan::Executor& executor, const kube::Context& context, Cont
 }  // namespace
 
 Contents Contents::assumed(const Spec& spec) {
-  if (spec.scope == Scope::local) return {.kueue = access::KueueApi::newest()};
+  if (spec.scope == Scope::virtual_nodes) return {.kueue = access::KueueApi::newest()};
   Contents contents{.objects = gke_dns_objects(), .nodes = spec.default_nodes};
   if (!spec.makes_pools()) {
     contents.nodes += spec.vms();

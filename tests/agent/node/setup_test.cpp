@@ -6,7 +6,6 @@
 #include "xpk/agent/api/resources.hpp"
 #include "xpk/agent/payload.hpp"
 #include "xpk/base/yaml.hpp"
-#include "xpk/pod/local_run.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -21,7 +20,7 @@ using testing::Pair;
 struct PodSetup : testing::Test {
   /// The pod of that slice and index, with its owners stored.
   Json pod_of(Json jobset, int slice, int index) {
-    pod::fit_for_local_run(jobset, payload.text());
+    payload.attach_to(jobset);
     Json job = jobs_of(jobset).at(slice);
     job["metadata"]["uid"] = "uid-of-a-job";
     objects[resource::jobsets.path_of(jobset)] = jobset;

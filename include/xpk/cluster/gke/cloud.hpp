@@ -46,13 +46,12 @@ struct Cloud {
   bool learn_from(const Contents& contents, const Spec& spec);
 };
 
-struct Search {
-  bool waits = true;          ///< Until the cluster and xpk's pools have been made or deleted.
-  bool expects_none = false;  ///< If so, the GKE versions for a new one are read at the same time.
-};
-
-/// Finds the cluster of a cloud that has its place. Throws Error if one to be adapted is absent.
-void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, Search search = {});
+/// Finds the cluster of a cloud that has its place. If it `expects_none`, the GKE versions for a
+/// new one are read at the same time. Throws Error if one to be adapted is absent.
+void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud,
+                     bool expects_none = false);
+/// Waits until that cluster and xpk's pools have been made or deleted, and finds it again.
+void await_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud);
 
 /// Reads, side by side, the rest of a cloud that has its place and cluster. `address_url` is for
 /// `get_caller_address`.

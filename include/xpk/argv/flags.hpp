@@ -1,0 +1,114 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "xpk/base/error.hpp"
+#include "xpk/base/text.hpp"
+
+namespace xpk::argv {
+
+/// One flag or operand. Parsing and help both follow from it.
+struct Flag {
+  /// A bool is a switch. A list grows each time that the flag is given. Otherwise the last wins.
+  using Target = std::variant<bool*, std::string*, std::optional<std::string>*, Strings*>;
+
+  std::string name;  ///< "--cluster". An operand's is its placeholder.
+  /// "NAME". Some tell completion what the value is: FILE, SCRIPT, DIR, DEVICE_TYPE, CLUSTER,
+  /// KIND_CLUSTER, CONTEXT, WORKLOAD, STORAGE, JOB, and words with bars between them.
+  std::string placeholder;
+  std::string help;
+  std::string section;
+  Target target;
+  std::string default_value{};
+
+  Strings aliases{};
+  Strings choices{};          ///< Matched in any letter case.
+  Strings suggestions{};      ///< For completion, where the command checks the value itself.
+  Strings rivals{};           ///< The flags of a spec file that this one takes the place of.
+  bool is_negatable = false;  ///< Whether --no-NAME switches it off.
+  bool takes_many = false;    ///< Whether several words may follow it.
+  /// An operand that is all that follows "--", so that no flag of another program is read as ours.
+  bool is_trailing = false;
+
+  bool is_for_cloud = false;  ///< Whether it has no effect on a local cluster.
+
+  /// Whether it says how to run and not what to make, and so has no place in a spec file.
+  bool is_per_run = false;
+
+  bool names_a_path() const {
+    return placeholder == "FILE" || placeholder == "SCRIPT" || placeholder == "DIR";
+  }
+  bool is_operand() const { return !name.starts_with('-'); }
+  bool is_switch() const { return std::holds_alternative<bool*>(target); }
+  bool is_required() const { return is_operand() && std::holds_alternative<std::string*>(target); }
+  bool is_list() const { return std::holds_alternative<Strings*>(target); }
+};
+
+/// The flags of one command. Their targets must outlive it.
+class Flags {
+ public:
+  /// Starts a heading of the help, or goes back to one.
+  void section(std::string title) {
+    section_ = std::move(title);
+    is_for_cloud_ = false;
+  }
+  /// The same, for flags that have no effect on a local cluster.
+  void cloud_section(std::string title) {
+    section_ = std::move(title);
+    is_for_cloud_ = true;
+  }
+
+  /// `usage` is "--spot", "--cluster NAME" or, for an operand, "NAME". An operand is required if
+  /// its target is a string. What the target holds now is the default.
+  template <typename Value>
+  Flag& add(std::string_view usage, Value& target, std::string help) {
+    return declare(usage, &target, std::move(help));
+  }
+
+  /// Makes rivals of flags that have been added and that exclude each other.
+  void exclusive(const Strings& names);
+
+  const std::deque<Flag>& all() const { return flags_; }
+  /// The one with exactly this name or alias, or null.
+  const Flag* find(std::string_view name) const;
+
+ private:
+  Flag& declare(std::string_view usage, Flag::Target target, std::string help);
+
+  std::deque<Flag> flags_;
+  std::string section_;
+  bool is_for_cloud_ = false;
+};
+
+/// A value for a flag. That of a switch is "true" or "false".
+struct Setting {
+  const Flag* flag;
+  std::string value;
+};
+
+/// Reads arguments by the rules of Python's argparse, which users' scripts were written against.
+/// Nothing if they ask for help. Throws Error if they are malformed; a value that is not one of
+/// its flag's choices is only added to `problems`.
+std::optional<std::vector<Setting>> read_arguments(const Flags& flags,
+                                                   std::span<const std::string> arguments,
+                                                   Problems& problems);
+
+/// The one flag that `typed` is a spelling or a prefix of, or null.
+const Flag* resolve_flag(const Flags& flags, std::string_view typed);
+
+/// The value as the flag's choices spell it. Nothing, and a problem that starts with `source`, if
+/// it is none of them.
+std::optional<std::string> check_choice(Problems& problems, std::string_view source,
+                                        const Flag& flag, std::string value);
+
+/// How many of the first `arguments` are flags of `flags` and their values.
+std::size_t count_leading_flags(const Flags& flags, std::span<const std::string> arguments);
+
+/// Stores the settings in the targets of their flags.
+void store(const Flags& flags, std::span<const Setting> settings);
+
+}  // namespace xpk::argv

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "xpk/commands/session.hpp"
+#include "xpk/flow/rehearsal.hpp"
+#include "xpk/flow/wait.hpp"
+
+/// How workloads and batch jobs end, as the user is told it.
+namespace xpk::commands {
+
+/// Prints log lines as they come: as text or, with --output, as the items of one list.
+class LogPrinter {
+ public:
+  LogPrinter(Session& session, process::Stream stream)
+      : terminal_(session.terminal()),
+        stream_(stream),
+        format_(stream == process::Stream::out ? session.common().output : "text") {}
+
+  /// For a flow. It must not outlive this.
+  flow::OpenLog opener();
+  bool is_empty() const { return is_empty_; }
+  /// Ends the list.
+  void finish();
+
+ private:
+  std::string text_of(const monitor::LogLine& line, const monitor::PodChoice& choice);
+
+  process::Terminal& terminal_;
+  process::Stream stream_;
+  std::string format_;
+  bool is_empty_ = true;
+};
+
+/// How a wait ended.
+struct Verdict {
+  ExitCode code;
+  std::string outcome;   ///< In a word.
+  std::string sentence;  ///< As it is said of a workload.
+  Json document;
+
+  static Verdict of(const flow::Waited& waited);
+};
+
+/// Prints it, as an addition to `receipt` if the result is not text. `labels` name its slices.
+ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, const Strings& labels,
+                          Json receipt);
+
+}  // namespace xpk::commands

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "xpk/commands/options.hpp"
+#include "xpk/commands/settings.hpp"
+
+namespace xpk::commands {
+
+/// One run of one command: its common flags, its Run and Backend, and where its result goes.
+///
+/// A command first adds to `problems()`, then calls `begin`, which throws with all the problems
+/// found. It calls a flow only after that.
+class Session {
+ public:
+  /// Without a `runner`, real programs are started.
+  Session(Environment environment, process::Terminal& terminal, Strings arguments,
+          process::Runner* runner)
+      : environment_(std::move(environment)),
+        arguments_(std::move(arguments)),
+        console_(terminal),
+        runner_(runner) {}
+
+  CommonOptions& common() { return common_; }
+  Problems& problems() { return problems_; }
+  flow::Console& console() { return console_; }
+  process::Terminal& terminal() const { return console_.terminal(); }
+  const Environment& environment() const { return environment_; }
+  const Config& config();
+  /// Tells of each flag that was given, in order.
+  void add_flag(const Flag& flag);
+  const Strings& given_flags() const { return given_flags_; }
+
+  flow::Run& run();
+  backend::Chooser chooser(Choice choice);
+  /// Adds to the problems. The backend lasts as long as the session.
+  flow::Backend& choose(const Choice& choice) { return *(backend_ = chooser(choice).choose()); }
+  /// For a command that is about no cluster.
+  void begin();
+  flow::Backend& begin(flow::Backend& backend);
+  flow::Backend& begin(const Choice& choice) { return begin(choose(choice)); }
+
+  bool prints_text() const { return common_.output == "text"; }
+  /// Whether the user types on a terminal, and reads the output there.
+  bool is_interactive() const {
+    return terminal().echoes_input() && terminal().columns(process::Stream::out);
+  }
+  /// Prints the command's result in the format that the user chose. A dry run or a preview ends
+  /// here at the latest, and its plan is shown instead.
+  void print(const Json& document, std::string_view text);
+  /// Where text goes that is printed before the end. Standard output takes either that, or one
+  /// document.
+  process::Stream running_output() const {
+    return prints_text() ? process::Stream::out : process::Stream::err;
+  }
+  void print_at_once(std::string_view text) {
+    run().perform({}, [&] { terminal().write(running_output(), text); });
+  }
+  void show(const plan::Plan& plan);
+
+  /// The log of this run, if it has started a program.
+  std::optional<Path> log_path() const { return run_ ? run_->log_path() : std::nullopt; }
+
+ private:
+  void print_document(const Json& document);
+
+  Environment environment_;
+  Strings arguments_;
+  flow::Console console_;
+  process::Runner* runner_;
+  CommonOptions common_;
+  Problems problems_;
+  Strings given_flags_;
+  Strings cloud_flags_;
+  std::optional<Config> config_;
+  std::optional<flow::Run> run_;
+  std::unique_ptr<flow::Backend> backend_;
+};
+
+}  // namespace xpk::commands

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "xpk/cluster/spec.hpp"
+#include "xpk/flow/run.hpp"
+#include "xpk/workload/spec.hpp"
+
+namespace xpk::flow {
+
+/// What came of bringing a cluster to a spec.
+struct Provisioned {
+  cluster::Spec spec;  ///< With all that its flags left to the cluster filled in.
+  access::Link link;
+  std::int64_t vms = spec.vms();  ///< Those that exist.
+  bool has_changed = true;
+  bool is_declined = false;  ///< Whether the user said no.
+  /// Why some pools failed, with its kind. The cluster can be used with the others.
+  std::optional<plan::StepError> failure{};
+  bool lacks_only_new_pools = false;
+};
+
+/// What a submission's pods are to run, for a cluster whose nodes pull no images.
+struct PayloadRequest {
+  std::string image;
+  bool is_image_chosen = false;  ///< Whether the user named it.
+  bool uses_image = false;
+  std::optional<image::Build> scripts{};  ///< Its folder is copied to /app.
+  bool has_scripts_in_image = false;
+  std::int64_t containers = 1;  ///< Those that run at once.
+};
+
+/// Brings that to the pods. This one does nothing, which is right where nodes pull the image.
+class Payload {
+ public:
+  virtual ~Payload() = default;
+  /// Makes a JobSet, a Job or a pod run on it. Before `prepare`, that is with placeholders.
+  virtual void attach_to(Json& /*object*/) const {}
+  /// Fetches and copies the files. Returns whether there were any.
+  virtual bool prepare() { return false; }
+  /// From now on the files go with what was submitted.
+  virtual void hand_over() {}
+};
+
+/// Where a command runs: on GKE, on a local or a kind cluster, or in any context. It is chosen
+/// once, from the flags. The layer `backend` has a folder for each.
+class Backend {
+ public:
+  using FirstReads = access::Connector::FirstReads;
+
+  explicit Backend(access::Target target) : target_(std::move(target)) {}
+  virtual ~Backend() = default;
+
+  const access::Target& target() const { return target_; }
+  const access::Abilities& abilities() const { return target_.abilities; }
+  /// The link and the context that a dry run assumes.
+  access::Link assumed_link() const { return access::Link::assumed(target_); }
+  kube::Context context() const { return assumed_link().context; }
+
+  /// These two take part in checking a submission. They add what this kind of cluster cannot do to
+  /// `problems`, and take out what it has no use for.
+  virtual void fit(Problems& /*problems*/, workload::Spec& /*spec*/) const {}
+  virtual void fit(Problems& problems, PayloadRequest& request) const {
+    if (request.uses_image)
+      problems.note("--use-image has an effect only on a local cluster that is made with --run.");
+  }
+  /// Comes after the checks, and before all below. `cloud_flags` are those given that only a cloud
+  /// has a use for.
+  virtual void open(Run& run, const Strings& cloud_flags) = 0;
+
+  /// Reaches the cluster, with `read` as its first reads. The rest is as for `Run::observe`.
+  template <typename State, typename Read>
+  std::pair<access::Link, State> observe(Run& run, State state, Read read,
+                                         const plan::Plan& reads = {}) {
+    const FirstReads take = [&](const access::Link& trial) { state = read(trial); };
+    return {
+        run.observe(assumed_link(), [&] { return connect(run, take); }, reads), std::move(state)};
+  }
+  /// The same for a flow that does nothing else. A dry run ends with the `reads`.
+  template <typename Read>
+  auto read(Run& run, const plan::Plan& reads, Read read) {
+    run.conclude(reads);
+    return observe(run, std::invoke_result_t<Read, const access::Link&>{}, read);
+  }
+
+  virtual access::Link connect(Run& run, const FirstReads& first_reads) {
+    return run.connector().connect(target_, first_reads);
+  }
+  virtual std::unique_ptr<Payload> make_payload(Run& /*run*/, const PayloadRequest& /*request*/) {
+    return std::make_unique<Payload>();
+  }
+  virtual Provisioned provision(Run& run, const cluster::Spec& spec) = 0;
+  /// Reads what the cluster holds now, and plans its end. Throws Error if it does not exist.
+  virtual plan::Plan plan_removal(Run& run) = 0;
+  /// Clears away what this machine still has of a cluster that has been removed.
+  virtual void forget(Run& /*run*/) {}
+  virtual std::vector<gcloud::Cluster> list(Run& run) = 0;
+
+ protected:
+  access::Target target_;  // NOLINT(readability-identifier-naming)
+};
+
+}  // namespace xpk::flow

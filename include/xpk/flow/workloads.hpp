@@ -1,0 +1,28 @@
+#pragma once
+
+#include "xpk/flow/wait.hpp"
+#include "xpk/monitor/describe.hpp"
+#include "xpk/workload/filter.hpp"
+
+/// Looking after workloads that have been submitted.
+namespace xpk::flow {
+
+std::pair<access::Link, std::vector<kube::Workload>> list_workloads(Run& run, Backend& backend,
+                                                                    const std::string& space,
+                                                                    const workload::Filter& filter);
+
+/// Gives the names of those that are deleted. It asks unless the filter has a name.
+Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
+                         const workload::Filter& filter);
+
+monitor::Description describe_workload(Run& run, Backend& backend, const monitor::Subject& workload,
+                                       monitor::Rivals rivals);
+
+/// Resumes or suspends it. Returns whether there was anything to do.
+bool set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active);
+
+/// Gives the terminal to a command in one of its pods, and returns the command's exit code.
+int exec_in_workload(Run& run, Backend& backend, const monitor::Subject& workload,
+                     const monitor::PodChoice& pod, const Strings& command, bool on_a_terminal);
+
+}  // namespace xpk::flow

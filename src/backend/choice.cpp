@@ -1,0 +1,161 @@
+#include "xpk/backend/choice.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/backend/kind/kind.hpp"
+#include "xpk/backend/local/kinds.hpp"
+#include "xpk/backend/local/local.hpp"
+#include "xpk/base/checks.hpp"
+
+namespace xpk::backend {
+namespace {
+
+struct Value {
+  std::string source;
+  std::string text;
+};
+
+Value first_of(const Chooser& chooser, const Value& flag, const std::string& variable,
+               const std::string& key) {
+  const auto setting = chooser.settings.find(key);
+  for (const Value& value :
+       {flag, Value{variable, chooser.environment.get(variable)},
+        Value{"the setting " + key, setting == chooser.settings.end() ? "" : setting->second}}) {
+    if (!trim(value.text).empty()) return {value.source, std::string(trim(value.text))};
+  }
+  return {};
+}
+
+kube::Kubeconfig kubeconfig_of(const Chooser& chooser) {
+  return kube::Kubeconfig::read(kube::kubeconfig_files(chooser.environment));
+}
+
+/// The cluster's name in a context that gcloud or xpk wrote, else the context's own, fit for a
+/// ConfigMap.
+std::string cluster_of_context(const std::string& context) {
+  if (context.starts_with(local::context_prefix))
+    return context.substr(local::context_prefix.size());
+  std::string name = lower(context.starts_with("gke_") ? split(context, '_').back() : context);
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return name;
+}
+
+std::string name_cluster(const Chooser& chooser) {
+  const Choice& choice = chooser.choice;
+  Value cluster = {"--cluster", std::string(trim(choice.cluster))};
+  if (!choice.needs_a_cluster) return "";
+  if (cluster.text.empty() && choice.is_kind && !choice.flag_only) {
+    // A current context of another sort could be a real cluster, so it is never taken.
+    const std::string current = kubeconfig_of(chooser).current;
+    return current.starts_with(kind_prefix) ? current.substr(current.find('-') + 1)
+                                            : default_kind_cluster;
+  }
+  if (cluster.text.empty() && !choice.context.empty()) return cluster_of_context(choice.context);
+  if (!choice.flag_only) cluster = first_of(chooser, cluster, "XPK_CLUSTER", "cluster-name");
+  if (cluster.text.empty()) {
+    chooser.problems.add(
+        "--cluster is required",
+        choice.flag_only ? "To delete, xpk takes the cluster from the flag alone."
+                         : "Pass it, or make one the default: xpk config set cluster-name NAME");
+  } else {
+    check_name(chooser.problems, cluster.source, cluster.text);
+  }
+  return cluster.text;
+}
+
+std::unique_ptr<flow::Backend> choose_local(const Chooser& chooser, const std::string& cluster) {
+  const Choice& choice = chooser.choice;
+  const std::string name = choice.is_local ? cluster : cluster_of_context(choice.context);
+  const bool may_exist = !chooser.environment.get("HOME").empty() && is_dns_label(name);
+  const local::Site site =
+      choice.is_local || may_exist ? local::Site::named(chooser.environment, name) : local::Site();
+  local::StartOptions options{.runs = choice.runs};
+  if (choice.crds) options.crds = local::check_crds(chooser.problems, *choice.crds);
+  if (choice.port)
+    options.port = check_number(chooser.problems, "--port", *choice.port, {1, UINT16_MAX});
+  return std::make_unique<local::Local>(
+      access::Target{
+          .cluster = cluster,
+          .context = choice.is_local ? site.context() : kube::Context{.name = choice.context},
+          .abilities = site.abilities(may_exist && site.runs_pods())},
+      site, std::move(options));
+}
+
+/// Those that the kubeconfig has, in the project and the place if these are known.
+std::vector<gcloud::ClusterRef> known_on_gke(const Chooser& chooser) {
+  const std::string project = chooser.project();
+  const std::string place = chooser.location();
+  std::vector<gcloud::ClusterRef> clusters;
+  for (const auto& [context, space] : kubeconfig_of(chooser).namespaces) {
+    const std::vector<std::string_view> parts = split(context, '_');
+    if (parts.size() != 4 || parts[0] != "gke" || (!project.empty() && parts[1] != project) ||
+        (!place.empty() && !has(gcloud::Place::at(project, place).locations(), parts[2]))) {
+      continue;
+    }
+    clusters.push_back({std::string(parts[1]), std::string(parts[2]), std::string(parts[3])});
+  }
+  return clusters;
+}
+
+}  // namespace
+
+std::string Chooser::project() const {
+  const Value project = first_of(*this, {"--project", choice.project}, "XPK_PROJECT", "project-id");
+  if (!project.text.empty()) gcloud::check_project(problems, project.source, project.text);
+  return project.text;
+}
+
+std::string Chooser::location() const {
+  const Value zone = first_of(*this, {"--zone", choice.zone}, "XPK_ZONE", "zone");
+  if (!zone.text.empty()) gcloud::check_location(problems, zone.source, zone.text);
+  return zone.text;
+}
+
+std::unique_ptr<flow::Backend> Chooser::choose() const {
+  Strings kinds;
+  if (choice.is_local) kinds.emplace_back("--local");
+  if (!choice.context.empty()) kinds.emplace_back("--context");
+  if (choice.is_kind) kinds.emplace_back("--kind-cluster");
+  if (kinds.size() > 1)
+    problems.add(fmt::format("{} and {} contradict each other", kinds.front(), kinds.back()),
+                 "Pass only one of them.");
+  if (!choice.is_local && (choice.crds || choice.port || choice.runs)) {
+    problems.add(choice.runs ? "--run needs --local" : "--crds and --port need --local",
+                 "Without it, the cluster would be a real one.");
+  }
+  const std::string cluster = name_cluster(*this);
+  if (choice.is_kind) return std::make_unique<Kind>(cluster);
+  if (choice.is_local || choice.context.starts_with(local::context_prefix))
+    return choose_local(*this, cluster);
+  if (!choice.context.empty()) return std::make_unique<Context>(cluster, choice.context);
+  std::string its_project = project();  // Its problem comes before that of the zone.
+  return std::make_unique<Gke>(cluster, std::move(its_project), location(), choice.provisioning);
+}
+
+Strings Chooser::known_clusters() const {
+  Strings names;
+  if (choice.is_local) {
+    for (const local::Site& site : local::Site::all(environment)) names.push_back(site.name);
+  } else if (choice.is_kind) {
+    for (const auto& [context, space] : kubeconfig_of(*this).namespaces) {
+      if (context.starts_with(kind_prefix)) names.push_back(context.substr(context.find('-') + 1));
+    }
+  } else {
+    for (const gcloud::ClusterRef& cluster : known_on_gke(*this)) {
+      if (!has(names, cluster.name)) names.push_back(cluster.name);
+    }
+  }
+  return names;
+}
+
+std::optional<kube::Context> Chooser::known_context() const {
+  const access::Target target = choose()->target();
+  problems.raise(Fault::usage);
+  if (!target.context.name.empty()) return target.context;
+  std::vector<gcloud::ClusterRef> clusters = known_on_gke(*this);
+  std::erase_if(clusters, [&](const auto& cluster) { return cluster.name != target.cluster; });
+  if (clusters.size() != 1) return std::nullopt;
+  return kube::Context{.name = clusters.front().context()};
+}
+
+}  // namespace xpk::backend

@@ -1,0 +1,136 @@
+#include "xpk/backend/gke/survey.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/base/time.hpp"
+#include "xpk/cluster/gke/control_plane.hpp"
+#include "xpk/cluster/kept.hpp"
+#include "xpk/cluster/toolkit/deployment.hpp"
+
+namespace xpk::backend {
+namespace {
+
+/// Whether Cluster Toolkit is to make or change the cluster. Throws Error if it made the cluster,
+/// and the spec asks for something else.
+bool needs_toolkit(const cluster::Spec& spec, const cluster::Cloud& cloud) {
+  if (spec.scope != cluster::Scope::whole) return false;
+  const cluster::Provisioner provisioner = spec.provisioning.provisioner;
+  if (!cloud.cluster ||
+      !cluster::is_from_toolkit(*cloud.cluster, cluster::Deployment::of(cloud.place, spec.name))) {
+    return provisioner == cluster::Provisioner::gcluster;
+  }
+  if (provisioner == cluster::Provisioner::gcloud || spec.gpus.blueprint.empty()) {
+    throw Error(
+        Fault::failure,
+        fmt::format("Cluster Toolkit made cluster {}, and only it can change the cluster's pools",
+                    spec.name),
+        "Name the hardware that the cluster has, with no --provisioner. Or delete it first.");
+  }
+  Problems problems;
+  cluster::check_for_toolkit(problems, spec);
+  problems.raise(Fault::failure);
+  return true;
+}
+
+void count_nodes(cluster::Spec& spec, const cluster::Contents& contents) {
+  const std::string& type = spec.device.machine_type;
+  const auto nodes = std::ranges::count(contents.node_list, type, &cluster::Node::machine_type);
+  if (nodes > 0) {
+    spec.device.vms_per_slice = static_cast<int>(nodes);
+  } else if (spec.scope == cluster::Scope::adapt) {
+    throw Error(Fault::failure, fmt::format("cluster {} has no {} nodes to count", spec.name, type),
+                "Check the type. If they come on demand, pass the most as --num-nodes.");
+  }
+}
+
+void observe_rest_of_cloud(Survey& survey) {
+  survey.cloud = cluster::observe_cloud(survey.run.executor(), survey.spec, survey.cloud,
+                                        survey.run.environment().get("XPK_PUBLIC_IP_URL"));
+}
+
+}  // namespace
+
+void Survey::observe_cloud() {
+  const std::optional<gcloud::Place>& place = backend.target().place;
+  if (!place) return;
+  cloud = cluster::Cloud::assumed(spec, *place);
+  run.observe([&] {
+    cloud = {.place = *place};
+    const bool seems_new = spec.makes_pools() && !run.connector().has_context(spec.name, *place);
+    cluster::observe_cluster(run.executor(), spec, cloud, seems_new);
+    run.perform({}, [&] { cluster::await_cluster(run.executor(), spec, cloud); });
+    if (needs_toolkit(spec, cloud)) spec.provisioning.provisioner = cluster::Provisioner::gcluster;
+    if (cloud.cluster) cluster::keep_size(spec, cloud.cluster->pools);
+    observe_rest_of_cloud(*this);
+  });
+}
+
+void Survey::observe_contents() {
+  if (const plan::Plan entry = cluster::plan_entry(cloud); !entry.empty()) {
+    run.perform({}, [&] {  // The changes show it too.
+      run.execute(entry);
+      read_cluster_again();
+    });
+  }
+  const auto read = [&](const access::Link& trial) { read_contents(trial.context); };
+  if (!cloud.cluster) {
+    link = backend.connect(run, read);
+  } else {
+    link = cloud.cluster_is_new ? run.connector().reconnect(*cloud.cluster, read)
+                                : run.connector().connect(*cloud.cluster, read);
+  }
+  const bool was_autoprovisioned = spec.autoprovisioning.has_value();
+  cluster::keep_recorded(spec, contents, cloud.cluster ? &*cloud.cluster : nullptr);
+  if (cloud.cluster && spec.autoprovisioning && !was_autoprovisioned)
+    cluster::keep_size(spec, cloud.cluster->pools);  // Pools of any shape count now.
+  if (cloud.learn_from(contents, spec)) {
+    observe_rest_of_cloud(*this);
+    read_contents(link.context);
+  }
+  pools = cloud.compare(spec);
+  if (spec.counts_nodes) count_nodes(spec, contents);
+}
+
+void Survey::assume_contents() {
+  pools = cloud.compare(spec);
+  contents = cluster::Contents::assumed(spec);
+}
+
+void Survey::read_cluster_again() {
+  cluster::observe_cluster(run.executor(), spec, cloud);
+  cluster::await_cluster(run.executor(), spec, cloud);
+  if (cloud.needs_control_plane())
+    throw Error(Fault::failure, fmt::format("cluster {} has failed or is gone", spec.name),
+                "Run the same command again.");
+}
+
+void Survey::read_contents(const kube::Context& context) {
+  pools = cloud.compare(spec);
+  contents = cluster::observe_contents(run.executor(), context, spec, pools);
+}
+
+void Survey::renew() {
+  read_contents(link.context);
+  cloud.learn_from(contents, spec);
+  pools = cloud.compare(spec);
+}
+
+plan::Plan Survey::plan_deployment() const {
+  const std::string today =
+      format_time(wall_time()).substr(0, std::string_view("2030-01-31").size());
+  cluster::ToolkitState state = {.deployment = cluster::Deployment::of(cloud.place, spec.name),
+                                 .bucket = spec.provisioning.bucket};
+  run.observe([&] {
+    state = cluster::ToolkitState::observe(run.executor(), cloud.place, spec.name, state.bucket);
+    cluster::check_room_for_toolkit(spec, cloud);
+  });
+  plan::Plan plan = cluster::plan_deployment(spec, cloud, {}, state, today);
+  if (plan.losses().empty() || !cloud.cluster) return plan;
+  cluster::Contents occupied;
+  run.connector().connect(*cloud.cluster, [&](const access::Link& trial) {
+    occupied.tenants = cluster::Occupancy::observe(run.executor(), trial.context).tenants_by_pool();
+  });
+  return cluster::plan_deployment(spec, cloud, occupied, state, today);
+}
+
+}  // namespace xpk::backend

@@ -1,0 +1,172 @@
+#include <fmt/format.h>
+
+#include "xpk/base/table.hpp"
+#include "xpk/commands/cluster/provisioner.hpp"
+#include "xpk/commands/commands.hpp"
+#include "xpk/flow/clusters.hpp"
+
+namespace xpk::commands {
+namespace {
+
+struct ClusterList {
+  Choice target{.needs_a_cluster = false};
+
+  void bind(Flags& flags) { bind_local(flags, target); }
+
+  ExitCode run(Session& session) const {
+    Json items = Json::array();
+    std::vector<Strings> rows = {
+        {"NAME", "LOCATION", "MASTER_VERSION", "NODE_POOLS", "NUM_NODES", "STATUS"}};
+    for (const gcloud::Cluster& cluster : session.begin(target).list(session.run())) {
+      items.push_back({{"name", cluster.ref.name},
+                       {"location", cluster.ref.location},
+                       {"master_version", cluster.master_version},
+                       {"node_pools", cluster.pools.size()},
+                       {"nodes", cluster.node_count},
+                       {"status", cluster.status}});
+      rows.push_back({cluster.ref.name, cluster.ref.location, cluster.master_version,
+                      std::to_string(cluster.pools.size()), std::to_string(cluster.node_count),
+                      cluster.status});
+    }
+    session.print(items, format_table(rows));
+    return ExitCode::success;
+  }
+};
+
+/// The first six columns are upstream's.
+std::string table_of(const cluster::Report& report) {
+  std::vector<Strings> rows = {{"NODEPOOL_NAME", "SLICE", "TYPE", "EXPECTED_HEALTHY_NODES",
+                                "ACTUAL_HEALTHY_NODES", "TOTAL_NODES", "STATUS"}};
+  std::string messages;
+  for (const cluster::PoolReport& pool : report.pools) {
+    Strings row = {pool.name,
+                   std::to_string(pool.nodes),
+                   pool.machine_type,
+                   std::to_string(pool.expected_nodes),
+                   std::to_string(pool.ready_nodes),
+                   std::to_string(pool.nodes),
+                   pool.status};
+    std::ranges::replace(row, std::string(), "<none>");
+    rows.push_back(std::move(row));
+    if (!pool.message.empty()) messages += one_line(pool.name + ": " + pool.message) + "\n";
+  }
+  return fmt::format("{}\n{}TPU nodes: {}, of which {} in use\n", format_table(rows), messages,
+                     report.tpu_nodes, report.tpu_nodes_in_use);
+}
+
+Json json_of(const cluster::Report& report) {
+  Json pools = Json::array();
+  for (const cluster::PoolReport& pool : report.pools) {
+    pools.push_back({{"name", pool.name},
+                     {"machine_type", pool.machine_type},
+                     {"status", pool.status},
+                     {"message", pool.message},
+                     {"expected_nodes", pool.expected_nodes},
+                     {"ready_nodes", pool.ready_nodes},
+                     {"nodes", pool.nodes}});
+  }
+  return {{"node_pools", pools},
+          {"tpu_nodes", report.tpu_nodes},
+          {"tpu_nodes_in_use", report.tpu_nodes_in_use}};
+}
+
+struct ClusterDescribe {
+  Choice target;
+
+  void bind(Flags& flags) { commands::bind(flags, target); }
+
+  ExitCode run(Session& session) const {
+    flow::Backend& backend = session.begin(target);
+    const auto [report, records] = flow::describe_cluster(session.run(), backend);
+    Json result = json_of(report);
+    result.update({{"name", backend.target().cluster},
+                   {"resources", records.resources.value_or(access::Records::Data())},
+                   {"metadata", records.metadata}});
+    std::string text = table_of(report);
+    for (const auto& [device, vms] : records.devices()) {
+      text += fmt::format("Recorded for workloads: {}\n", device.amount(vms));
+    }
+    if (!backend.abilities().has_real_nodes) {
+      result["runs_pods"] = backend.abilities().runs_pods;
+      text += backend.abilities().runs_pods ? "Pods run on this machine.\n"
+                                            : "Pods are placed, and none runs.\n";
+    }
+    session.print(result, text);
+    return ExitCode::success;
+  }
+};
+
+struct ClusterCacheImage {
+  Choice target;
+  cluster::CacheOptions options;
+
+  void bind(Flags& flags) {
+    flags.section("Image");
+    flags.add("--docker-image IMAGE", options.image, "The image to keep on the nodes.");
+    flags.add("--cache-key NAME", options.key,
+              "Names the cache. One of the same name is replaced.");
+    commands::bind(flags, target);
+    commands::bind(flags, options.device);
+  }
+
+  ExitCode run(Session& session) const {
+    const cluster::CacheSpec spec = cluster::make_cache_spec(session.problems(), options);
+    flow::Backend& backend = session.begin(target);
+    if (!flow::cache_image(session.run(), backend, spec)) return ExitCode::failure;
+    session.print({{"name", spec.key}, {"image", spec.image}},
+                  fmt::format("The nodes of cluster {} are pulling {}.\n", backend.target().cluster,
+                              spec.image));
+    return ExitCode::success;
+  }
+};
+
+struct ClusterDelete {
+  Choice target{.flag_only = true};
+  cluster::ProvisionerOptions provisioner;
+
+  void bind(Flags& flags) {
+    bind_cluster(flags, target);
+    commands::bind(flags, provisioner);
+  }
+
+  ExitCode run(Session& session) {
+    target.provisioning =
+        cluster::check_provisioning(session.problems(), with_settings(session, provisioner));
+    flow::Backend& backend = session.begin(target);
+    const bool is_deleted = flow::delete_cluster(session.run(), backend);
+    session.print({{"name", backend.target().cluster}, {"deleted", is_deleted}},
+                  is_deleted ? fmt::format("Deleted cluster {}.\n", backend.target().cluster)
+                             : "Nothing was deleted.\n");
+    return ExitCode::success;
+  }
+};
+
+}  // namespace
+
+Commands cluster_commands() {
+  return {
+      {.name = "cluster list",
+       .summary = "List the clusters in the region of a zone.",
+       .examples = "xpk cluster list --zone us-east5-a",
+       .kind = Command::Kind::reads,
+       .declare = declare<ClusterList>},
+      {.name = "cluster describe",
+       .summary = "Show a cluster's node pools, their health and how many nodes are in use.",
+       .examples = "xpk cluster describe --cluster demo",
+       .kind = Command::Kind::reads,
+       .declare = declare<ClusterDescribe>},
+      {.name = "cluster cacheimage",
+       .summary = "Keep an image on the nodes, so that workloads start sooner.",
+       .examples =
+           "xpk cluster cacheimage --cluster demo --tpu-type v5p-128 --docker-image my-image:v1",
+       .kind = Command::Kind::changes,
+       .declare = declare<ClusterCacheImage>},
+      {.name = "cluster delete",
+       .summary = "Delete a cluster. If it may hold workloads, xpk asks first.",
+       .examples = "xpk cluster delete --cluster demo",
+       .kind = Command::Kind::changes,
+       .declare = declare<ClusterDelete>},
+  };
+}
+
+}  // namespace xpk::commands

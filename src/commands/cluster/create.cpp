@@ -1,0 +1,308 @@
+#include <fmt/format.h>
+
+#include "xpk/commands/cluster/provisioner.hpp"
+#include "xpk/commands/commands.hpp"
+#include "xpk/flow/clusters.hpp"
+
+namespace xpk::commands {
+namespace {
+
+void bind_hardware(Flags& flags, cluster::Options& options) {
+  bind(flags, options.device);
+  flags.add("--num-slices N", options.num_slices,
+            "How many slices, each a node pool. Else those that it has, or 1.");
+  flags.add("--sub-slicing", options.sub_slicing, "Let workloads take parts of a v6e slice.");
+  flags.add("--super-slicing", options.super_slicing,
+            "Let workloads join tpu7x cubes into larger slices.");
+  flags.add("--num-cubes N", options.num_cubes,
+            "With --super-slicing, another name for --num-slices.");
+  flags.add("--num-nodes N", options.num_nodes,
+            options.scope == cluster::Scope::adapt
+                ? "For GPUs, how many VMs. Else xpk counts them."
+                : "For GPUs, how many VMs. Else those that it has, or 2.");
+}
+
+void bind_capacity(Flags& flags, cluster::Options& options) {
+  flags.cloud_section("Capacity");
+  bind(flags, options.capacity);
+  flags.add("--skip-reservation-check", options.skip_reservation_check,
+            "Do not read the reservations. Name one, or one for each new pool.");
+  flags.add("--enable-autoprovisioning", options.autoprovisioning,
+            "Let GKE add and remove slices of any shape as workloads need them.");
+  flags.add("--autoprovisioning-min-chips N", options.least_chips,
+            "The fewest chips that it keeps. [default: 0]");
+  flags.add("--autoprovisioning-max-chips N", options.most_chips,
+            "The most that it provisions. [default: those of --num-slices]");
+  flags.add("--ignore-nodepool-creation-errors", options.ignore_pool_errors,
+            "Exit with 0 even if some node pools fail.");
+}
+
+void bind_storage(Flags& flags, cluster::Options& options) {
+  flags.cloud_section("Identity and storage");
+  flags.add("--enable-workload-identity", options.identity,
+            "Let pods use Google Cloud as service accounts.");
+  for (std::size_t index = 0; index < cluster::drivers.size(); ++index) {
+    const cluster::Driver& driver = cluster::drivers.at(index);
+    flags.add(driver.flag, options.drivers_wanted.at(index),
+              fmt::format("Switch on the driver for {}.", driver.storage));
+  }
+  flags.add("--enable-legacy-lustre-port", options.legacy_lustre_port,
+            "For Lustre instances that use the old port.");
+}
+
+void bind_queue(Flags& flags, cluster::Options& options) {
+  flags.section("Queue and controllers");
+  flags.add("--cpu-limit N", options.cpu_limit,
+            "The CPUs that all admitted workloads may ask for.");
+  flags.add("--memory-limit SIZE", options.memory_limit,
+            "The memory that they may ask for, such as 448Gi.");
+  flags.cloud_section("Queue and controllers");
+  flags.add("--manifests-dir DIR", options.manifests_dir,
+            "Take the manifests of JobSet and Kueue from this folder, not from GitHub.");
+}
+
+void bind_gke(Flags& flags, cluster::Options& options) {
+  flags.cloud_section("GKE");
+  flags.add("--gke-version VERSION", options.gke_version,
+            "A version of the regular channel. Else the default of the rapid channel.");
+  flags.section("GKE");
+  flags.add("--default-pool-cpu-machine-type TYPE", options.default_machine_type,
+            "The machines that run the controllers and DNS.");
+  flags.add("--default-pool-cpu-num-nodes N", options.default_nodes,
+            "How many of them to start with.");
+  flags.add("--cluster-cpu-machine-type TYPE", options.old_default_machine_type,
+            "The old name of --default-pool-cpu-machine-type.");
+  flags.cloud_section("GKE");
+  flags
+      .add("--host-maintenance-interval WHEN", options.maintenance_interval,
+           "What the reservation asks for.")
+      .choices = {"AS_NEEDED", "PERIODIC"};
+  flags.add("--custom-cluster-arguments FLAGS", options.cluster_arguments,
+            "More for `gcloud container clusters create`.");
+  flags.add("--custom-nodepool-arguments FLAGS", options.pool_arguments,
+            "More for `gcloud container node-pools create`.");
+  flags.add("--custom-tpu-nodepool-arguments FLAGS", options.tpu_pool_arguments,
+            "The same, for TPU pools only.");
+
+  cluster::PrivacyOptions& privacy = options.privacy;
+  flags.cloud_section("Private cluster (each flag implies --private)");
+  flags.add("--private", privacy.is_private,
+            "Give the nodes no public address, and let in only this machine's.");
+  flags
+      .add("--authorized-networks CIDR", privacy.networks,
+           "Let in these ranges too, in place of those before.")
+      .takes_many = true;
+  flags.add("--enable-private-endpoint", privacy.private_endpoint,
+            "Give the control plane no public address.");
+  flags.add("--private-endpoint-subnetwork NAME", privacy.endpoint_subnetwork,
+            "The same, with the subnet of its private one.");
+  flags.add("--enable-master-global-access", privacy.global_access,
+            "Let every region reach the private address.");
+}
+
+void bind_tensorboard(Flags& flags, cluster::FeatureOptions& options) {
+  flags.cloud_section("Vertex TensorBoard");
+  flags.add("--create-vertex-tensorboard", options.tensorboard,
+            "Give the cluster an instance, or use the one that has its name.");
+  flags.add("--tensorboard-name NAME", options.board.name, "Its name. Else CLUSTER-tb-instance.");
+  flags.add("--tensorboard-region REGION", options.board.region, "Its region.");
+}
+
+void bind_features(Flags& flags, cluster::FeatureOptions& options) {
+  if (options.ray) {
+    flags.cloud_section("Ray");
+    flags.add("--ray-version TAG", options.ray_version, "A tag of rayproject/ray. Required.");
+  }
+  flags.section("Pathways");
+  if (!options.pathways) {
+    flags.add("--enable-pathways", options.pathways,
+              "Add the CPU pool that Pathways workloads need.");
+  }
+  flags.add("--pathways-gce-machine-type TYPE", options.pathways_machine_type,
+            "The machines of the CPU pool, with at least 49 vCPUs and 233 GiB.");
+
+  flags.cloud_section("Multi-tier checkpointing");
+  flags.add("--enable-mtc", options.checkpointing,
+            "Keep checkpoints in the nodes' memory, and back them up.");
+  flags.add("--mtc-ramdisk-size SIZE", options.checkpoints.ramdisk_size,
+            "How much memory, such as 32Gi.");
+  flags.add("--mtc-gcs-bucket NAME", options.checkpoints.bucket, "The bucket for the backups.");
+  flags.add("--mtc-toleration-key KEY", options.checkpoints.toleration_key,
+            "The taint of the nodes. Else that of their accelerator.");
+
+  bind_tensorboard(flags, options);
+  flags.cloud_section("ML diagnostics");
+  flags.add("--managed-mldiagnostics", options.diagnostics,
+            "Switch them on, and give the nodes' service account the roles that they need.");
+}
+
+void bind_start(Flags& flags, Choice& options) {
+  flags.section("With --local");
+  flags.add("--run", options.runs,
+            "Run the pods on this machine, and not only place them. The cluster remembers it.");
+  flags.add("--crds DIR", options.crds,
+            "Check JobSets and queues against the real CRDs in this folder.");
+  flags.add("--port N", options.port, "The API server's port on 127.0.0.1. Else a free one.");
+}
+
+ExitCode provision(Session& session, flow::Backend& backend, const cluster::Spec& asked) {
+  const flow::Provisioned made = flow::create_cluster(session.run(), session.begin(backend), asked);
+  if (made.failure) throw plan::StepError(*made.failure);
+  if (made.is_declined) return ExitCode::failure;
+  const cluster::Spec& spec = made.spec;
+  const access::Link& link = made.link;
+  const std::int64_t chips = made.vms * spec.device.chips_per_vm;
+  Json result = {{"name", spec.name},
+                 {"context", link.context.name},
+                 {"device_type", spec.device.device_type},
+                 {"slices", (made.vms + spec.device.vms_per_slice - 1) / spec.device.vms_per_slice},
+                 {"vms", made.vms},
+                 {"chips", chips},
+                 {"changed", made.has_changed}};
+  if (link.gke) result.update({{"project", link.gke->project}, {"location", link.gke->location}});
+  if (!link.abilities.has_real_nodes) result["runs_pods"] = link.abilities.runs_pods;
+  session.print(
+      result, fmt::format("Cluster {} {}: {}, {}.\n", spec.name,
+                          made.has_changed ? "is ready" : "needs no change",
+                          spec.device.amount(made.vms), count_of(chips, spec.device.chip_noun())));
+  if (!spec.features.ray_version.empty()) {
+    session.console().note(
+        "Ray's workers take all the TPUs. For its dashboard and jobs, run "
+        "`kubectl port-forward --namespace=ray service/raycluster-head-svc 8265`.");
+  }
+  if (spec.is_super_slicing() && link.abilities.has_real_nodes) {
+    session.console().note(
+        "No workload is admitted until the slice controller runs, and xpk does not install it. "
+        "Apply slice/manifests.yaml from the branch slice-main of "
+        "github.com/AI-Hypercomputer/xpk.");
+  }
+  return ExitCode::success;
+}
+
+struct ClusterCreate {
+  Choice target;
+  cluster::Options options;
+  bool is_from_toolkit = false;
+
+  void bind(Flags& flags) {
+    bind_cluster(flags, target);
+    bind_hardware(flags, options);
+    bind_capacity(flags, options);
+    bind_gke(flags, options);
+    bind_storage(flags, options);
+    bind_queue(flags, options);
+    flags.add("--adapt-from-ct", is_from_toolkit,
+              "Make no cluster and no pools: prepare one that Cluster Toolkit made.");
+    bind_features(flags, options.features);
+    commands::bind(flags, options.provisioner);
+    bind_start(flags, target);
+  }
+
+  ExitCode run(Session& session) {
+    flow::Backend& backend = session.choose(target);
+    options.project_number = session.common().project_number;
+    options.provisioner = with_settings(session, options.provisioner);
+    if (is_from_toolkit) options.scope = cluster::Scope::toolkit;
+    if (!backend.abilities().has_real_nodes) options.scope = cluster::Scope::virtual_nodes;
+    return provision(session, backend,
+                     cluster::make_spec(session.problems(), backend.target().cluster, options,
+                                        session.environment()));
+  }
+};
+
+struct PathwaysClusterCreate : ClusterCreate {
+  PathwaysClusterCreate() { options.features.pathways = true; }
+};
+
+struct RayClusterCreate : ClusterCreate {
+  RayClusterCreate() { options.features.ray = true; }
+};
+
+struct ClusterAdapt {
+  Choice target;
+  cluster::Options options{.scope = cluster::Scope::adapt};
+
+  void bind(Flags& flags) {
+    commands::bind(flags, target);
+    bind_hardware(flags, options);
+    bind_capacity(flags, options);
+    bind_storage(flags, options);
+    bind_queue(flags, options);
+    bind_tensorboard(flags, options.features);
+  }
+
+  ExitCode run(Session& session) const {
+    Problems& problems = session.problems();
+    flow::Backend& backend = session.choose(target);
+    const cluster::Spec spec =
+        cluster::make_spec(problems, backend.target().cluster, options, session.environment());
+    if (!backend.abilities().has_controllers) {
+      problems.add("a local cluster needs no adapting",
+                   "Change it with `xpk cluster create --local`.");
+    } else if (!target.context.empty()) {
+      if (trim(target.cluster).empty() && !target.context.starts_with("gke_")) {
+        problems.add("--cluster is required",
+                     "It names the records that workload commands look for.");
+      }
+      if (spec.identity || !spec.addons.empty() || spec.autoprovisioning ||
+          spec.features.tensorboard) {
+        problems.add(
+            "--context cannot switch on identity, a driver, auto-provisioning or TensorBoard",
+            "Those need Google Cloud. Leave them out, or name the cluster by --project "
+            "and --zone.");
+      }
+    }
+    return provision(session, backend, spec);
+  }
+};
+
+}  // namespace
+
+void bind(Flags& flags, cluster::ProvisionerOptions& options) {
+  flags.cloud_section("Cluster Toolkit, for A3 Mega, A3 Ultra and A4");
+  flags
+      .add("--provisioner NAME", options.name,
+           "What makes the cluster. Else what made it, or gcloud.")
+      .choices = {"gcloud", "gcluster"};
+  flags.add("--cluster-state-gcs-bucket NAME", options.bucket,
+            "Where Terraform's state is kept. Implies gcluster. Else the setting of that name.");
+}
+
+cluster::ProvisionerOptions with_settings(Session& session, cluster::ProvisionerOptions options) {
+  options.configured_bucket = session.config().find("cluster-state-gcs-bucket").value_or("");
+  return options;
+}
+
+Commands cluster_create_commands() {
+  return {
+      {.name = "cluster create",
+       .summary = "Create a cluster, or change one to match the flags.",
+       .examples =
+           "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
+           "xpk cluster create --cluster gpus --device-type h200-141gb-8 --num-nodes 4 "
+           "--reservation my-reservation\n"
+           "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local\n"
+           "xpk cluster create --cluster demo --tpu-type v5p-16 --num-slices 2 --local --run",
+       .kind = Command::Kind::creates,
+       .declare = declare<ClusterCreate>},
+      {.name = "cluster create-pathways",
+       .summary = "Create a cluster with the CPU pool that Pathways workloads need.",
+       .examples =
+           "xpk cluster create-pathways --cluster demo --tpu-type v5p-128 --num-slices 2 --spot",
+       .kind = Command::Kind::creates,
+       .declare = declare<PathwaysClusterCreate>},
+      {.name = "cluster create-ray",
+       .summary = "Create a cluster with Ray running on all its TPU VMs.",
+       .examples =
+           "xpk cluster create-ray --cluster demo --tpu-type v6e-16 --spot --ray-version 2.46.0",
+       .kind = Command::Kind::creates,
+       .declare = declare<RayClusterCreate>},
+      {.name = "cluster adapt",
+       .summary = "Prepare a cluster that has its nodes already for xpk's workloads.",
+       .examples = "xpk cluster adapt --cluster theirs --tpu-type v6e-256 --num-slices 4",
+       .kind = Command::Kind::creates,
+       .declare = declare<ClusterAdapt>},
+  };
+}
+
+}  // namespace xpk::commands

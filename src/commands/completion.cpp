@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include "xpk/batch/names.hpp"
+#include "xpk/commands/commands.hpp"
+#include "xpk/storage/record.hpp"
+
+namespace xpk::commands {
+namespace {
+
+/// There are thousands, so while several families fit, they stand for theirs.
+Strings device_names(std::string_view start) {
+  const std::string typed = lower(start);
+  Strings stems;
+  for (const std::string& family : hardware::family_names(/*with_other_names=*/true)) {
+    const std::string stem = family + "-";
+    if (stem.starts_with(typed) || typed.starts_with(stem)) stems.push_back(stem);
+  }
+  if (stems.size() != 1) return stems;
+  const std::string family = stems.front().substr(0, stems.front().size() - 1);
+  Strings names;
+  for (const hardware::Device& device : hardware::devices_of(family)) {
+    // Of the names by topology, only those that have been started.
+    const std::string name = family + device.name.substr(device.family.size());
+    if (device.kind != hardware::Kind::tpu || device.name == device.device_type ||
+        typed.size() > stems.front().size())
+      names.push_back(name);
+  }
+  return names;
+}
+
+/// The names of a cluster's objects. None unless it answers before the user would give up.
+Strings names_of(const Strings& selection, const std::string& space,
+                 const backend::Chooser& chooser, Session& session) {
+  constexpr std::chrono::seconds patience{2};
+  const std::optional<kube::Context> cluster = chooser.known_context();
+  if (!cluster) return {};
+  Strings arguments = {"get", "--no-headers",
+                       "--namespace=" + (space.empty() ? kube::default_namespace : space)};
+  append(arguments, selection);
+  // Not through the executor, which would retry, keep a log and show progress.
+  const auto runner = process::make_system_runner(session.run().programs_environment());
+  runner->start({.argv = kube::kubectl(*cluster, arguments).argv, .time_limit = patience});
+  const auto finished = runner->wait(runner->now() + patience);
+  runner->stop_all();
+  Strings names;
+  if (!finished || !finished->result.succeeded()) return names;
+  for (const std::string_view row : lines(finished->result.out))
+    names.emplace_back(split(row, ' ').front());
+  return names;
+}
+
+}  // namespace
+
+Strings values_for(const Flag& flag, std::string_view start, std::span<const argv::Setting> typed,
+                   Session& session) {
+  const std::string& kind = flag.placeholder;
+  std::map<std::string, std::string> given;
+  for (const argv::Setting& setting : typed) given[setting.flag->name] = setting.value;
+  const auto chooser = [&] {
+    return backend::Chooser{
+        session.problems(),
+        {.cluster = given["--cluster"],
+         .context = given["--context"],
+         .project = given["--project"],
+         .zone = given["--zone"],
+         .is_local = given["--local"] == "true",
+         .is_kind = kind == "KIND_CLUSTER" || given["--kind-cluster"] == "true"},
+        session.environment(),
+        session.config().values()};
+  };
+  const auto objects = [&](const Strings& selection) {
+    return names_of(selection, given["--namespace"], chooser(), session);
+  };
+  if (kind == "DEVICE_TYPE") return device_names(start);
+  if (kind == "CLUSTER" || kind == "KIND_CLUSTER") return chooser().known_clusters();
+  if (kind == "WORKLOAD") return objects({kube::jobsets});
+  if (kind == "STORAGE") return objects({storage::records_resource});
+  if (kind == "JOB")
+    return objects(
+        {"jobs.batch", fmt::format("--selector={}={}", kube::label::profile, batch::profile)});
+  if (kind == "CONTEXT") {
+    Strings names;
+    for (const auto& [name, space] :
+         kube::Kubeconfig::read(kube::kubeconfig_files(session.environment())).namespaces)
+      names.push_back(name);
+    return names;
+  }
+  if (!has(kind, '|')) return flag.choices.empty() ? flag.suggestions : flag.choices;
+  const std::vector<std::string_view> words = split(kind, '|');
+  return {words.begin(), words.end()};
+}
+
+}  // namespace xpk::commands

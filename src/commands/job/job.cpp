@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include "xpk/base/checks.hpp"
+#include "xpk/commands/commands.hpp"
+#include "xpk/commands/results.hpp"
+#include "xpk/flow/jobs.hpp"
+
+namespace xpk::commands {
+namespace {
+
+void check_job_name(Problems& problems, const std::string& name) {
+  if (is_dns_label(name)) return;
+  problems.add(fmt::format("a job's name cannot be '{}'", name),
+               "Give one that `xpk job ls` shows.");
+}
+
+monitor::Subject job_on(const flow::Backend& backend, const std::string& name) {
+  return {.link = backend.assumed_link(),
+          .space = kube::default_namespace,
+          .name = name,
+          .is_job = true};
+}
+
+struct JobList {
+  Choice target;
+
+  void bind(Flags& flags) { commands::bind(flags, target); }
+
+  ExitCode run(Session& session) const {
+    const std::vector<batch::Job> jobs =
+        flow::list_jobs(session.run(), session.begin(target), kube::default_namespace);
+    Json items = Json::array();
+    for (const batch::Job& job : jobs) items.push_back(batch::json_of(job));
+    session.print(items, batch::table_of(jobs, wall_time()));
+    return ExitCode::success;
+  }
+};
+
+struct JobInfo {
+  std::string name;
+  Choice target;
+
+  void bind(Flags& flags) {
+    flags.section("Job");
+    flags.add("JOB", name, "The job.");
+    commands::bind(flags, target);
+  }
+
+  ExitCode run(Session& session) const {
+    check_job_name(session.problems(), name);
+    flow::Backend& backend = session.begin(target);
+    const batch::Info info = flow::describe_job(session.run(), backend, job_on(backend, name));
+    session.print(batch::as_json(info), batch::as_text(info));
+    return ExitCode::success;
+  }
+};
+
+struct JobLogs {
+  std::string name;
+  std::optional<std::string> tail;
+  Choice target;
+
+  void bind(Flags& flags) {
+    flags.section("Job");
+    flags.add("JOB", name, "The job.");
+    flags.add("--tail N", tail, "Only the last N lines of each task.");
+    commands::bind(flags, target);
+  }
+
+  ExitCode run(Session& session) const {
+    check_job_name(session.problems(), name);
+    std::optional<int> lines;
+    if (tail) lines = check_number(session.problems(), "--tail", *tail, {0});
+    flow::Backend& backend = session.begin(target);
+    LogPrinter printer(session, process::Stream::out);
+    flow::read_job_logs(session.run(), backend, job_on(backend, name), lines, printer.opener());
+    printer.finish();
+    return ExitCode::success;
+  }
+};
+
+struct JobCancel {
+  Strings names;
+  Choice target;
+
+  void bind(Flags& flags) {
+    flags.section("Jobs");
+    flags.add("JOB", names, "The jobs. If one does not exist, none is cancelled.");
+    commands::bind(flags, target);
+  }
+
+  ExitCode run(Session& session) const {
+    if (names.empty())
+      session.problems().add("no job is named", "Give its name. `xpk job ls` shows them.");
+    for (const std::string& name : names) check_job_name(session.problems(), name);
+    const Strings cancelled =
+        flow::cancel_jobs(session.run(), session.begin(target), kube::default_namespace, names);
+    session.print({{"cancelled", cancelled}},
+                  fmt::format("Cancelled {}: {}.\n", count_of(std::ssize(cancelled), "job"),
+                              some_of(cancelled)));
+    return ExitCode::success;
+  }
+};
+
+}  // namespace
+
+Commands job_commands() {
+  return {
+      {.name = "job ls",
+       .summary = "List the batch jobs of a cluster.",
+       .examples = "xpk job ls --cluster demo",
+       .kind = Command::Kind::reads,
+       .declare = declare<JobList>},
+      {.name = "job info",
+       .summary = "Show a batch job's script, mounts, pods and variables.",
+       .examples = "xpk job info xpk-def-app-profile-slurm-b7x2k --cluster demo",
+       .kind = Command::Kind::reads,
+       .declare = declare<JobInfo>},
+      {.name = "job logs",
+       .summary = "Print what the tasks of a batch job have written.",
+       .examples = "xpk job logs xpk-def-app-profile-slurm-b7x2k --cluster demo",
+       .kind = Command::Kind::reads,
+       .declare = declare<JobLogs>},
+      {.name = "job cancel",
+       .summary = "Delete batch jobs, with their pods and logs.",
+       .examples = "xpk job cancel xpk-def-app-profile-slurm-b7x2k --cluster demo",
+       .kind = Command::Kind::changes,
+       .declare = declare<JobCancel>},
+  };
+}
+
+}  // namespace xpk::commands

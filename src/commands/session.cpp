@@ -1,0 +1,72 @@
+#include "xpk/commands/session.hpp"
+
+#include "xpk/base/yaml.hpp"
+#include "xpk/plan/render.hpp"
+
+namespace xpk::commands {
+
+const Config& Session::config() {
+  if (!config_) {
+    config_ =
+        environment_.get("HOME").empty() ? Config() : Config::read(Config::path(environment_));
+  }
+  return *config_;
+}
+
+void Session::add_flag(const Flag& flag) {
+  given_flags_.push_back(flag.name);
+  if (flag.is_for_cloud && !has(cloud_flags_, flag.name)) cloud_flags_.push_back(flag.name);
+}
+
+flow::Run& Session::run() {
+  if (run_) return *run_;
+  return run_.emplace(
+      flow::RunOptions{.mode = common_.mode(),
+                       .agrees = common_.force || common_.quiet,
+                       .is_verbose = common_.verbose,
+                       .has_own_kubeconfig = common_.sandbox_kubeconfig,
+                       .programs_folder = config().find("custom-binaries-path").value_or(""),
+                       .arguments = arguments_},
+      environment_, console_, runner_);
+}
+
+backend::Chooser Session::chooser(Choice choice) {
+  choice.project = common_.project;
+  choice.zone = common_.zone;
+  return {problems_, std::move(choice), environment_, config().values()};
+}
+
+void Session::begin() {
+  common_.check(problems_);
+  problems_.raise(Fault::usage);
+  for (const std::string& note : problems_.notes()) console_.note(note);
+}
+
+flow::Backend& Session::begin(flow::Backend& backend) {
+  begin();
+  backend.open(run(), cloud_flags_);
+  return backend;
+}
+
+void Session::print(const Json& document, std::string_view text) {
+  if (run_) run_->conclude();
+  prints_text() ? terminal().out(text) : print_document(document);
+}
+
+void Session::show(const plan::Plan& plan) {
+  if (common_.output == "json") return print_document(plan::as_json(plan));
+  if (common_.output == "yaml") return terminal().out(to_yaml_stream(plan::stored_objects(plan)));
+  const std::string text = run().text_of(plan);
+  if (contains(text, "***"))
+    console_.note("*** stands for a secret. A plan in JSON or YAML has its value.");
+  terminal().out(text);
+}
+
+void Session::print_document(const Json& document) {
+  terminal().out(
+      common_.output == "yaml"
+          ? to_yaml(document)
+          : document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace xpk::commands

@@ -1,0 +1,139 @@
+#include "xpk/flow/logs.hpp"
+
+#include <fmt/format.h>
+
+#include "xpk/monitor/stored_logs.hpp"
+#include "xpk/workload/listing.hpp"
+
+namespace xpk::flow {
+namespace {
+
+class LogSearch {
+ public:
+  LogSearch(Run& run, const monitor::Subject& subject, const monitor::PodChoice& choice,
+            std::optional<int> tail, monitor::LogSink sink)
+      : run_(run),
+        subject_(subject),
+        tail_(tail),
+        sink_(std::move(sink)),
+        reader_(subject, choice, tail, sink_) {}
+
+  std::optional<Waited> pass_on(const std::optional<monitor::Status>& status, bool follows) {
+    if (!status) {
+      read_without_a_jobset();
+    } else if (status->jobset.is_rehearsal()) {
+      run_.note(subject_.name + " is a rehearsal. Nothing runs, so it has no log.");
+    } else if (follows && !kube::has_ended(status->summary().state)) {
+      const Waited waited = wait_for(run_, subject_, *status, {.logs = &reader_});
+      if (!reader_.is_wanted()) return std::nullopt;
+      if (!reader_.has_found_a_log() && kube::has_ended(waited.status.summary().state))
+        read_stored(*status);
+      return waited;
+    } else {
+      read(*status);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  void read(const monitor::Status& status) {
+    const std::vector<monitor::Pod> pods =
+        monitor::read_pods_with_logs(run_.executor(), subject_, status.jobset, reader_.choice());
+    reader_.read(run_.executor(), pods);
+    const std::int64_t absent = reader_.choice().count - std::ssize(pods);
+    if (reader_.has_found_a_log()) {
+      if (absent <= 0 || !kube::has_ended(status.summary().state)) return;
+      run_.note(fmt::format("{} of {} pods are gone. For one of those, pass --slice and --worker.",
+                            absent, reader_.choice().count));
+    } else if (has_yet_to_start(status, pods)) {
+      run_.note(
+          fmt::format("No log yet: workload {0} has not started. --follow waits for it, and "
+                      "`xpk workload describe {0}` says why.",
+                      subject_.name));
+    } else {
+      read_stored(status);
+    }
+  }
+
+  /// A workload leaves the cluster some hours after its end, and its log is all that remains.
+  void read_without_a_jobset() {
+    if (!subject_.link.abilities.pod_server.empty()) {
+      reader_.read(run_.executor(),
+                   monitor::read_pods_with_logs(run_.executor(), subject_, {}, reader_.choice()));
+      if (reader_.has_found_a_log())
+        return run_.note(subject_.name + " is gone, and this is the log that it left.");
+    }
+    std::optional<Error> unreadable;
+    try {
+      if (subject_.link.gke && pass_on_stored("") > 0) return;
+    } catch (const plan::StepError& error) {
+      unreadable = error;
+    }
+    Problems problems;
+    problems.add(
+        workload::no_such_workload(run_.executor(), subject_.link, subject_.space, subject_.name));
+    if (unreadable) problems.add(*unreadable);
+    problems.raise(Fault::failure);
+  }
+
+  static bool has_yet_to_start(const monitor::Status& status, std::span<const monitor::Pod> pods) {
+    using enum kube::WorkloadState;
+    const kube::WorkloadState state = status.summary().state;
+    if (state == running) return pods.empty() || !pods.back().has_ended();
+    return state == queued;
+  }
+
+  void read_stored(const monitor::Status& status) {
+    if (!subject_.link.abilities.has_real_nodes)
+      return run_.note("No such container has started, so there is no log.");
+    if (!subject_.link.gke) {
+      throw Error(Fault::failure, fmt::format("workload {} has no pods left", subject_.name),
+                  "Cloud Logging may have its log. Name the cluster with --cluster to look there.");
+    }
+    if (pass_on_stored(status.summary().created) > 0) return;
+    run_.note("No pod is left, and Cloud Logging has nothing of " + subject_.name + ".");
+  }
+
+  std::size_t pass_on_stored(const std::string& since) {
+    const int limit = tail_.value_or(monitor::stored_lines);
+    const plan::Outcome reply = run_.executor().read(
+        monitor::get_stored_logs(subject_, reader_.choice(), since, std::max(limit, 1)));
+    const std::size_t count = monitor::pass_on_stored_logs(
+        reply, limit == 0 ? [](auto /*lines*/) { return false; } : sink_);
+    if (count > 0) run_.note("The pods are gone, so this came from Cloud Logging.");
+    if (!tail_ && count == static_cast<std::size_t>(limit)) {
+      run_.note(fmt::format("These are the last {} lines. --tail gives more.", limit));
+    }
+    return count;
+  }
+
+  Run& run_;
+  const monitor::Subject& subject_;
+  std::optional<int> tail_;
+  monitor::LogSink sink_;
+  monitor::LogReader reader_;
+};
+
+}  // namespace
+
+std::optional<Waited> read_logs(Run& run, Backend& backend, const monitor::Subject& workload,
+                                const LogRequest& request, const OpenLog& open_log) {
+  monitor::PodChoice choice = request.pods;
+  run.conclude(monitor::outline_pods(
+      workload, choice,
+      monitor::LogReader(workload, choice, request.tail, {})
+          .outline("<POD>", choice.container_or_placeholder(), request.follows)));
+  const auto [subject, status] = look_up(run, backend, workload);
+  if (status) choice = choice.within(status->jobset);
+  if (request.follows && choice.count > monitor::LogReader::most_followed_pods) {
+    throw Error(Fault::failure,
+                fmt::format("--follow takes at most {} pods, and these are {}",
+                            monitor::LogReader::most_followed_pods, choice.count),
+                "Narrow --all with --slice or --worker, or leave --follow out.");
+  }
+
+  return LogSearch(run, subject, choice, request.tail, open_log(choice))
+      .pass_on(status, request.follows);
+}
+
+}  // namespace xpk::flow

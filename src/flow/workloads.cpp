@@ -1,0 +1,132 @@
+#include "xpk/flow/workloads.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "xpk/access/old_upstream.hpp"
+#include "xpk/flow/rehearsal.hpp"
+#include "xpk/monitor/control.hpp"
+#include "xpk/workload/delete.hpp"
+#include "xpk/workload/listing.hpp"
+
+namespace xpk::flow {
+namespace {
+
+using workload::Stored;
+
+Strings names_of(std::span<const Stored> jobsets) {
+  Strings names;
+  for (const Stored& jobset : jobsets) names.push_back(jobset.name);
+  return names;
+}
+
+plan::Plan plan_deletion(const access::Link& link, const std::string& space,
+                         std::span<const Stored> jobsets) {
+  plan::Plan release;
+  if (!link.abilities.runs_pods) add_release(release, link.context, space, names_of(jobsets), {});
+  return workload::plan_delete(link.context, space, jobsets).then(release);
+}
+
+/// Reads the JobSet and not Kueue's record of it, which may not have been written yet.
+std::vector<Stored> find_named(Run& run, const access::Link& link, const std::string& space,
+                               const std::string& name) {
+  const Json jobset = workload::jobset_of(
+      run.executor().read(workload::get_jobset(link.context, space, name)), link.cluster);
+  if (!jobset.is_null()) return {workload::summarise(jobset)};
+  // A PathwaysJob whose controller is gone has no JobSet.
+  if (!has(old_upstream::read_pathways_jobs(run.executor(), link.context, space), name)) return {};
+  return {{.name = name, .uid = "", .has_pathways_job = true}};
+}
+
+std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::string& space,
+                                 const workload::Filter& filter) {
+  const std::vector<kube::Workload> matches =
+      filter.apply(workload::read_workloads(run.executor(), link, space));
+  for (const kube::Workload& match : matches) {
+    if (match.owner_kind == "JobSet") continue;
+    run.note(match.name + " is left alone: it is not a JobSet.");
+  }
+  std::vector<Stored> found = workload::jobsets_of(matches);
+  if (found.empty()) return found;
+  const Strings owners = old_upstream::read_pathways_jobs(run.executor(), link.context, space);
+  for (Stored& jobset : found) jobset.has_pathways_job = has(owners, jobset.name);
+  return found;
+}
+
+}  // namespace
+
+std::pair<access::Link, std::vector<kube::Workload>> list_workloads(
+    Run& run, Backend& backend, const std::string& space, const workload::Filter& filter) {
+  return backend.read(run, plan::Plan({kube::first_page_of_workloads(backend.context(), space)}),
+                      [&](const access::Link& trial) {
+                        return filter.apply(workload::read_workloads(run.executor(), trial, space));
+                      });
+}
+
+Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
+                         const workload::Filter& filter) {
+  const std::optional<std::string>& name = filter.name();
+  const auto select = [&](const access::Link& trial) {
+    return filter.is_only_a_name() ? find_named(run, trial, space, *name)
+                                   : find_matches(run, trial, space, filter);
+  };
+  const std::vector<Stored> assumed = {
+      {.name = name.value_or("<WORKLOAD>"), .uid = "<UID>", .record = "<RECORD>"}};
+  auto [link, jobsets] =
+      backend.observe(run, assumed, select,
+                      plan::Plan({name ? workload::get_jobset(backend.context(), space, *name)
+                                       : kube::first_page_of_workloads(backend.context(), space)}));
+  if (filter.is_only_a_name() && jobsets.empty())
+    throw workload::no_such_workload(run.executor(), link, space, *name);
+
+  // While the question stood, a queued job may have started or a name been used again.
+  const auto spare_the_changed = [&] {
+    std::set<std::string> still_matching;
+    for (const Stored& jobset : select(link)) still_matching.insert(jobset.uid);
+    std::erase_if(jobsets, [&](const Stored& old) { return !still_matching.contains(old.uid); });
+    return plan_deletion(link, space, jobsets);
+  };
+  plan::Plan plan = plan_deletion(link, space, jobsets);
+  const std::string question = fmt::format("Delete {} of cluster {}?",
+                                           count_of(std::ssize(jobsets), "workload"), link.cluster);
+  if (!name && !run.confirm(plan, question, spare_the_changed)) return {};
+  run.execute(plan);
+  return names_of(jobsets);
+}
+
+monitor::Description describe_workload(Run& run, Backend& backend, const monitor::Subject& workload,
+                                       monitor::Rivals rivals) {
+  const auto [subject, status] = find(run, backend, workload);
+  run.conclude(monitor::outline_evidence(subject));
+  return monitor::describe(monitor::read_evidence(run.executor(), subject, *status, rivals));
+}
+
+bool set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active) {
+  const Json record = {{"metadata", {{"name", "<RECORD>"}}}, {"spec", {{"active", !active}}}};
+  auto [subject, status] = find(run, backend, workload, {.jobset = {}, .record = record});
+  if (status->awaits_its_record()) {
+    run.executor().attempt(plan::Plan({monitor::await_record(subject, *status)}),
+                           plan::Progress::Style::quiet);
+    status = monitor::read_status(run.executor(), subject).value_or(*status);
+  }
+  const plan::Plan plan = monitor::plan_switch(subject, *status, active);
+  run.execute(plan);
+  return !plan.empty();
+}
+
+int exec_in_workload(Run& run, Backend& backend, const monitor::Subject& workload,
+                     const monitor::PodChoice& pod, const Strings& command, bool on_a_terminal) {
+  run.conclude(monitor::outline_pods(
+      workload, pod,
+      monitor::exec(workload, "<POD>", pod.container_or_placeholder(), command, on_a_terminal)));
+  const auto [subject, status] = find(run, backend, workload);
+  const monitor::PodChoice choice = pod.within(status->jobset);
+  const std::vector<kube::Pod> pods =
+      monitor::read_pods(run.executor(), subject, status->jobset, choice);
+  return run.executor().hand_over(monitor::exec(subject,
+                                                monitor::running_pod(*status, pods, choice).name,
+                                                choice.container, command, on_a_terminal));
+}
+
+}  // namespace xpk::flow
