@@ -3,6 +3,11 @@
 set(completion ${PROJECT_SOURCE_DIR}/data/completion)
 set(share ${CMAKE_INSTALL_DATAROOTDIR})
 
+# The default target leaves the manual out. `all_packages` has built it, and runs inside a build.
+install(CODE "if(NOT DEFINED ENV{XPK_HAS_MANUAL})
+  execute_process(COMMAND \"${CMAKE_COMMAND}\" --build \"${PROJECT_BINARY_DIR}\" --target manual_files
+                  COMMAND_ERROR_IS_FATAL ANY)
+endif()")
 install(TARGETS xpk)
 install(FILES ${completion}/xpk.bash DESTINATION ${share}/bash-completion/completions RENAME xpk)
 install(FILES ${completion}/xpk.zsh DESTINATION ${share}/zsh/site-functions RENAME _xpk)
@@ -29,7 +34,8 @@ include(CPack)
 
 add_custom_target(all_packages
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${packages}
-  COMMAND ${CMAKE_CPACK_COMMAND} --config ${PROJECT_BINARY_DIR}/CPackConfig.cmake
+  COMMAND ${CMAKE_COMMAND} -E env XPK_HAS_MANUAL=yes
+          ${CMAKE_CPACK_COMMAND} --config ${PROJECT_BINARY_DIR}/CPackConfig.cmake
   COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/make_wheel.py ${packages}/${stem}.tar.gz
           ${PROJECT_DESCRIPTION}
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${packages}/_CPack_Packages

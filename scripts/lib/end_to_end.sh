@@ -14,7 +14,6 @@ run_end_to_end_tests() {
     python3-pexpect python3-pytest python3-pytest-xdist python3-venv python3-yaml zsh
   provide_lab
   provide_jax || say "Could not get JAX"
-  say "End-to-end tests"
   # The python3 on PATH need not be the one that has Debian's packages. Much of a test is waiting.
   XPK_BINARY=$1 XPK_JAX=$jax /usr/bin/python3 -m pytest "$end_to_end_tests" \
     --numprocesses="$(($(nproc) + 1))" --maxprocesses=6 --dist=loadfile "${@:2}"

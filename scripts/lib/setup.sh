@@ -14,6 +14,14 @@ test_libraries=(libgmock-dev libgtest-dev)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
+# stage NAME COMMAND...: runs it and says how long it took, also in the file XPK_STAGE_TIMES if set.
+stage() {
+  local start=$SECONDS
+  say "$1"
+  "${@:2}"
+  printf '%5d s  %s\n' $((SECONDS - start)) "$1" | tee -a "${XPK_STAGE_TIMES:-/dev/null}" >&2
+}
+
 have() { command -v "$1" >/dev/null; }
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }

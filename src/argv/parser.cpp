@@ -1,5 +1,5 @@
-// The one file that includes CLI11. It matches choices, converts values and stores them. It is
-// given only plain pairs of a name and a value: left to itself it would take the `--dry-run` of
+// The one file that includes CLI11. It matches choices, converts values and stores them. It does
+// not read the line: it would take the `--dry-run` of
 // `--command= --dry-run` as the command, split `[a,b]` in two, and know no prefixes.
 
 #include <CLI/CLI.hpp>
@@ -10,18 +10,14 @@
 namespace xpk::argv {
 namespace {
 
-std::string option_name(const Flag& flag) {
-  return flag.is_operand() ? "--operand-" + flag.name : flag.name;
-}
-
 template <typename Value>
-CLI::Option* bind_target(CLI::App& app, const Flag& flag, Value* target) {
+CLI::Option* bind_target(CLI::App& app, Value* target) {
   // Bound directly, an optional would take an empty value for none.
   if constexpr (std::is_same_v<Value, std::optional<std::string>>) {
     return app.add_option_function<std::string>(
-        option_name(flag), [target](const std::string& value) { *target = value; });
+        "--value", [target](const std::string& value) { *target = value; });
   } else {
-    return app.add_option(option_name(flag), *target);
+    return app.add_option("--value", *target);
   }
 }
 
@@ -37,19 +33,17 @@ std::optional<std::string> check_choice(Problems& problems, std::string_view sou
 }
 
 void store(const Flags& flags, std::span<const Setting> settings) {
-  CLI::App app;
   for (const Flag& flag : flags.all()) {
-    if (std::ranges::find(settings, &flag, &Setting::flag) == settings.end()) continue;
-    std::visit([&](auto* target) { return bind_target(app, flag, target); }, flag.target)
-        ->allow_extra_args(false)
-        ->multi_option_policy(flag.is_list() ? CLI::MultiOptionPolicy::TakeAll
-                                             : CLI::MultiOptionPolicy::TakeLast);
+    if (std::ranges::count(settings, &flag, &Setting::flag) == 0) continue;
+    CLI::App app;
+    CLI::Option* option = std::visit([&](auto* to) { return bind_target(app, to); }, flag.target);
+    option->allow_extra_args(false);
+    flag.is_list() ? option->take_all() : option->take_last();
+    for (const Setting& setting : settings) {
+      if (setting.flag == &flag) option->add_result(setting.value);
+    }
+    option->run_callback();
   }
-  Strings words;
-  for (const Setting& setting : settings)
-    append(words, {option_name(*setting.flag), setting.value});
-  std::ranges::reverse(words);  // CLI11 reads from the back.
-  app.parse(words);
 }
 
 }  // namespace xpk::argv

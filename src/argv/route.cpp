@@ -32,22 +32,6 @@ std::string take_at(Strings& words, std::size_t index) {
   return word;
 }
 
-/// Takes a group's verb out of the arguments. The common flags may come before it.
-std::optional<std::string> take_verb(const Menu& menu, Strings& arguments) {
-  const Command any = {"", "", "", Command::Kind::changes, [](Flags&) { return Action(); }};
-  const std::size_t count = count_leading_flags(menu.declare(any).flags, arguments);
-  if (asks_for_help(std::span(arguments).subspan(count))) return std::nullopt;
-  return take_at(arguments, count);
-}
-
-/// Of a command that has the name of its group, as `shell` does. Takes the verb out, if there is
-/// one.
-std::optional<std::string> take_optional_verb(const Flags& flags, Strings& arguments) {
-  const std::size_t count = count_leading_flags(flags, arguments);
-  if (count == arguments.size() || arguments[count].starts_with('-')) return std::nullopt;
-  return take_at(arguments, count);
-}
-
 }  // namespace
 
 Route Route::take_from(Strings& arguments, const Menu& menu) {
@@ -56,13 +40,16 @@ Route Route::take_from(Strings& arguments, const Menu& menu) {
   const auto group = std::ranges::find(menu.groups, name, &Group::name);
   if (group == menu.groups.end()) throw unknown_command(name, menu);
   const std::vector<Command>& commands = group->commands;
-  if (commands.front().name != name) {
-    const std::optional<std::string> verb = take_verb(menu, arguments);
-    if (!verb) return {.group = &*group};
-    name += " " + *verb;
-  } else if (commands.size() > 1) {
-    if (const auto verb = take_optional_verb(menu.declare(commands.front()).flags, arguments))
-      name += " " + *verb;
+  const bool needs_a_verb = commands.front().name != name;  // `shell` does not.
+  if (needs_a_verb || commands.size() > 1) {
+    // The common flags may come before the verb, and so may those of a command that needs none.
+    const Command any = {"", "", "", {Handler::Kind::changes, [](Flags&) { return Action(); }}};
+    const std::size_t verb =
+        count_leading_flags(menu.declare(needs_a_verb ? any : commands.front()).flags, arguments);
+    if (needs_a_verb && asks_for_help(std::span(arguments).subspan(verb)))
+      return {.group = &*group};
+    if (needs_a_verb || (verb < arguments.size() && !arguments[verb].starts_with('-')))
+      name += " " + take_at(arguments, verb);
   }
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end()) throw unknown_command(name, menu);

@@ -45,16 +45,6 @@ Accelerators share_of_a_task(Problems& problems, const Spec& spec, const State& 
   return asked;
 }
 
-/// Of all the tasks that run at once, by resource.
-std::map<std::string, double> needs_of(const Spec& spec, const Accelerators& share) {
-  std::map<std::string, double> needs(share.counts.begin(), share.counts.end());
-  needs["cpu"] = static_cast<double>(spec.demand.millicpus) / 1000;
-  needs["memory"] = static_cast<double>(spec.demand.memory_kib) * 1024;
-  for (auto& [resource, amount] : needs)
-    amount = amount * spec.layout.tasks_per_pod * spec.layout.pods_at_once;
-  return needs;
-}
-
 void check_job_queue(Problems& problems, const Spec& spec, const State& state,
                      const std::string& cluster) {
   if (state.lacks_kueue) {
@@ -116,10 +106,10 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
   const Accelerators share = share_of_a_task(problems, spec, state, link.cluster);
   check_job_queue(problems, spec, state, link.cluster);
   problems.raise(Fault::failure);
-  if (state.queue) queueing::check_quota(problems, needs_of(spec, share), *state.queue);
 
   storage::Mounting mounting = storage::plan_mounting(state.needs, state.stock, link);
   Objects objects = make_objects(spec, share, state, mounting.mounts);
+  if (state.queue) queueing::check_quota(problems, objects.job, *state.queue);
   if (!link.abilities.runs_pods) {
     objects.job["metadata"]["annotations"][kube::rehearsal_annotation] =
         "its rehearsal has not ended";

@@ -11,7 +11,6 @@
 #include "xpk/cluster/gke/control_plane.hpp"
 #include "xpk/cluster/gke/upgrades.hpp"
 #include "xpk/cluster/gke/versions.hpp"
-#include "xpk/cluster/kubernetes/basics.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/kubernetes/coredns.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"

@@ -13,14 +13,9 @@ void CommonOptions::check(Problems& problems) const {
                "A dry run reads nothing, and a preview reads the cluster. Pass only one.");
 }
 
-void CommonOptions::refuse_if_real(Problems& problems, std::string message,
-                                   std::string hint) const {
-  if (mode() == flow::Mode::real) problems.add(std::move(message), std::move(hint));
-}
-
 argv::Declaration declare_flags(const Command& command, CommonOptions& common) {
   Flags flags;
-  argv::Action action = command.declare(flags);
+  argv::Action action = command.handler.declare(flags);
   flags.cloud_section("Cluster");
   flags.add("--project ID", common.project,
             "The Google Cloud project. Else XPK_PROJECT, the setting project-id or gcloud's.");
@@ -33,7 +28,7 @@ argv::Declaration declare_flags(const Command& command, CommonOptions& common) {
     flag.is_per_run = true;
     return flag;
   };
-  if (command.kind == Command::Kind::creates) {
+  if (command.handler.kind == argv::Handler::Kind::creates) {
     per_run("--file FILE", common.spec_file,
             "Read options from this YAML spec. Flags override it, and --no-NAME undoes a switch.");
     per_run("--print-spec", common.prints_spec,
@@ -41,7 +36,7 @@ argv::Declaration declare_flags(const Command& command, CommonOptions& common) {
   }
   per_run("--dry-run", common.dry_run, "Print the plan. Start no program and change nothing.")
       .is_negatable = true;
-  if (command.kind != Command::Kind::reads) {
+  if (command.handler.kind != argv::Handler::Kind::reads) {
     per_run("--preview", common.preview, "Look at what exists, and print what would change.");
     per_run("--force", common.force, "Agree to every question.");
   }
@@ -101,6 +96,16 @@ void bind(Flags& flags, access::CapacityOptions& options) {
   flags.add("--reservation LIST", options.reservation,
             "Use these reservations, blocks or sub-blocks, separated by commas.");
   flags.exclusive({"--on-demand", "--spot", "--flex", "--reservation"});
+}
+
+void bind(Flags& flags, cluster::ProvisionerOptions& options) {
+  flags.cloud_section("Cluster Toolkit, for A3 Mega, A3 Ultra and A4");
+  flags
+      .add("--provisioner NAME", options.name,
+           "What makes the cluster. Else what made it, or gcloud.")
+      .choices = {"gcloud", "gcluster"};
+  flags.add("--cluster-state-gcs-bucket NAME", options.bucket,
+            "Where Terraform's state is kept. Implies gcluster. Else the setting of that name.");
 }
 
 void bind_namespace(Flags& flags, std::string& space) {

@@ -78,7 +78,6 @@ Verdict Verdict::of(const flow::Waited& waited) {
 
 ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, const Strings& labels,
                           Json receipt) {
-  const bool is_placed = rehearsal.placed() == rehearsal.pods();
   std::string text = rehearsal.verdict() + "\n";
   Json slices = Json::array();
   for (const flow::Rehearsal::Slice& slice : rehearsal.slices) {
@@ -95,14 +94,14 @@ ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, co
   }
   if (!rehearsal.holders.empty())
     text += "Node pools in use: " + one_line(some_of(rehearsal.holders)) + "\n";
-  if (!is_placed)
+  if (!rehearsal.is_placed())
     text += "It holds no nodes now. On GKE it would wait until there is room for all of it.\n";
   receipt.update({{"state", kube::name_of(kube::WorkloadState::rehearsed)},
-                  {"placed", rehearsal.placed()},
+                  {"placed", rehearsal.placed},
                   {"placements", slices},
                   {"reasons", reasons}});
   session.print(receipt, text);
-  return is_placed ? ExitCode::success : ExitCode::failure;
+  return rehearsal.is_placed() ? ExitCode::success : ExitCode::failure;
 }
 
 }  // namespace xpk::commands

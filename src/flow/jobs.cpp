@@ -101,8 +101,7 @@ std::vector<batch::Job> list_jobs(Run& run, Backend& backend, const std::string&
 
 batch::Info describe_job(Run& run, Backend& backend, const monitor::Subject& job) {
   const auto read = [&](const access::Link& trial) {
-    return batch::read_info(run.executor(),
-                            {.link = trial, .space = job.space, .name = job.name, .is_job = true});
+    return batch::read_info(run.executor(), {trial, job.space, job.name, job.is_job});
   };
   return backend.read(run, batch::outline_info(job), read).second;
 }

@@ -9,6 +9,7 @@
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/demand.hpp"
 #include "xpk/workload/jobsets.hpp"
 
 namespace xpk::flow {
@@ -41,7 +42,10 @@ class Watcher {
         pod_query_(std::move(pod_query)),
         core_("/api/v1/namespaces/" + text_at(jobs.at(0), "/metadata/namespace")),
         job_uids_(std::move(job_uids)) {
-    for (const Json& job : jobs) unplaced_.slices.push_back({.pods = agent::pods_at_once(job)});
+    for (const Json& job : jobs) {
+      unplaced_.slices.push_back({.pods = queueing::pods_at_once(job)});
+      unplaced_.pods += unplaced_.slices.back().pods;
+    }
   }
 
   Rehearsal await_verdict() {
@@ -53,24 +57,24 @@ class Watcher {
     process::Time changed = start;
     while (true) {
       Rehearsal rehearsal = look();
-      if (rehearsal.placed() >= rehearsal.pods()) return rehearsal;
+      if (rehearsal.is_placed()) return rehearsal;
       std::int64_t refused = 0;
       for (const auto& [reason, count] : rehearsal.reasons) {
         const bool may_pass =
             contains(reason, "unbound immediate") && executor_.now() - start < time_to_bind;
         if (!may_pass) refused += count;
       }
-      if (const std::pair now(rehearsal.placed(), refused); std::exchange(last, now) != now)
+      if (const std::pair now(rehearsal.placed, refused); std::exchange(last, now) != now)
         changed = executor_.now();
       if (executor_.now() - changed > time_to_settle) {
-        if (rehearsal.placed() + refused >= rehearsal.pods() || add_creation_errors(rehearsal))
+        if (rehearsal.placed + refused >= rehearsal.pods || add_creation_errors(rehearsal))
           return rehearsal;
       }
       if (executor_.now() - changed > patience) {
         ++rehearsal.reasons["the scheduler has not answered for a minute"];
         return rehearsal;
       }
-      executor_.pause(100ms + 1ms * rehearsal.pods() / 2);
+      executor_.pause(100ms + 1ms * rehearsal.pods / 2);
     }
   }
 
@@ -89,6 +93,7 @@ class Watcher {
       } else if (pod.job_number < std::ssize(rehearsal.slices)) {
         Rehearsal::Slice& slice = rehearsal.slices[pod.job_number];
         ++slice.placed;
+        ++rehearsal.placed;
         const std::string pool = pod.node.substr(0, pod.node.rfind('-'));  // Nodes are POOL-INDEX.
         if (!has(slice.pools, pool)) slice.pools.push_back(pool);
       }
@@ -117,8 +122,7 @@ class Watcher {
             messages.insert(text_at(event, "/message"));
         });
     if (!messages.empty())
-      rehearsal.reasons[*messages.begin()] =
-          static_cast<int>(rehearsal.pods() - rehearsal.placed());
+      rehearsal.reasons[*messages.begin()] = static_cast<int>(rehearsal.pods - rehearsal.placed);
     return !messages.empty();
   }
 
@@ -130,40 +134,29 @@ class Watcher {
   Rehearsal unplaced_;
 };
 
-Strings holders_of_pools(plan::Executor& executor, const kube::Context& context) {
-  Strings holders;
-  for (const auto& [pool, tenants] :
-       cluster::Occupancy::observe(executor, context).tenants_by_pool()) {
-    holders.push_back(
-        fmt::format("{} ({})", pool, some_of(Strings(tenants.begin(), tenants.end()), 3)));
-  }
-  return holders;
+/// Stores the verdict with `record`. One that has failed then gives up its nodes with `release`.
+Rehearsal conclude(plan::Executor& executor, const kube::Context& context, Rehearsal rehearsal,
+                   plan::Run record, const plan::Plan& release) {
+  plan::Plan ending({{.title = "Record the result", .action = std::move(record)}});
+  executor.run(rehearsal.is_placed() ? ending : ending.then(release), plan::Progress::Style::quiet);
+  if (rehearsal.is_placed()) return rehearsal;
+  for (const auto& [pool, names] : cluster::Occupancy::observe(executor, context).tenants_by_pool())
+    rehearsal.holders.push_back(pool + " (" + some_of(Strings(names.begin(), names.end()), 3) +
+                                ")");
+  return rehearsal;
 }
 
 plan::Step await_free_nodes(const kube::Context& context, const std::string& space,
-                            const std::string& query, plan::StepIds after) {
+                            const std::string& query) {
   const std::string pods = fmt::format("/api/v1/namespaces/{}/pods?limit=1&{}", space, query);
   return {.title = "Wait until the nodes are free",
           .action = plan::Wait{.probe = kube::kubectl(context, {"get", "--raw=" + pods}),
                                .busy_words = {R"("uid")"},
                                .deadline = 5min,
-                               .interval = 0s},
-          .after = std::move(after)};
+                               .interval = 0s}};
 }
 
 }  // namespace
-
-std::int64_t Rehearsal::pods() const {
-  std::int64_t sum = 0;
-  for (const Slice& slice : slices) sum += slice.pods;
-  return sum;
-}
-
-std::int64_t Rehearsal::placed() const {
-  std::int64_t sum = 0;
-  for (const Slice& slice : slices) sum += slice.placed;
-  return sum;
-}
 
 plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset) {
   plan::Run run = kube::kubectl(
@@ -185,44 +178,30 @@ Rehearsal rehearse(plan::Executor& executor, const kube::Context& context, const
       executor.run(plan_rehearsal(context, jobset), plan::Progress::Style::quiet).front();
   Strings job_uids;
   for (const std::string_view line : lines(created.out)) job_uids.emplace_back(line);
-  Rehearsal rehearsal =
+  const Rehearsal rehearsal =
       Watcher(executor, context, agent::jobs_of(jobset), selecting({name}), job_uids)
           .await_verdict();
-
-  plan::Plan ending;
-  ending.add(
-      {.title = "Record the result",
-       .action = kube::kubectl(
-           context, {"annotate", kube::jobsets, name, "--namespace=" + space, "--overwrite",
-                     fmt::format("{}={}", kube::rehearsal_annotation, rehearsal.verdict())})});
-  const bool has_failed = rehearsal.placed() < rehearsal.pods();
-  if (has_failed) add_release(ending, context, space, {name}, {});
-  executor.run(ending, plan::Progress::Style::quiet);
-  if (has_failed) rehearsal.holders = holders_of_pools(executor, context);
-  return rehearsal;
+  const std::string note = fmt::format("{}={}", kube::rehearsal_annotation, rehearsal.verdict());
+  return conclude(executor, context, rehearsal,
+                  kube::kubectl(context, {"annotate", kube::jobsets, name, "--namespace=" + space,
+                                          "--overwrite", note}),
+                  plan_release(context, space, {name}));
 }
 
 Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, const Json& job) {
   const std::string name = kube::name_of(job);
   const std::string space = kube::space_of(job);
   const std::string query = "labelSelector=job-name%3D" + name;
-  Rehearsal rehearsal =
+  const Rehearsal rehearsal =
       Watcher(executor, context, std::vector<Json>(1, job), query, {kube::uid_of(job)})
           .await_verdict();
-
-  const bool has_failed = rehearsal.placed() < rehearsal.pods();
   Json patch;
   patch["metadata"]["annotations"][kube::rehearsal_annotation] = rehearsal.verdict();
-  patch["spec"]["suspend"] = has_failed;  // Its controller then deletes the pods.
-  plan::Plan ending;
-  const plan::StepId recorded = ending.add(
-      {.title = "Record the result",
-       .action = kube::kubectl(context, {"patch", "jobs.batch/" + name, "--namespace=" + space,
-                                         "--type=merge", "--patch=" + patch.dump()})});
-  if (has_failed) ending.add(await_free_nodes(context, space, query, {recorded}));
-  executor.run(ending, plan::Progress::Style::quiet);
-  if (has_failed) rehearsal.holders = holders_of_pools(executor, context);
-  return rehearsal;
+  patch["spec"]["suspend"] = !rehearsal.is_placed();  // Its controller then deletes the pods.
+  return conclude(executor, context, rehearsal,
+                  kube::kubectl(context, {"patch", "jobs.batch/" + name, "--namespace=" + space,
+                                          "--type=merge", "--patch=" + patch.dump()}),
+                  plan::Plan({await_free_nodes(context, space, query)}));
 }
 
 Strings read_rehearsals(plan::Executor& executor, const kube::Context& context) {
@@ -239,19 +218,19 @@ Strings read_rehearsals(plan::Executor& executor, const kube::Context& context) 
   return {names.begin(), names.end()};
 }
 
-plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,
-                          const Strings& names, plan::StepIds after) {
+plan::Plan plan_release(const kube::Context& context, const std::string& space,
+                        const Strings& names) {
   constexpr std::size_t per_call = 250;
+  plan::Plan plan;
   for (auto first = names.begin(); first != names.end();) {
     const auto last = first + std::min<std::ptrdiff_t>(per_call, names.end() - first);
     const std::string query = selecting({std::exchange(first, last), last});
     const std::string jobs = kube::jobs_path(space) + "?propagationPolicy=Background&" + query;
-    after = {plan.add({.title = "Delete the rehearsal's Jobs",
-                       .action = kube::kubectl(context, {"delete", "--raw=" + jobs}),
-                       .after = after})};
-    after = {plan.add(await_free_nodes(context, space, query, after))};
+    plan.then(plan::Plan({{.title = "Delete the rehearsal's Jobs",
+                           .action = kube::kubectl(context, {"delete", "--raw=" + jobs})}}));
+    plan.then(plan::Plan({await_free_nodes(context, space, query)}));
   }
-  return after;
+  return plan;
 }
 
 }  // namespace xpk::flow

@@ -4,7 +4,7 @@
 
 #include "xpk/gcloud/call.hpp"
 #include "xpk/gcloud/version.hpp"
-#include "xpk/kube/kuberc.hpp"
+#include "xpk/kube/kubeconfig.hpp"
 #include "xpk/plan/render.hpp"
 
 namespace xpk::flow {

@@ -23,9 +23,9 @@ Strings names_of(std::span<const Stored> jobsets) {
 
 plan::Plan plan_deletion(const access::Link& link, const std::string& space,
                          std::span<const Stored> jobsets) {
-  plan::Plan release;
-  if (!link.abilities.runs_pods) add_release(release, link.context, space, names_of(jobsets), {});
-  return workload::plan_delete(link.context, space, jobsets).then(release);
+  plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
+  if (!link.abilities.runs_pods) plan.then(plan_release(link.context, space, names_of(jobsets)));
+  return plan;
 }
 
 /// Reads the JobSet and not Kueue's record of it, which may not have been written yet.

@@ -1,6 +1,5 @@
 #include "xpk/hardware/device.hpp"
 
-#include <functional>
 #include <numeric>
 
 #include <fmt/format.h>

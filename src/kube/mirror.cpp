@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "xpk/kube/objects.hpp"
-#include "xpk/plan/retry.hpp"
 
 namespace xpk::kube {
 

@@ -15,10 +15,6 @@ namespace {
 
 const Json no_object;
 
-std::optional<double> quantity_of(const Json& value) {
-  return parse_quantity(value.is_string() ? value.get<std::string>() : value.dump());
-}
-
 }  // namespace
 
 Json object(const std::string& api_version, const std::string& kind, const std::string& name,
@@ -90,8 +86,9 @@ bool is_satisfied_by(const Json& wanted, const Json& live) {
     const auto& [key, value] = field;
     const Json& other = live.contains(key) ? live[key] : no_object;
     // Kueue rewrites a quota of 2000 as "2k".
-    return key == "nominalQuota" ? quantity_of(value) == quantity_of(other)
-                                 : is_satisfied_by(value, other);
+    return key == "nominalQuota"
+               ? parse_quantity(quantity_text(value)) == parse_quantity(quantity_text(other))
+               : is_satisfied_by(value, other);
   });
 }
 

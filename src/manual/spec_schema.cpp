@@ -48,7 +48,7 @@ std::string schema_of(const argv::Command& command) {
 std::string spec_schema() {
   Strings commands;
   for (const argv::Command& command : commands::all_commands()) {
-    if (command.kind == argv::Command::Kind::creates && command.takes_specs_of.empty())
+    if (command.handler.kind == argv::Handler::Kind::creates && command.takes_specs_of.empty())
       commands.push_back(schema_of(command));
   }
   return fmt::format(

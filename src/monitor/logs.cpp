@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/plan/retry.hpp"
-
 namespace xpk::monitor {
 namespace {
 

@@ -7,6 +7,7 @@
 #include "xpk/base/quantity.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::monitor {
 namespace {
@@ -80,30 +81,12 @@ constexpr auto pending_rules = std::to_array<PendingRule>({
     {"is stopped", &queue_inactive},
 });
 
-void add_amounts(Amounts& total, const Json& quantities, double times = 1) {
-  if (!quantities.is_object()) return;
-  for (const auto& [resource, quantity] : quantities.items()) {
-    total[resource] += parse_quantity(kube::quantity_text(quantity)).value_or(0) * times;
-  }
-}
-
-Amounts needs_of(const Json& pod_set) {
-  Amounts needs;
-  for (const Json& container : at(pod_set, "/template/spec/containers")) {
-    Json asked = at(container, "/resources/limits");  // They stand in for missing requests.
-    if (const Json& requests = at(container, "/resources/requests"); requests.is_object()) {
-      asked.merge_patch(requests);
-    }
-    add_amounts(needs, asked, static_cast<double>(number_at(pod_set, "/count")));
-  }
-  return needs;
-}
-
 /// Fills in the needs and the quotas. Each pod set has to fit within one flavor.
 bool exceeds_quota(const Json& record, const queueing::Queue* cluster_queue, Queueing& queueing) {
   bool exceeds = false;
   for (const Json& pod_set : at(record, "/spec/podSets")) {
-    for (const auto& [resource, amount] : needs_of(pod_set)) {
+    for (const auto& [resource, thousandths] : queueing::requests_of(pod_set)) {
+      const double amount = thousandths / 1000;
       queueing.needs[resource] += amount;
       if (cluster_queue == nullptr || cluster_queue->can_borrow) continue;
       for (const queueing::Quota& quota : cluster_queue->quotas) {
@@ -185,7 +168,8 @@ Rival Rival::parse(const Json& record) {
   if (kube::condition_holds(record, "Finished")) return rival;
   rival.holds_in = text_at(record, "/status/admission/clusterQueue");
   for (const Json& assignment : at(record, "/status/admission/podSetAssignments")) {
-    add_amounts(rival.holds, at(assignment, "/resourceUsage"));
+    for (const auto& [resource, quantity] : at(assignment, "/resourceUsage").items())
+      rival.holds[resource] += queueing::amount_of(quantity) / 1000;
   }
   return rival;
 }

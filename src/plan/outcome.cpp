@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/plan/run_log.hpp"
 #include "xpk/plan/secrets.hpp"
 
 namespace xpk::plan {

@@ -68,7 +68,10 @@ void Chain::add(std::string title, Action action, Effect effect, std::string los
 }
 
 bool Plan::loses_more_than(const Strings& agreed) const {
-  return std::ranges::any_of(losses(), [&](const std::string& loss) { return !has(agreed, loss); });
+  const std::string before = join(agreed, "\n");
+  const std::string now = join(losses(), "\n");
+  return std::ranges::any_of(lines(now),
+                             [shown = lines(before)](auto line) { return !has(shown, line); });
 }
 
 }  // namespace xpk::plan

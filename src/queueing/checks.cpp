@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "xpk/base/quantity.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::queueing {
 
@@ -25,14 +25,13 @@ void check_existence(Problems& problems, const QueueRef& queue, const Strings& p
           shell_join(words), shell_join(kube::apply(link.context, {}).argv)));
 }
 
-void check_quota(Problems& problems, const std::map<std::string, double>& needs,
-                 const Queue& queue) {
-  for (const auto& [resource, needed] : needs) {
+void check_quota(Problems& problems, const Json& job, const Queue& queue) {
+  for (const auto& [resource, needed] : requests_of(pod_sets_of(job).at(0))) {
     std::optional<double> most;
     for (const Quota& quota : queue.quotas) {
-      if (quota.resource == resource) most = std::max(most, parse_quantity(quota.nominal));
+      if (quota.resource == resource) most = std::max(most.value_or(0), amount_of(quota.nominal));
     }
-    if (needed == 0 || (most && (needed <= *most || queue.can_borrow))) continue;
+    if (most && (needed <= *most || queue.can_borrow)) continue;
     const bool has_flag = !most && (resource == "cpu" || resource == "memory");
     problems.note(fmt::format(
         "The queue has {} quota of {}, so Kueue will keep the job waiting. {}",

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 

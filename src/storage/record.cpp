@@ -44,6 +44,17 @@ Json Record::object(const std::string& cluster) const {
   return result;
 }
 
+Json json_of(const Record& record) {
+  return {{"name", record.name},
+          {"type", record.type},
+          {"auto_mount", record.auto_mount},
+          {"mount_point", record.mount_point},
+          {"readonly", record.readonly},
+          {"manifest", record.manifest},
+          {"pv", record.volume},
+          {"pvc", record.claim}};
+}
+
 plan::Step get_records(const kube::Context& context) {
   return kube::get_path(context, "the cluster's storage",
                         fmt::format("/apis/{}/storages", records_api));

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "xpk/access/old_upstream.hpp"
-#include "xpk/base/suggestions.hpp"
 #include "xpk/kube/names.hpp"
 
 namespace xpk::workload {
@@ -58,16 +57,6 @@ std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads) {
                        .state = std::string(kube::name_of(workload.state))});
   }
   return jobsets;
-}
-
-Error no_such_workload(const std::string& name, const std::string& cluster,
-                       std::span<const kube::Workload> others) {
-  Strings names;
-  for (const kube::Workload& workload : others) {
-    if (workload.name != name) names.push_back(workload.name);
-  }
-  return {Fault::failure, fmt::format("cluster {} has no workload {}", cluster, name),
-          did_you_mean(nearest(name, names), "`xpk workload list` shows all.")};
 }
 
 }  // namespace xpk::workload

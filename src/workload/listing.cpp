@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/suggestions.hpp"
 #include "xpk/base/table.hpp"
 #include "xpk/kube/views.hpp"
-#include "xpk/workload/delete.hpp"
+#include "xpk/workload/jobsets.hpp"
 
 namespace xpk::workload {
 
@@ -39,13 +40,18 @@ std::vector<kube::Workload> read_workloads(plan::Executor& executor, const acces
 
 Error no_such_workload(plan::Executor& executor, const access::Link& link, const std::string& space,
                        const std::string& name) {
-  const auto others = list_any(executor, link, space).value_or(std::vector<kube::Workload>());
-  if (std::ranges::any_of(
-          others, [&](auto& other) { return other.name == name && other.owner_kind == "Job"; })) {
-    return {Fault::failure, name + " is a Job, and this command is for JobSets",
-            "For a job of `xpk batch`, use `xpk job info` and `xpk job cancel`."};
+  Strings names;
+  for (const auto& other :
+       list_any(executor, link, space).value_or(std::vector<kube::Workload>())) {
+    if (other.name != name) {
+      names.push_back(other.name);
+    } else if (other.owner_kind == "Job") {
+      return {Fault::failure, name + " is a Job, and this command is for JobSets",
+              "For a job of `xpk batch`, use `xpk job info` and `xpk job cancel`."};
+    }
   }
-  return no_such_workload(name, link.cluster, others);
+  return {Fault::failure, fmt::format("cluster {} has no workload {}", link.cluster, name),
+          did_you_mean(nearest(name, names), "`xpk workload list` shows all.")};
 }
 
 Json json_of(const kube::Workload& workload) {

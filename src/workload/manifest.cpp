@@ -10,8 +10,6 @@
 namespace xpk::workload {
 namespace {
 
-constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
-
 /// Adds what all the workload's pods have to their containers and volumes.
 Json pod_template(const Spec& spec, Json pod, const pod::Placement& placement,
                   std::span<const storage::Mount> mounts, const Strings& mounting) {
@@ -79,7 +77,7 @@ void add_slices(Json& jobset, const Spec& spec, const Placement& placement,
                                      placement.pods, mounts, main_container_names(spec)));
   job["template"]["spec"]["podFailurePolicy"]["rules"] = pod_failure_rules(spec, placement);
   if (placement.one_pool_per_slice) {
-    jobset["metadata"]["annotations"][exclusive_topology] = kube::label::node_pool;
+    jobset["metadata"]["annotations"][kube::exclusive_topology] = kube::label::node_pool;
   }
   jobset["spec"]["replicatedJobs"][0] = std::move(job);
   jobset["spec"]["failurePolicy"]["rules"][0] = {
@@ -99,7 +97,7 @@ void add_head_and_workers(Json& jobset, const Spec& spec, const Pathways& pathwa
                    {.node_selector = {{kube::label::node_pool, kube::pathways_pool}}}, mounts,
                    spec.runs_a_command() ? main_container_names(spec) : Strings());
   Json head = replicated(head_job, 1, 1, std::move(head_pod));
-  head["template"]["metadata"]["annotations"][exclusive_topology] = kube::label::host;
+  head["template"]["metadata"]["annotations"][kube::exclusive_topology] = kube::label::host;
 
   const int vms = spec.device.vms_per_slice;
   Json worker_pod = pod_template(spec, with_scheduling(spec, pathways_worker(spec, pathways)),
@@ -109,7 +107,8 @@ void add_head_and_workers(Json& jobset, const Spec& spec, const Pathways& pathwa
   workers["template"]["spec"]["backoffLimit"] =
       std::min<std::int64_t>(std::int64_t{pathways.restarts_per_vm} * vms, INT32_MAX);
   if (placement.one_pool_per_slice) {
-    workers["template"]["metadata"]["annotations"][exclusive_topology] = kube::label::node_pool;
+    workers["template"]["metadata"]["annotations"][kube::exclusive_topology] =
+        kube::label::node_pool;
   }
 
   Json& policies = jobset["spec"];

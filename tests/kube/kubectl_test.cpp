@@ -2,7 +2,6 @@
 
 #include "support/support.hpp"
 #include "xpk/kube/kubeconfig.hpp"
-#include "xpk/kube/kuberc.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 

@@ -36,6 +36,17 @@ FakeRunner::Reply& FakeRunner::Reply::repeatedly() {
   return *this;
 }
 
+FakeRunner::Reply& FakeRunner::Reply::by_default() {
+  least_ = 0;
+  return repeatedly();
+}
+
+FakeRunner::Reply& FakeRunner::Reply::answers(
+    std::function<process::Result(const process::Command&)> answer) {
+  answer_ = std::move(answer);
+  return *this;
+}
+
 FakeRunner::~FakeRunner() {
   for (const Reply& reply : replies_) {
     EXPECT_GE(reply.uses_, reply.least_) << "too few calls with: " << reply.fragment_;
@@ -64,9 +75,12 @@ std::vector<int> FakeRunner::seconds_of(std::string_view fragment) const {
 
 process::ChildId FakeRunner::start(const process::Command& command) {
   const std::string line = join(command.argv, " ");
-  const auto reply = std::ranges::find_if(replies_, [&](const Reply& candidate) {
+  const auto takes_it = [&](const Reply& candidate) {
     return candidate.uses_ < candidate.most_ && contains(line, candidate.fragment_);
-  });
+  };
+  auto reply = std::ranges::find_if(
+      replies_, [&](const Reply& one) { return one.least_ > 0 && takes_it(one); });
+  if (reply == replies_.end()) reply = std::ranges::find_if(replies_, takes_it);
   if (reply == replies_.end()) {
     ADD_FAILURE() << "unexpected call: " << line;
     throw std::logic_error("unexpected call");
@@ -77,7 +91,8 @@ process::ChildId FakeRunner::start(const process::Command& command) {
       {.line = line,
        .input = command.input,
        .time = std::chrono::duration_cast<std::chrono::milliseconds>(now_.time_since_epoch())});
-  process::Finished finished{.id = id, .result = reply->result_};
+  process::Finished finished{.id = id,
+                             .result = reply->answer_ ? reply->answer_(command) : reply->result_};
   std::chrono::milliseconds duration = reply->duration_;
   if (duration > command.time_limit) {
     finished.result = {.end = process::Result::End::timed_out};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 
 #include "xpk/process/runner.hpp"
@@ -21,16 +22,21 @@ class FakeRunner final : public process::Runner {
     /// Exits with 1.
     Reply& fails(std::string err);
     Reply& ends(process::Result result);
+    /// Works out each result when the call comes.
+    Reply& answers(std::function<process::Result(const process::Command&)> answer);
     /// Past the call's time limit, it times out.
     Reply& takes(std::chrono::milliseconds duration);
     Reply& times(int count);
     /// Once or more.
     Reply& repeatedly();
+    /// Any number of times, and only for calls that no other reply takes.
+    Reply& by_default();
 
    private:
     friend FakeRunner;
     std::string fragment_;
     process::Result result_;
+    std::function<process::Result(const process::Command&)> answer_;
     std::chrono::milliseconds duration_{};
     int least_ = 1;
     int most_ = 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "xpk/process/terminal.hpp"
 
@@ -10,7 +11,8 @@ namespace xpk::test {
 struct FakeTerminal final : process::Terminal {
   std::string output;
   std::string errors;
-  std::deque<std::string> typed;  ///< The lines that standard input has left.
+  std::deque<std::string> typed;       ///< The lines that standard input has left.
+  std::function<void()> while_asking;  ///< What happens before each of those is read.
   std::optional<int> width;
   bool colour = false;
 
@@ -18,6 +20,7 @@ struct FakeTerminal final : process::Terminal {
     (stream == process::Stream::out ? output : errors) += text;
   }
   std::optional<std::string> read_line() override {
+    if (while_asking) while_asking();
     if (typed.empty()) return std::nullopt;
     std::string line = typed.front();
     typed.pop_front();

@@ -90,10 +90,5 @@ TEST(PlanDelete, DeletesManyInFewCallsAndNoneInNone) {
   EXPECT_TRUE(plan_delete({"c"}, "default", {}).empty());
 }
 
-TEST(PlanDelete, AMissingNameGetsItsNearMisses) {
-  EXPECT_THAT(no_such_workload("runing", "demo", one_of_each_state()).problems()[0].hint,
-              HasSubstr("Did you mean running?"));
-}
-
 }  // namespace
 }  // namespace xpk::workload

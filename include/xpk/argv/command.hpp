@@ -25,19 +25,36 @@ enum class ExitCode : std::uint8_t {
 
 using Action = std::function<ExitCode(commands::Session&)>;
 
-struct Command {
-  enum class Kind : std::uint8_t {
-    reads,
-    changes,  ///< It also takes --preview and --force.
-    creates,  ///< It takes those, and --file and --print-spec.
-  };
+/// What is behind a command's name.
+struct Handler {
+  enum class Kind : std::uint8_t { reads, changes, creates };
 
-  std::string_view name;  ///< "version", or "cluster create".
-  std::string_view summary;
-  std::string_view examples;  ///< One on each line, however long.
   Kind kind;
   /// Declares the command's own flags. The action runs once they are stored.
   Action (*declare)(Flags&);
+};
+
+template <typename Options>
+Action declare(Flags& flags) {
+  auto options = std::make_shared<Options>();
+  options->bind(flags);
+  return [options](commands::Session& session) { return options->run(session); };
+}
+
+/// Handlers for a struct with `bind(Flags&)` and `run(Session&)`. A command that `changes` also
+/// takes --preview and --force. One that `creates` takes those, and --file and --print-spec.
+template <typename Options>
+constexpr Handler reads = {Handler::Kind::reads, declare<Options>};
+template <typename Options>
+constexpr Handler changes = {Handler::Kind::changes, declare<Options>};
+template <typename Options>
+constexpr Handler creates = {Handler::Kind::creates, declare<Options>};
+
+struct Command {
+  std::string_view name;  ///< "version", or "cluster create".
+  std::string_view summary;
+  std::string_view examples;  ///< One on each line, however long.
+  Handler handler;
   /// What --output takes besides text, json and yaml. The command prints these itself.
   Strings more_formats{};
   /// The command whose spec files it takes, if that is another.
@@ -45,14 +62,6 @@ struct Command {
 
   std::string_view spec_name() const { return takes_specs_of.empty() ? name : takes_specs_of; }
 };
-
-/// `Command::declare` for a struct of options with `bind(Flags&)` and `run(Session&)`.
-template <typename Options>
-Action declare(Flags& flags) {
-  auto options = std::make_shared<Options>();
-  options->bind(flags);
-  return [options](commands::Session& session) { return options->run(session); };
-}
 
 /// The commands that have the same first word.
 struct Group {

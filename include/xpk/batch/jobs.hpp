@@ -1,7 +1,5 @@
 #pragma once
 
-#include <chrono>
-
 #include "xpk/base/time.hpp"
 #include "xpk/batch/spec.hpp"
 #include "xpk/monitor/pods.hpp"

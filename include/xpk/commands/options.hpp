@@ -7,7 +7,6 @@
 namespace xpk::commands {
 
 using argv::Command;
-using argv::declare;
 using argv::ExitCode;
 using argv::Flag;
 using argv::Flags;
@@ -32,8 +31,6 @@ struct CommonOptions {
   flow::Mode mode() const;
   /// Adds a problem if the two ways of only showing a plan are both asked for.
   void check(Problems& problems) const;
-  /// Adds a problem that only a real run has.
-  void refuse_if_real(Problems& problems, std::string message, std::string hint = {}) const;
 };
 
 /// All the flags of a command: its own, and then the common ones, which go to `common`. If it has
@@ -53,5 +50,14 @@ void bind(Flags& flags, access::CapacityOptions& options);
 void bind(Flags& flags, storage::MountOptions& options);
 void bind_priority(Flags& flags, std::string& priority);
 void bind_use_image(Flags& flags, bool& uses_image);
+
+void bind(Flags& flags, cluster::ProvisionerOptions& options);
+
+/// For a command whose only flags are those that name a cluster.
+struct OnCluster {
+  Choice target{};
+
+  void bind(Flags& flags) { commands::bind(flags, target); }
+};
 
 }  // namespace xpk::commands

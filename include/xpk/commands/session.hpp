@@ -43,6 +43,10 @@ class Session {
   bool is_interactive() const {
     return terminal().echoes_input() && terminal().columns(process::Stream::out);
   }
+  /// Adds a problem with where the result would go. A plan that is only shown has none.
+  void refuse_output(const std::string& message, const std::string& hint = {}) {
+    run().perform({}, [&] { problems_.add(message, hint); });
+  }
   /// Prints the command's result in the format that the user chose. A dry run or a preview ends
   /// here at the latest, and its plan is shown instead.
   void print(const Json& document, std::string_view text);
@@ -73,6 +77,21 @@ class Session {
   std::optional<Config> config_;
   std::optional<flow::Run> run_;
   std::unique_ptr<flow::Backend> backend_;
+};
+
+/// For a command about one namespace of a cluster.
+struct InNamespace : OnCluster {
+  std::string space = kube::default_namespace;
+
+  void bind(Flags& flags) {
+    OnCluster::bind(flags);
+    bind_namespace(flags, space);
+  }
+
+  flow::Backend& begin(Session& session) const {
+    workload::check_namespace(session.problems(), space);
+    return session.begin(target);
+  }
 };
 
 }  // namespace xpk::commands

@@ -20,6 +20,7 @@ class Config {
   static Config parse(const std::string& text, std::string_view file_name);
 
   std::optional<std::string> find(const std::string& key) const;
+  std::string state_bucket() const { return find("cluster-state-gcs-bucket").value_or(""); }
   Values values() const;
   void set(const std::string& key, const std::string& value);
   void unset(const std::string& key);

@@ -14,14 +14,15 @@ struct Rehearsal {
     Strings pools{};
   };
 
+  std::int64_t pods = 0;
+  std::int64_t placed = 0;
   std::vector<Slice> slices{};
   std::map<std::string, int>
       reasons{};      ///< Why pods were not placed or not made, each with a count.
   Strings holders{};  ///< If it failed: each node pool that others use, with their names.
 
-  std::int64_t pods() const;
-  std::int64_t placed() const;
-  std::string verdict() const { return kube::rehearsal_verdict(placed(), pods()); }
+  bool is_placed() const { return placed >= pods; }
+  std::string verdict() const { return kube::rehearsal_verdict(placed, pods); }
 };
 
 plan::Plan plan_rehearsal(const kube::Context& context, const Json& jobset);
@@ -39,7 +40,7 @@ Rehearsal rehearse_job(plan::Executor& executor, const kube::Context& context, c
 Strings read_rehearsals(plan::Executor& executor, const kube::Context& context);
 
 /// Deletes the pods of these workloads, and waits until their nodes are free.
-plan::StepIds add_release(plan::Plan& plan, const kube::Context& context, const std::string& space,
-                          const Strings& names, plan::StepIds after);
+plan::Plan plan_release(const kube::Context& context, const std::string& space,
+                        const Strings& names);
 
 }  // namespace xpk::flow

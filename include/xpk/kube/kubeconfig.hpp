@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,10 @@ struct Kubeconfig {
 
 /// The files that KUBECONFIG names, or else ~/.kube/config.
 std::vector<Path> kubeconfig_files(const Environment& environment);
+
+/// The part of the user's kuberc that limits which credential plugins may run, as a kuberc of its
+/// own, or nothing if there is no limit. xpk's calls must obey that part and no other: with the
+/// default flag `delete --interactive`, kubectl deletes nothing and exits with 0.
+std::optional<std::string> plugin_limits_of_kuberc(const Environment& environment);
 
 }  // namespace xpk::kube

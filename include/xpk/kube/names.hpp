@@ -15,6 +15,9 @@ inline constexpr auto kueue_group = "kueue.x-k8s.io";
 inline constexpr auto jobsets = "jobsets.jobset.x-k8s.io";
 inline constexpr auto kueue_workloads = "workloads.kueue.x-k8s.io";
 
+/// Has JobSet give each Job the nodes with one value of a label, and no other Job any of them.
+inline constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+
 /// Marks a JobSet or a batch job of a local cluster, and says how its rehearsal went.
 inline constexpr auto rehearsal_annotation = "xpk.google.com/rehearsal";
 /// Tells the node agent of a local cluster what the pods of a JobSet, a Job or a pod run on.

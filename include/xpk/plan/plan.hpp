@@ -26,7 +26,7 @@ class Plan {
   std::span<const Step> steps() const { return steps_; }
   const Strings& notes() const { return notes_; }
   Strings losses() const;
-  /// Whether it has a loss that is not among those.
+  /// Whether its losses have a line that those lack.
   bool loses_more_than(const Strings& agreed) const;
   bool empty() const { return steps_.empty(); }
 

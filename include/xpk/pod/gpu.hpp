@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "xpk/access/connector.hpp"
 #include "xpk/hardware/device.hpp"
 

@@ -11,7 +11,6 @@ void check_existence(Problems& problems, const QueueRef& queue, const Strings& p
                      const access::Link& link);
 
 /// Adds a note for each resource of which the ClusterQueue has too little.
-void check_quota(Problems& problems, const std::map<std::string, double>& needs,
-                 const Queue& queue);
+void check_quota(Problems& problems, const Json& job, const Queue& queue);
 
 }  // namespace xpk::queueing

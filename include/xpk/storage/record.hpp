@@ -42,6 +42,9 @@ struct Record {
   Json object(const std::string& cluster) const;
 };
 
+/// As `storage list` prints it.
+Json json_of(const Record& record);
+
 inline constexpr auto records_resource = "storages.xpk.x-k8s.io";
 
 /// Does not answer if the cluster lacks the CRD, and so has no storage.

@@ -15,8 +15,4 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
 /// The JobSets that own these workloads.
 std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads);
 
-/// The error for a name that is not in the cluster, with the near misses among `others`.
-Error no_such_workload(const std::string& name, const std::string& cluster,
-                       std::span<const kube::Workload> others);
-
 }  // namespace xpk::workload

@@ -12,7 +12,6 @@ namespace xpk::agent {
 namespace {
 
 constexpr auto job_key = "jobset.sigs.k8s.io/job-key";
-constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 
 void make_exclusive(Json& pod, const std::string& node_label, const std::string& key) {
   const auto require = [&](const char* kind, Json expressions) {
@@ -77,12 +76,12 @@ Json job_of(const Json& jobset, const Json& replicated, std::int64_t index, Json
   Json job = at(replicated, "/template");
   job.merge_patch(kube::object("batch/v1", "Job", name, kube::space_of(jobset)));
   job["metadata"]["ownerReferences"] = owned_by(jobset);
-  std::string node_label = kube::annotation_of(job, exclusive_topology);
-  if (node_label.empty()) node_label = kube::annotation_of(jobset, exclusive_topology);
+  std::string node_label = kube::annotation_of(job, kube::exclusive_topology);
+  if (node_label.empty()) node_label = kube::annotation_of(jobset, kube::exclusive_topology);
   for (Json* metadata : {&job["metadata"], &job["spec"]["template"]["metadata"]}) {
     (*metadata)["labels"].update(marks);
     (*metadata)["annotations"].update(marks);
-    if (!node_label.empty()) (*metadata)["annotations"][exclusive_topology] = node_label;
+    if (!node_label.empty()) (*metadata)["annotations"][kube::exclusive_topology] = node_label;
   }
   job["spec"]["suspend"] = kube::is_suspended(jobset);
   job["spec"].emplace("completionMode", "Indexed");
@@ -121,13 +120,6 @@ std::vector<Json> jobs_of(const Json& jobset) {
     }
   }
   return jobs;
-}
-
-std::int64_t pods_at_once(const Json& job) {
-  const std::int64_t parallelism =
-      at(job, "/spec/parallelism").is_null() ? 1 : number_at(job, "/spec/parallelism");
-  if (at(job, "/spec/completions").is_null()) return parallelism;
-  return std::min(parallelism, number_at(job, "/spec/completions"));
 }
 
 std::string subdomain_of(const Json& jobset) {

@@ -6,6 +6,7 @@
 #include "xpk/agent/driver/round.hpp"
 #include "xpk/base/text.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -68,7 +69,7 @@ class JobSetRound {
         } else if (!kube::is_being_deleted(*job)) {
           const auto pods = [&](const char* path) { return number_at(*job, path); };
           if (pods("/status/active") > 0) ++counts["active"];
-          if (pods("/status/ready") + pods("/status/succeeded") >= pods_at_once(*job))
+          if (pods("/status/ready") + pods("/status/succeeded") >= queueing::pods_at_once(*job))
             ++counts["ready"];
           if (kube::is_suspended(*job)) ++counts["suspended"];
         }

@@ -6,14 +6,19 @@
 
 #include <fmt/format.h>
 
-#include "xpk/agent/driver/demand.hpp"
 #include "xpk/agent/driver/round.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/base/text.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::agent {
 namespace {
+
+using queueing::amount_of;
+using queueing::Amounts;
+using queueing::quantity_of;
+using queueing::requests_of;
 
 bool holds_quota(const Json& record) {
   return !at(record, "/status/admission").is_null() && !kube::condition_holds(record, "Finished");
@@ -103,7 +108,7 @@ class Admission {
  private:
   void count(const Json& record) {
     usage_[text_at(record, "/status/admission/clusterQueue")].add(record);
-    containers_ += containers_of(at(record, "/spec/podSets"));
+    containers_ += queueing::containers_of(at(record, "/spec/podSets"));
   }
 
   std::optional<Refusal> assign(const Json& record, Json& admission) {
@@ -148,8 +153,9 @@ class Admission {
     const queueing::Quota quota = {.flavor = "this-machine",
                                    .resource = "containers",
                                    .nominal = std::to_string(limits::local_containers)};
-    const std::string shortage = shortage_of(quota, amount_of(containers_), 0,
-                                             amount_of(containers_of(at(record, "/spec/podSets"))));
+    const std::string shortage =
+        shortage_of(quota, amount_of(containers_), 0,
+                    amount_of(queueing::containers_of(at(record, "/spec/podSets"))));
     if (shortage.empty()) return std::nullopt;
     return Refusal{"Pending", shortage};
   }

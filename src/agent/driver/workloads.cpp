@@ -2,11 +2,11 @@
 
 #include "xpk/kube/workloads.hpp"
 
-#include "xpk/agent/driver/demand.hpp"
 #include "xpk/agent/driver/jobs.hpp"
 #include "xpk/agent/driver/round.hpp"
 #include "xpk/base/text.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -26,7 +26,7 @@ Json new_record(const Json& owner, const Snapshot& cluster) {
   record["metadata"]["ownerReferences"] = owned_by(owner);
   Json& spec = record["spec"] = {{"active", true},
                                  {"priority", 0},
-                                 {"podSets", pod_sets_of(owner)},
+                                 {"podSets", queueing::pod_sets_of(owner)},
                                  {"queueName", kube::label_of(owner, kube::label::queue)}};
   for (const Json& pod_set : at(spec, "/podSets")) {
     const std::string name = text_at(pod_set, "/template/spec/priorityClassName");

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "xpk/agent/driver/jobs.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 /// The host names of the pods of an indexed Job that start first.
 Strings hosts_of(const std::string& job_name, const Json& job) {
   Strings hosts;
-  for (std::int64_t index = 0; index < pods_at_once(job); ++index)
+  for (std::int64_t index = 0; index < queueing::pods_at_once(job); ++index)
     hosts.push_back(fmt::format("{}-{}", job_name, index));
   return hosts;
 }

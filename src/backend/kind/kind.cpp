@@ -7,7 +7,6 @@
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/suggestions.hpp"
 #include "xpk/cluster/delete.hpp"
-#include "xpk/cluster/kubernetes/basics.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/kube/replies.hpp"
@@ -127,15 +126,16 @@ cluster::Contents Kind::observe_contents(plan::Executor& executor, const access:
 }
 
 flow::Provisioned Kind::provision(Run& run, const cluster::Spec& asked) {
+  if (!node_image_) return Context::provision(run, asked);
   const std::string& name = target_.cluster;
   const bool is_new = run.observe(true, [&] { return !has(read_names(run), name); });
   plan::Plan start;
   if (is_new) {
-    start.add(create_kind_cluster(name, node_image_));
+    start.add(create_kind_cluster(name, *node_image_));
     start.note("The queue's CPUs and memory are examples. A real run reads them from the node.");
     run.assume_the_rest();
   } else {
-    if (!node_image_.empty()) run.note("The cluster exists, and keeps its version of Kubernetes.");
+    if (!node_image_->empty()) run.note("The cluster exists, and keeps its version of Kubernetes.");
     start.add({.title = "Fetch the credentials of kind cluster " + name,
                .action = kind({"export", "kubeconfig", "--name=" + name})});
   }

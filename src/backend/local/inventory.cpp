@@ -5,9 +5,8 @@
 #include "xpk/backend/local/nodes.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/cluster/changes.hpp"
-#include "xpk/cluster/features/pathways.hpp"
 #include "xpk/cluster/kept.hpp"
-#include "xpk/cluster/kubernetes/basics.hpp"
+#include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/flow/rehearsal.hpp"
@@ -50,8 +49,12 @@ plan::StepIds add_pool_removals(cluster::Draft& draft, const Inventory& inventor
   }
   plan::StepIds released = after;
   for (const auto& [space, names] : evicted) {
-    released =
-        flow::add_release(draft.plan, draft.context, space, {names.begin(), names.end()}, released);
+    const plan::Plan release =
+        flow::plan_release(draft.context, space, {names.begin(), names.end()});
+    for (plan::Step step : release.steps()) {
+      step.after = released;
+      released = {draft.plan.add(std::move(step))};
+    }
   }
   plan::StepIds steps;
   for (const auto& [pool, reason] : pools.removed) {

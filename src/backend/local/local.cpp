@@ -32,7 +32,7 @@ access::Link Local::connect(Run& run, const FirstReads& first_reads) {
   const bool is_by_context = target_.context.kubeconfig.empty();
   if (!is_by_context || abilities().runs_pods) site_.require_running();
   if (is_by_context) return Backend::connect(run, first_reads);
-  publish_context(run, site_);
+  if (!site_.is_temporary) publish_context(run, site_);
   first_reads(assumed_link());
   return assumed_link();
 }

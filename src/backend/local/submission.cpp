@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "xpk/agent/driver/demand.hpp"
 #include "xpk/backend/local/local.hpp"
 #include "xpk/backend/local/running.hpp"
 #include "xpk/flow/submit.hpp"
 #include "xpk/image/root.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::backend::local {
 namespace {
@@ -37,7 +37,7 @@ class AgentPayload final : public flow::Payload {
   void attach_to(Json& object) const override {
     payload_.attach_to(object);
     Problems problems;  // A patch may have added containers.
-    check_container_count(problems, agent::containers_of(agent::pod_sets_of(object)));
+    check_container_count(problems, queueing::containers_of(queueing::pod_sets_of(object)));
     problems.raise(Fault::usage);
   }
 

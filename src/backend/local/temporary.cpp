@@ -65,11 +65,6 @@ flow::Provisioned Temporary::provision(Run& run, const cluster::Spec& spec) {
   return {.spec = spec, .link = assumed_link()};
 }
 
-access::Link Temporary::connect(Run& /*run*/, const FirstReads& first_reads) {
-  first_reads(assumed_link());
-  return assumed_link();
-}
-
 plan::Plan Temporary::plan_removal(Run& /*run*/) { return plan_teardown(site(), ""); }
 
 void Temporary::forget(Run& /*run*/) {

@@ -5,7 +5,6 @@
 #include "xpk/base/data.hpp"
 #include "xpk/gcloud/buckets.hpp"
 #include "xpk/kube/names.hpp"
-#include "xpk/kube/objects.hpp"
 
 namespace xpk::cluster {
 

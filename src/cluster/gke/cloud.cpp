@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "xpk/cluster/features/diagnostics.hpp"
-#include "xpk/cluster/features/gpus.hpp"
 #include "xpk/cluster/features/pathways.hpp"
 #include "xpk/gcloud/buckets.hpp"
 #include "xpk/gcloud/container.hpp"

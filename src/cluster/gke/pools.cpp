@@ -1,7 +1,6 @@
 #include "xpk/cluster/gke/pools.hpp"
 
 #include <map>
-#include <set>
 
 #include <fmt/format.h>
 

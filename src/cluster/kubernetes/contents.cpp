@@ -6,7 +6,6 @@
 #include "xpk/cluster/features/diagnostics.hpp"
 #include "xpk/cluster/features/gpus.hpp"
 #include "xpk/cluster/features/ray.hpp"
-#include "xpk/cluster/kubernetes/basics.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/kubernetes/coredns.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"

@@ -39,13 +39,11 @@ Commands about_commands() {
        .summary = "Print the script with which a shell completes xpk's command lines.",
        .examples = "source <(xpk completion bash)\n"
                    "xpk completion fish >~/.config/fish/completions/xpk.fish",
-       .kind = Command::Kind::reads,
-       .declare = declare<CompletionScript>},
+       .handler = argv::reads<CompletionScript>},
       {.name = "version",
        .summary = "Print xpk's version.",
        .examples = "xpk version",
-       .kind = Command::Kind::reads,
-       .declare = [](Flags&) { return argv::Action(print_version); }},
+       .handler = {argv::Handler::Kind::reads, [](Flags&) { return argv::Action(print_version); }}},
   };
 }
 

@@ -152,13 +152,11 @@ Commands batch_commands() {
        .summary = "Queue a Slurm batch script.",
        .examples = "xpk batch job.sh --cluster demo\n"
                    "xpk batch sweep.sh --cluster demo --array 0-99%8 --output /data/%x-%a.out",
-       .kind = Command::Kind::changes,
-       .declare = declare<BatchSubmit<false>>},
+       .handler = argv::changes<BatchSubmit<false>>},
       {.name = "run",
        .summary = "Run a Slurm batch script and print its output. Ctrl-C cancels it.",
        .examples = "xpk run job.sh --cluster demo --timeout 600",
-       .kind = Command::Kind::changes,
-       .declare = declare<BatchSubmit<true>>},
+       .handler = argv::changes<BatchSubmit<true>>},
   };
 }
 

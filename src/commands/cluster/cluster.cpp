@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "xpk/base/table.hpp"
-#include "xpk/commands/cluster/provisioner.hpp"
 #include "xpk/commands/commands.hpp"
 #include "xpk/flow/clusters.hpp"
 
@@ -70,11 +69,7 @@ Json json_of(const cluster::Report& report) {
           {"tpu_nodes_in_use", report.tpu_nodes_in_use}};
 }
 
-struct ClusterDescribe {
-  Choice target;
-
-  void bind(Flags& flags) { commands::bind(flags, target); }
-
+struct ClusterDescribe : OnCluster {
   ExitCode run(Session& session) const {
     flow::Backend& backend = session.begin(target);
     const auto [report, records] = flow::describe_cluster(session.run(), backend);
@@ -130,8 +125,8 @@ struct ClusterDelete {
   }
 
   ExitCode run(Session& session) {
-    target.provisioning =
-        cluster::check_provisioning(session.problems(), with_settings(session, provisioner));
+    provisioner.configured_bucket = session.config().state_bucket();
+    target.provisioning = cluster::check_provisioning(session.problems(), provisioner);
     flow::Backend& backend = session.begin(target);
     const bool is_deleted = flow::delete_cluster(session.run(), backend);
     session.print({{"name", backend.target().cluster}, {"deleted", is_deleted}},
@@ -148,24 +143,20 @@ Commands cluster_commands() {
       {.name = "cluster list",
        .summary = "List the clusters in the region of a zone.",
        .examples = "xpk cluster list --zone us-east5-a",
-       .kind = Command::Kind::reads,
-       .declare = declare<ClusterList>},
+       .handler = argv::reads<ClusterList>},
       {.name = "cluster describe",
        .summary = "Show a cluster's node pools, their health and how many nodes are in use.",
        .examples = "xpk cluster describe --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<ClusterDescribe>},
+       .handler = argv::reads<ClusterDescribe>},
       {.name = "cluster cacheimage",
        .summary = "Keep an image on the nodes, so that workloads start sooner.",
        .examples =
            "xpk cluster cacheimage --cluster demo --tpu-type v5p-128 --docker-image my-image:v1",
-       .kind = Command::Kind::changes,
-       .declare = declare<ClusterCacheImage>},
+       .handler = argv::changes<ClusterCacheImage>},
       {.name = "cluster delete",
        .summary = "Delete a cluster. If it may hold workloads, xpk asks first.",
        .examples = "xpk cluster delete --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<ClusterDelete>},
+       .handler = argv::changes<ClusterDelete>},
   };
 }
 

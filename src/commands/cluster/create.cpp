@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "xpk/commands/cluster/provisioner.hpp"
 #include "xpk/commands/commands.hpp"
 #include "xpk/flow/clusters.hpp"
 
@@ -201,7 +200,7 @@ struct ClusterCreate {
   ExitCode run(Session& session) {
     flow::Backend& backend = session.choose(target);
     options.project_number = session.common().project_number;
-    options.provisioner = with_settings(session, options.provisioner);
+    options.provisioner.configured_bucket = session.config().state_bucket();
     if (is_from_toolkit) options.scope = cluster::Scope::toolkit;
     if (!backend.abilities().has_real_nodes) options.scope = cluster::Scope::virtual_nodes;
     return provision(session, backend,
@@ -239,8 +238,8 @@ struct ClusterAdapt {
     if (!backend.abilities().has_controllers) {
       problems.add("a local cluster needs no adapting",
                    "Change it with `xpk cluster create --local`.");
-    } else if (!target.context.empty()) {
-      if (trim(target.cluster).empty() && !target.context.starts_with("gke_")) {
+    } else if (!backend.target().context.name.empty()) {
+      if (!target.is_kind && trim(target.cluster).empty() && !target.context.starts_with("gke_")) {
         problems.add("--cluster is required",
                      "It names the records that workload commands look for.");
       }
@@ -258,21 +257,6 @@ struct ClusterAdapt {
 
 }  // namespace
 
-void bind(Flags& flags, cluster::ProvisionerOptions& options) {
-  flags.cloud_section("Cluster Toolkit, for A3 Mega, A3 Ultra and A4");
-  flags
-      .add("--provisioner NAME", options.name,
-           "What makes the cluster. Else what made it, or gcloud.")
-      .choices = {"gcloud", "gcluster"};
-  flags.add("--cluster-state-gcs-bucket NAME", options.bucket,
-            "Where Terraform's state is kept. Implies gcluster. Else the setting of that name.");
-}
-
-cluster::ProvisionerOptions with_settings(Session& session, cluster::ProvisionerOptions options) {
-  options.configured_bucket = session.config().find("cluster-state-gcs-bucket").value_or("");
-  return options;
-}
-
 Commands cluster_create_commands() {
   return {
       {.name = "cluster create",
@@ -283,25 +267,21 @@ Commands cluster_create_commands() {
            "--reservation my-reservation\n"
            "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local\n"
            "xpk cluster create --cluster demo --tpu-type v5p-16 --num-slices 2 --local --run",
-       .kind = Command::Kind::creates,
-       .declare = declare<ClusterCreate>},
+       .handler = argv::creates<ClusterCreate>},
       {.name = "cluster create-pathways",
        .summary = "Create a cluster with the CPU pool that Pathways workloads need.",
        .examples =
            "xpk cluster create-pathways --cluster demo --tpu-type v5p-128 --num-slices 2 --spot",
-       .kind = Command::Kind::creates,
-       .declare = declare<PathwaysClusterCreate>},
+       .handler = argv::creates<PathwaysClusterCreate>},
       {.name = "cluster create-ray",
        .summary = "Create a cluster with Ray running on all its TPU VMs.",
        .examples =
            "xpk cluster create-ray --cluster demo --tpu-type v6e-16 --spot --ray-version 2.46.0",
-       .kind = Command::Kind::creates,
-       .declare = declare<RayClusterCreate>},
+       .handler = argv::creates<RayClusterCreate>},
       {.name = "cluster adapt",
        .summary = "Prepare a cluster that has its nodes already for xpk's workloads.",
        .examples = "xpk cluster adapt --cluster theirs --tpu-type v6e-256 --num-slices 4",
-       .kind = Command::Kind::creates,
-       .declare = declare<ClusterAdapt>},
+       .handler = argv::creates<ClusterAdapt>},
   };
 }
 

@@ -132,13 +132,11 @@ Commands device_commands() {
       {.name = "devices list",
        .summary = "List the hardware that xpk knows.",
        .examples = "xpk devices list --family v6e\nxpk devices list --family tpu --chips 256",
-       .kind = Command::Kind::reads,
-       .declare = declare<DevicesList>},
+       .handler = argv::reads<DevicesList>},
       {.name = "devices show",
        .summary = "Show what one slice of a device type is made of.",
        .examples = "xpk devices show v5p-128",
-       .kind = Command::Kind::reads,
-       .declare = declare<DevicesShow>},
+       .handler = argv::reads<DevicesShow>},
   };
 }
 

@@ -10,9 +10,7 @@
 namespace xpk::commands {
 namespace {
 
-struct Info {
-  Choice target;
-  std::string space = kube::default_namespace;
+struct Info : InNamespace {
   bool only_local = false;
   bool only_cluster = false;
 
@@ -20,8 +18,7 @@ struct Info {
     flags.section("Which queues");
     flags.add("--localqueue", only_local, "Only the LocalQueues of the namespace.");
     flags.add("--clusterqueue", only_cluster, "Only the ClusterQueues.");
-    commands::bind(flags, target);
-    bind_namespace(flags, space);
+    InNamespace::bind(flags);
   }
 
   ExitCode run(Session& session) {
@@ -33,9 +30,8 @@ struct Info {
     if (only_cluster && space != kube::default_namespace) {
       session.problems().note("--namespace has no effect: ClusterQueues belong to none.");
     }
-    workload::check_namespace(session.problems(), space);
     const flow::Queues found = flow::read_queues(
-        session.run(), session.begin(target), only_cluster ? std::nullopt : std::optional(space));
+        session.run(), begin(session), only_cluster ? std::nullopt : std::optional(space));
 
     const process::Terminal& terminal = session.terminal();
     Json document;
@@ -71,9 +67,7 @@ Path save_report(const std::string& cluster, std::string_view report) {
               fmt::format("cannot write {}: {}", path, std::generic_category().message(errno)));
 }
 
-struct Inspector {
-  Choice target;
-  std::string space = kube::default_namespace;
+struct Inspector : InNamespace {
   std::string workload;
   bool prints_all = false;
 
@@ -81,14 +75,12 @@ struct Inspector {
     flags.section("Report");
     flags.add("--workload WORKLOAD", workload, "Add this workload in full.");
     flags.add("--print-to-terminal", prints_all, "Print the report as well as saving it.");
-    commands::bind(flags, target);
-    bind_namespace(flags, space);
+    InNamespace::bind(flags);
   }
 
   ExitCode run(Session& session) const {
     if (!workload.empty()) check_name(session.problems(), "--workload", workload);
-    workload::check_namespace(session.problems(), space);
-    flow::Backend& backend = session.begin(target);
+    flow::Backend& backend = begin(session);
     const std::vector<monitor::Section> sections =
         flow::inspect(session.run(), backend, space, workload);
     const std::string report = monitor::as_report(sections);
@@ -154,18 +146,15 @@ Commands diagnose_commands() {
       {.name = "info",
        .summary = "Show a cluster's queues, and how much of their quota is in use.",
        .examples = "xpk info --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<Info>},
+       .handler = argv::reads<Info>},
       {.name = "inspector",
        .summary = "Save a report on a cluster, fit to hand to whoever helps you.",
        .examples = "xpk inspector --cluster demo --workload train",
-       .kind = Command::Kind::reads,
-       .declare = declare<Inspector>},
+       .handler = argv::reads<Inspector>},
       {.name = "doctor",
        .summary = "Check this machine and, with --cluster, a cluster, and say how to mend them.",
        .examples = "xpk doctor\nxpk doctor --cluster demo\nxpk doctor --local",
-       .kind = Command::Kind::reads,
-       .declare = declare<Doctor>},
+       .handler = argv::reads<Doctor>},
   };
 }
 

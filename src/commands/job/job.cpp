@@ -14,18 +14,24 @@ void check_job_name(Problems& problems, const std::string& name) {
                "Give one that `xpk job ls` shows.");
 }
 
-monitor::Subject job_on(const flow::Backend& backend, const std::string& name) {
-  return {.link = backend.assumed_link(),
-          .space = kube::default_namespace,
-          .name = name,
-          .is_job = true};
-}
+struct NamedJob : OnCluster {
+  std::string name;
 
-struct JobList {
-  Choice target;
+  void bind(Flags& flags) {
+    flags.section("Job");
+    flags.add("JOB", name, "The job.");
+    OnCluster::bind(flags);
+  }
 
-  void bind(Flags& flags) { commands::bind(flags, target); }
+  /// Checks the name, and begins the session.
+  std::pair<flow::Backend&, monitor::Subject> begin(Session& session) const {
+    check_job_name(session.problems(), name);
+    flow::Backend& backend = session.begin(target);
+    return {backend, {backend.assumed_link(), kube::default_namespace, name, /*is_job=*/true}};
+  }
+};
 
+struct JobList : OnCluster {
   ExitCode run(Session& session) const {
     const std::vector<batch::Job> jobs =
         flow::list_jobs(session.run(), session.begin(target), kube::default_namespace);
@@ -36,44 +42,30 @@ struct JobList {
   }
 };
 
-struct JobInfo {
-  std::string name;
-  Choice target;
-
-  void bind(Flags& flags) {
-    flags.section("Job");
-    flags.add("JOB", name, "The job.");
-    commands::bind(flags, target);
-  }
-
+struct JobInfo : NamedJob {
   ExitCode run(Session& session) const {
-    check_job_name(session.problems(), name);
-    flow::Backend& backend = session.begin(target);
-    const batch::Info info = flow::describe_job(session.run(), backend, job_on(backend, name));
+    const auto [backend, job] = begin(session);
+    const batch::Info info = flow::describe_job(session.run(), backend, job);
     session.print(batch::as_json(info), batch::as_text(info));
     return ExitCode::success;
   }
 };
 
-struct JobLogs {
-  std::string name;
+struct JobLogs : NamedJob {
   std::optional<std::string> tail;
-  Choice target;
 
   void bind(Flags& flags) {
+    NamedJob::bind(flags);
     flags.section("Job");
-    flags.add("JOB", name, "The job.");
     flags.add("--tail N", tail, "Only the last N lines of each task.");
-    commands::bind(flags, target);
   }
 
   ExitCode run(Session& session) const {
-    check_job_name(session.problems(), name);
     std::optional<int> lines;
     if (tail) lines = check_number(session.problems(), "--tail", *tail, {0});
-    flow::Backend& backend = session.begin(target);
+    const auto [backend, job] = begin(session);
     LogPrinter printer(session, process::Stream::out);
-    flow::read_job_logs(session.run(), backend, job_on(backend, name), lines, printer.opener());
+    flow::read_job_logs(session.run(), backend, job, lines, printer.opener());
     printer.finish();
     return ExitCode::success;
   }
@@ -109,23 +101,19 @@ Commands job_commands() {
       {.name = "job ls",
        .summary = "List the batch jobs of a cluster.",
        .examples = "xpk job ls --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<JobList>},
+       .handler = argv::reads<JobList>},
       {.name = "job info",
        .summary = "Show a batch job's script, mounts, pods and variables.",
        .examples = "xpk job info xpk-def-app-profile-slurm-b7x2k --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<JobInfo>},
+       .handler = argv::reads<JobInfo>},
       {.name = "job logs",
        .summary = "Print what the tasks of a batch job have written.",
        .examples = "xpk job logs xpk-def-app-profile-slurm-b7x2k --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<JobLogs>},
+       .handler = argv::reads<JobLogs>},
       {.name = "job cancel",
        .summary = "Delete batch jobs, with their pods and logs.",
        .examples = "xpk job cancel xpk-def-app-profile-slurm-b7x2k --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<JobCancel>},
+       .handler = argv::changes<JobCancel>},
   };
 }
 

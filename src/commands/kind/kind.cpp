@@ -88,18 +88,15 @@ Commands kind_commands() {
       {.name = "kind create",
        .summary = "Make a cluster that runs containers on this machine, with kind.",
        .examples = "xpk kind create\nxpk run job.sh --kind-cluster",
-       .kind = Command::Kind::creates,
-       .declare = declare<KindCreate>},
+       .handler = argv::creates<KindCreate>},
       {.name = "kind list",
        .summary = "List the kind clusters.",
        .examples = "xpk kind list",
-       .kind = Command::Kind::reads,
-       .declare = [](Flags&) { return argv::Action(list_kind); }},
+       .handler = {argv::Handler::Kind::reads, [](Flags&) { return argv::Action(list_kind); }}},
       {.name = "kind delete",
        .summary = "Delete a kind cluster. If it may hold workloads, xpk asks first.",
        .examples = "xpk kind delete --cluster kind",
-       .kind = Command::Kind::changes,
-       .declare = declare<KindDelete>},
+       .handler = argv::changes<KindDelete>},
   };
 }
 

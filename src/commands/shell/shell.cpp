@@ -44,19 +44,14 @@ struct ShellEnter {
                    "`xpk cluster create --local --run` makes one that does.");
     }
     if (!session.prints_text())
-      session.common().refuse_if_real(
-          problems, "--output has no meaning for shell, except in a dry run or a preview");
+      session.refuse_output("--output has no meaning for shell, except in a dry run or a preview");
     const int code = flow::enter_shell(session.run(), session.begin(backend), request);
     if (command.empty()) session.console().say("Your shell stays up. `xpk shell stop` ends it.");
     return static_cast<ExitCode>(code);
   }
 };
 
-struct ShellStop {
-  Choice target;
-
-  void bind(Flags& flags) { commands::bind(flags, target); }
-
+struct ShellStop : OnCluster {
   ExitCode run(Session& session) const {
     flow::Backend& backend = session.begin(target);
     const batch::Shell shell = flow::stop_shell(session.run(), backend, kube::default_namespace);
@@ -76,13 +71,11 @@ Commands shell_commands() {
        .summary = "Enter your own shell in the cluster, with its storage mounted.",
        .examples = "xpk shell --cluster demo\nxpk shell --cluster demo -- ls /data\nxpk shell stop "
                    "--cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<ShellEnter>},
+       .handler = argv::changes<ShellEnter>},
       {.name = "shell stop",
        .summary = "Delete your shell. Those of others stay.",
        .examples = "xpk shell stop --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<ShellStop>},
+       .handler = argv::changes<ShellStop>},
   };
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "xpk/commands/commands.hpp"
-#include "xpk/commands/storage/item.hpp"
 #include "xpk/flow/storage.hpp"
 
 namespace xpk::commands {
@@ -84,7 +83,7 @@ struct StorageAttach {
       session.console().say("Nothing was changed.");
       return ExitCode::failure;
     }
-    Json result = storage_item(attached->record);
+    Json result = storage::json_of(attached->record);
     result["cluster"] = named.cluster;
     session.print(result, attachment_text(spec.record, named.cluster, attached->is_new));
     return ExitCode::success;
@@ -120,14 +119,12 @@ Commands storage_attach_commands() {
            "--mount-point /data --readonly true --auto-mount true\n"
            "xpk storage attach scratch --cluster demo --type lustre --manifest lustre.yaml "
            "--mount-point /scratch --readonly false --auto-mount false",
-       .kind = Command::Kind::creates,
-       .declare = declare<StorageAttach>},
+       .handler = argv::creates<StorageAttach>},
       {.name = "storage create",
        .summary = "Create a Filestore instance on the cluster's network, and attach it.",
        .examples = "xpk storage create home --cluster demo --type gcpfilestore --tier BASIC_HDD "
                    "--size 1TB --vol home --mount-point /home --readonly false",
-       .kind = Command::Kind::creates,
-       .declare = declare<StorageCreate>},
+       .handler = argv::creates<StorageCreate>},
   };
 }
 

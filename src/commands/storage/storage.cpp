@@ -4,7 +4,6 @@
 
 #include "xpk/base/table.hpp"
 #include "xpk/commands/commands.hpp"
-#include "xpk/commands/storage/item.hpp"
 
 namespace xpk::commands {
 namespace {
@@ -27,16 +26,12 @@ std::string storage_table(std::span<const storage::Record> records) {
   return format_table(rows, /*gap=*/2);
 }
 
-struct StorageList {
-  Choice target;
-
-  void bind(Flags& flags) { commands::bind(flags, target); }
-
+struct StorageList : OnCluster {
   ExitCode run(Session& session) const {
     const std::vector<storage::Record> records =
         flow::list_storage(session.run(), session.begin(target));
     Json items = Json::array();
-    std::ranges::transform(records, std::back_inserter(items), storage_item);
+    for (const storage::Record& record : records) items.push_back(storage::json_of(record));
     session.print(items, storage_table(records));
     return ExitCode::success;
   }
@@ -107,18 +102,15 @@ Commands storage_commands() {
       {.name = "storage list",
        .summary = "List the storage that is attached to a cluster.",
        .examples = "xpk storage list --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<StorageList>},
+       .handler = argv::reads<StorageList>},
       {.name = "storage detach",
        .summary = "Take storage away from a cluster. Its data stays.",
        .examples = "xpk storage detach data --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<StorageDetach>},
+       .handler = argv::changes<StorageDetach>},
       {.name = "storage delete",
        .summary = "Detach a Filestore instance and destroy it, with its data. xpk asks first.",
        .examples = "xpk storage delete home --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<StorageDelete>},
+       .handler = argv::changes<StorageDelete>},
   };
 }
 

@@ -82,8 +82,7 @@ Command topology_assign() {
           .examples =
               "xpk topology assign v5p-128 --replicas 8 --computation-shape 2,2,2,1\n"
               "xpk topology assign --from topology.pb --replicas 4 --order mesh --output json",
-          .kind = Command::Kind::reads,
-          .declare = declare<TopologyAssign>};
+          .handler = argv::reads<TopologyAssign>};
 }
 
 }  // namespace xpk::commands

@@ -23,11 +23,11 @@ struct TopologyExport {
     if (to.empty()) problems.add("--to is required", "Name the file, as in --to topology.pb.");
     if (!is_piped()) return;
     if (!session.prints_text()) {
-      session.common().refuse_if_real(problems, "--to - and --output both claim standard output",
-                                      "Pass only one of them.");
+      session.refuse_output("--to - and --output both claim standard output",
+                            "Pass only one of them.");
     } else if (session.terminal().columns(process::Stream::out)) {
-      session.common().refuse_if_real(problems, "--to - would print binary data on the terminal",
-                                      "Pipe it, or name a file.");
+      session.refuse_output("--to - would print binary data on the terminal",
+                            "Pipe it, or name a file.");
     }
   }
 
@@ -88,8 +88,7 @@ Command topology_export() {
           .examples =
               "xpk topology export v5p-128 --to topology.pb\n"
               "xpk topology export v6e-16 --to - | protoc --decode_raw",
-          .kind = Command::Kind::changes,
-          .declare = declare<TopologyExport>};
+          .handler = argv::changes<TopologyExport>};
 }
 
 }  // namespace xpk::commands

@@ -118,8 +118,7 @@ Command topology_gpu() {
   return {.name = "topology gpu",
           .summary = "Show which GPUs of a machine are peers, and their rings.",
           .examples = "xpk topology gpu dgx1\nnvidia-smi topo -m | xpk topology gpu --from -",
-          .kind = Command::Kind::reads,
-          .declare = declare<TopologyGpu>};
+          .handler = argv::reads<TopologyGpu>};
 }
 
 }  // namespace xpk::commands

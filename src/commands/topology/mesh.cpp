@@ -105,8 +105,7 @@ Command topology_mesh() {
           .examples =
               "xpk topology mesh v5p-256 --axes data=4,fsdp=-1,tensor=4\n"
               "xpk topology mesh v6e-256 --axes fsdp=-1,tensor=4 --allow-split-physical-axes",
-          .kind = Command::Kind::reads,
-          .declare = declare<TopologyMesh>};
+          .handler = argv::reads<TopologyMesh>};
 }
 
 }  // namespace xpk::commands

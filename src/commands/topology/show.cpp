@@ -232,8 +232,7 @@ Command topology_show() {
               "xpk topology show v5p-128\n"
               "xpk topology show v6e-256 --at 3,5,0,0\n"
               "xpk topology show --from topology.pb --output svg >slice.svg",
-          .kind = Command::Kind::reads,
-          .declare = declare<TopologyShow>,
+          .handler = argv::reads<TopologyShow>,
           .more_formats = {"svg"}};
 }
 

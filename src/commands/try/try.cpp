@@ -99,8 +99,7 @@ Commands try_commands() {
            "xpk try --tpu-type v5p-16 --num-slices 2 -- python3 train.py\n"
            "xpk try --tpu-type v6e-8 --base-docker-image python:3.12 --use-image -- python3 "
            "train.py",
-       .kind = Command::Kind::creates,
-       .declare = declare<Try>,
+       .handler = argv::creates<Try>,
        .takes_specs_of = "workload create"},
   };
 }

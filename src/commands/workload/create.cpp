@@ -42,7 +42,7 @@ struct WorkloadCreate {
       Strings labels(request.spec.pathways ? 1 : 0, "head");
       for (int slice = 0; labels.size() < rehearsal->slices.size(); ++slice)
         labels.push_back(fmt::format("slice {}", slice));
-      receipt.document["pods"] = rehearsal->pods();  // A patch may have changed their number.
+      receipt.document["pods"] = rehearsal->pods;  // A patch may have changed their number.
       return report_rehearsal(session, *rehearsal, labels, std::move(receipt.document));
     }
     if (!waits && !follows) {
@@ -72,8 +72,7 @@ Commands workload_create_commands() {
        .summary = "Queue a job that runs one command on every VM of some slices.",
        .examples = "xpk workload create --cluster demo --workload train --tpu-type v5p-128 "
                    "--num-slices 2 --docker-image my-image:v1 --command 'python3 train.py'",
-       .kind = Command::Kind::creates,
-       .declare = declare<WorkloadCreate>},
+       .handler = argv::creates<WorkloadCreate>},
       {.name = "workload create-pathways",
        .summary = "Queue a job in which one program drives all its slices, through Pathways.",
        .examples =
@@ -81,8 +80,7 @@ Commands workload_create_commands() {
            "--num-slices 2 --docker-image my-image:v1 --command 'python3 train.py'\n"
            "xpk workload create-pathways --cluster demo --workload lab --tpu-type v5p-128 "
            "--headless",
-       .kind = Command::Kind::creates,
-       .declare = declare<PathwaysWorkloadCreate>},
+       .handler = argv::creates<PathwaysWorkloadCreate>},
   };
 }
 

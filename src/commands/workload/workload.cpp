@@ -26,18 +26,15 @@ void bind_pod(Flags& flags, monitor::PodOptions& options) {
 }
 
 /// The workload that a command names, as an operand or with --workload.
-struct NamedWorkload {
+struct NamedWorkload : InNamespace {
   std::optional<std::string> operand{};
   std::optional<std::string> flag{};
-  std::string space = kube::default_namespace;
-  Choice target{};
 
   void bind(Flags& flags) {
     flags.section("Workload");
     flags.add("WORKLOAD", operand, "The workload.");
     flags.add("--workload WORKLOAD", flag, "Another way to name it.");
-    commands::bind(flags, target);
-    bind_namespace(flags, space);
+    InNamespace::bind(flags);
     flags.section("Workload");
   }
 
@@ -52,8 +49,7 @@ struct NamedWorkload {
     } else {
       check_name(problems, "the workload's name", name);
     }
-    workload::check_namespace(problems, space);
-    flow::Backend& backend = session.begin(target);
+    flow::Backend& backend = InNamespace::begin(session);
     return {backend, {.link = backend.assumed_link(), .space = space, .name = name}};
   }
 
@@ -72,9 +68,7 @@ void print_workloads(Session& session, std::span<const kube::Workload> workloads
   session.print(items, workload::table_of(workloads));
 }
 
-struct WorkloadList {
-  Choice target;
-  std::string space = kube::default_namespace;
+struct WorkloadList : InNamespace {
   workload::FilterOptions filter_options;
   std::optional<std::string> awaited;
   WaitOptions waiting;
@@ -84,8 +78,7 @@ struct WorkloadList {
     flags.add("--wait-for-job-completion WORKLOAD", awaited,
               "Wait for this one as `xpk workload wait` does, then list it.");
     waiting.bind(flags);
-    commands::bind(flags, target);
-    bind_namespace(flags, space);
+    InNamespace::bind(flags);
   }
 
   ExitCode run(Session& session) const {
@@ -95,9 +88,8 @@ struct WorkloadList {
     if (waiting.timeout) {
       session.problems().note("--timeout has no effect without --wait-for-job-completion.");
     }
-    workload::check_namespace(session.problems(), space);
     const auto [link, workloads] =
-        flow::list_workloads(session.run(), session.begin(target), space, filter);
+        flow::list_workloads(session.run(), begin(session), space, filter);
     print_workloads(session, workloads);
     if (link.gke && session.prints_text()) {
       session.console().say(
@@ -109,8 +101,7 @@ struct WorkloadList {
 
   ExitCode wait_and_list(Session& session, const workload::Filter& filter,
                          std::chrono::seconds timeout) const {
-    const NamedWorkload named{
-        .operand = awaited, .flag = filter_options.name, .space = space, .target = target};
+    const NamedWorkload named{{*this}, awaited, filter_options.name};
     const flow::Waited waited = named.await(session, timeout);
     const Verdict verdict = Verdict::of(waited);
     std::vector<kube::Workload> workloads;
@@ -123,18 +114,17 @@ struct WorkloadList {
   }
 };
 
-struct WorkloadDescribe {
-  NamedWorkload workload;
+struct WorkloadDescribe : NamedWorkload {
   bool wants_holders = false;
 
   void bind(Flags& flags) {
-    workload.bind(flags);
+    NamedWorkload::bind(flags);
     flags.add("--holders", wants_holders,
               "Find what holds the quota even among more than 500 workloads, which is slow.");
   }
 
   ExitCode run(Session& session) const {
-    const auto [backend, subject] = workload.begin(session);
+    const auto [backend, subject] = begin(session);
     const monitor::Description description =
         flow::describe_workload(session.run(), backend, subject,
                                 wants_holders ? monitor::Rivals::always : monitor::Rivals::if_few);
@@ -143,14 +133,13 @@ struct WorkloadDescribe {
   }
 };
 
-struct WorkloadLogs {
-  NamedWorkload workload;
+struct WorkloadLogs : NamedWorkload {
   monitor::PodOptions pods;
   bool follows = false;
   std::optional<std::string> tail;
 
   void bind(Flags& flags) {
-    workload.bind(flags);
+    NamedWorkload::bind(flags);
     flags.add("--follow", follows, "Wait for the pods, and print until the workload has ended.")
         .aliases = {"-f"};
     flags.add("--tail N", tail, "Start with the last N lines.");
@@ -163,7 +152,7 @@ struct WorkloadLogs {
     flow::LogRequest request{.pods = monitor::PodChoice::check(session.problems(), pods),
                              .follows = follows};
     if (tail) request.tail = check_number(session.problems(), "--tail", *tail, {0});
-    const auto [backend, subject] = workload.begin(session);
+    const auto [backend, subject] = begin(session);
     LogPrinter printer(session, process::Stream::out);
     try {
       if (const auto waited =
@@ -178,29 +167,27 @@ struct WorkloadLogs {
   }
 };
 
-struct WorkloadWait {
-  NamedWorkload workload;
+struct WorkloadWait : NamedWorkload {
   WaitOptions waiting;
 
   void bind(Flags& flags) {
-    workload.bind(flags);
+    NamedWorkload::bind(flags);
     waiting.bind(flags);
   }
 
   ExitCode run(Session& session) const {
-    const Verdict verdict = Verdict::of(workload.await(session, waiting.check(session)));
+    const Verdict verdict = Verdict::of(await(session, waiting.check(session)));
     session.print(verdict.document, verdict.sentence + "\n");
     return verdict.code;
   }
 };
 
-struct WorkloadExec {
-  NamedWorkload workload;
+struct WorkloadExec : NamedWorkload {
   monitor::PodOptions pod;
   Strings command;
 
   void bind(Flags& flags) {
-    workload.bind(flags);
+    NamedWorkload::bind(flags);
     flags.add("COMMAND", command, "A program and its arguments, after --. Else bash.").is_trailing =
         true;
     bind_pod(flags, pod);
@@ -208,12 +195,11 @@ struct WorkloadExec {
 
   ExitCode run(Session& session) const {
     if (!session.prints_text()) {
-      session.common().refuse_if_real(
-          session.problems(), "--output has no meaning for exec, except in a dry run",
-          "The output is the command's own. Put its arguments after --.");
+      session.refuse_output("--output has no meaning for exec, except in a dry run",
+                            "The output is the command's own. Put its arguments after --.");
     }
     const monitor::PodChoice choice = monitor::PodChoice::check(session.problems(), pod);
-    const auto [backend, subject] = workload.begin(session);
+    const auto [backend, subject] = begin(session);
     return static_cast<ExitCode>(flow::exec_in_workload(session.run(), backend, subject, choice,
                                                         command.empty() ? Strings{"bash"} : command,
                                                         session.is_interactive()));
@@ -222,13 +208,9 @@ struct WorkloadExec {
 
 /// `workload resume`, or else `workload suspend`.
 template <bool Resumes>
-struct WorkloadSwitch {
-  NamedWorkload workload;
-
-  void bind(Flags& flags) { workload.bind(flags); }
-
+struct WorkloadSwitch : NamedWorkload {
   ExitCode run(Session& session) const {
-    const auto [backend, subject] = workload.begin(session);
+    const auto [backend, subject] = begin(session);
     const bool has_changed = flow::set_active(session.run(), backend, subject, Resumes);
     const char* news = Resumes ? "is back in its queue" : "is suspended, and gives up its chips";
     if (!has_changed) news = Resumes ? "is not suspended" : "is suspended already";
@@ -241,23 +223,18 @@ struct WorkloadSwitch {
   }
 };
 
-struct WorkloadDelete {
-  Choice target;
+struct WorkloadDelete : InNamespace {
   workload::FilterOptions filter_options;
-  std::string space = kube::default_namespace;
 
   void bind(Flags& flags) {
     bind_filter(flags, filter_options);
-    commands::bind(flags, target);
-    bind_namespace(flags, space);
+    InNamespace::bind(flags);
   }
 
   ExitCode run(Session& session) {
     const workload::Filter filter(session.problems(), filter_options);
-    workload::check_namespace(session.problems(), space);
     target.flag_only = !filter.name();
-    const Strings names =
-        flow::delete_workloads(session.run(), session.begin(target), space, filter);
+    const Strings names = flow::delete_workloads(session.run(), begin(session), space, filter);
     session.print({{"deleted", names}},
                   names.empty()
                       ? "Nothing was deleted.\n"
@@ -275,47 +252,39 @@ Commands workload_commands() {
        .summary = "List the workloads of a cluster, each with its state.",
        .examples = "xpk workload list --cluster demo\n"
                    "xpk workload list --cluster demo --filter-by-status QUEUED --output json",
-       .kind = Command::Kind::reads,
-       .declare = declare<WorkloadList>},
+       .handler = argv::reads<WorkloadList>},
       {.name = "workload describe",
        .summary = "Say what state a workload is in, and why.",
        .examples = "xpk workload describe train --cluster demo",
-       .kind = Command::Kind::reads,
-       .declare = declare<WorkloadDescribe>},
+       .handler = argv::reads<WorkloadDescribe>},
       {.name = "workload logs",
        .summary = "Print the log of a workload's first worker, or of any or all.",
        .examples = "xpk workload logs train --cluster demo --follow\n"
                    "xpk workload logs train --cluster demo --slice 1 --worker 3\n"
                    "xpk workload logs train --cluster demo --all --tail 5",
-       .kind = Command::Kind::reads,
-       .declare = declare<WorkloadLogs>},
+       .handler = argv::reads<WorkloadLogs>},
       {.name = "workload wait",
        .summary = "Wait for a workload's end. Exit 0 on success, 124 on timeout, else 125.",
        .examples = "xpk workload wait train --cluster demo --timeout 3600",
-       .kind = Command::Kind::reads,
-       .declare = declare<WorkloadWait>},
+       .handler = argv::reads<WorkloadWait>},
       {.name = "workload exec",
        .summary = "Open a shell in a running worker, or run a command there.",
        .examples = "xpk workload exec train --cluster demo\n"
                    "xpk workload exec train --cluster demo --worker 3 -- ls -l /tmp",
-       .kind = Command::Kind::reads,
-       .declare = declare<WorkloadExec>},
+       .handler = argv::reads<WorkloadExec>},
       {.name = "workload suspend",
        .summary = "Stop a workload's pods and free its chips, until it is resumed.",
        .examples = "xpk workload suspend train --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<WorkloadSwitch<false>>},
+       .handler = argv::changes<WorkloadSwitch<false>>},
       {.name = "workload resume",
        .summary = "Queue a suspended workload again. Its command starts from the top.",
        .examples = "xpk workload resume train --cluster demo",
-       .kind = Command::Kind::changes,
-       .declare = declare<WorkloadSwitch<true>>},
+       .handler = argv::changes<WorkloadSwitch<true>>},
       {.name = "workload delete",
        .summary = "Delete one workload or, if you agree, all that match.",
        .examples = "xpk workload delete --cluster demo --workload train\n"
                    "xpk workload delete --cluster demo --filter-by-status FAILED",
-       .kind = Command::Kind::changes,
-       .declare = declare<WorkloadDelete>},
+       .handler = argv::changes<WorkloadDelete>},
   };
 }
 

@@ -13,9 +13,6 @@ Json owned_by(const Json& owner);
 /// asks for exclusive placement, affinities keep each on a node pool of its own.
 std::vector<Json> jobs_of(const Json& jobset);
 
-/// How many pods a Job runs at a time. It takes a Job, or the template of one.
-std::int64_t pods_at_once(const Json& job);
-
 /// The domain in which the pods of a JobSet have their names.
 std::string subdomain_of(const Json& jobset);
 

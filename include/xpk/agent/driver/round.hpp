@@ -11,6 +11,9 @@
 /// says what to write next, and is asked again until it has nothing to say. None does any I/O.
 namespace xpk::agent {
 
+/// On a Workload: a number that orders those of one second by their arrival.
+inline constexpr auto arrival_annotation = "xpk.google.com/arrival";
+
 /// What the driver knows of the cluster.
 struct Snapshot {
   Objects jobsets{};

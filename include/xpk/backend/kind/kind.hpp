@@ -17,7 +17,8 @@ std::string check_kind_version(Problems& problems, std::string_view version);
 /// called `kind`, and gets JobSet, Kueue and a queue for its CPUs and memory.
 class Kind final : public Context {
  public:
-  explicit Kind(const std::string& name, std::string node_image = {})
+  /// `kind create` gives a `node_image`, which may be empty. Without one, `provision` only adapts.
+  explicit Kind(const std::string& name, std::optional<std::string> node_image = {})
       : Context(name, kind_prefix + name), node_image_(std::move(node_image)) {}
 
   /// Its size is an example, until `provision` has read the node's.
@@ -30,7 +31,7 @@ class Kind final : public Context {
   cluster::Contents observe_contents(plan::Executor& executor, const access::Link& link,
                                      cluster::Spec& sized) const;
 
-  std::string node_image_;
+  std::optional<std::string> node_image_;
 };
 
 }  // namespace xpk::backend

@@ -53,7 +53,6 @@ class Temporary final : public Local {
   Temporary& operator=(const Temporary&) = delete;
   ~Temporary() override;
 
-  access::Link connect(Run& run, const FirstReads& first_reads) override;
   flow::Provisioned provision(Run& run, const cluster::Spec& spec) override;
   plan::Plan plan_removal(Run& run) override;
   void forget(Run& run) override;

@@ -22,4 +22,8 @@ bool must_reinstall_kueue(const Contents& contents);
 plan::StepIds add_controllers(Draft& draft, const Spec& spec, std::int64_t nodes,
                               plan::StepIds after);
 
+/// What every cluster has, whatever its hardware: the priority classes and the Storage CRD.
+std::vector<Json> basic_objects();
+plan::StepIds add_basics(Draft& draft, plan::StepIds after);
+
 }  // namespace xpk::cluster

@@ -5,10 +5,7 @@
 #include "xpk/base/json.hpp"
 
 /// What a JobSet or a Job asks for, in Kueue's terms.
-namespace xpk::agent {
-
-/// On a Workload: a number that orders those of one second by their arrival.
-inline constexpr auto arrival_annotation = "xpk.google.com/arrival";
+namespace xpk::queueing {
 
 /// By resource, in whole thousandths, so that sums are exact.
 using Amounts = std::map<std::string, double>;
@@ -16,6 +13,9 @@ using Amounts = std::map<std::string, double>;
 /// A Kubernetes quantity in thousandths, and back.
 double amount_of(const Json& quantity);
 std::string quantity_of(double amount);
+
+/// How many pods a Job runs at a time. It takes a Job, or the template of one.
+std::int64_t pods_at_once(const Json& job);
 
 /// Each kind of pod that it runs: a name, a count and a template.
 Json pod_sets_of(const Json& owner);
@@ -26,4 +26,4 @@ Amounts requests_of(const Json& pod_set);
 /// How many containers the pods of those sets run at once.
 std::int64_t containers_of(const Json& pod_sets);
 
-}  // namespace xpk::agent
+}  // namespace xpk::queueing

@@ -1,16 +1,15 @@
-#include "xpk/agent/driver/demand.hpp"
+#include "xpk/queueing/demand.hpp"
 
 #include <array>
 #include <cmath>
 
 #include <fmt/format.h>
 
-#include "xpk/agent/driver/jobs.hpp"
 #include "xpk/base/quantity.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/workloads.hpp"
 
-namespace xpk::agent {
+namespace xpk::queueing {
 namespace {
 
 /// The containers that run side by side: all but the init containers that end.
@@ -48,6 +47,13 @@ std::string quantity_of(double amount) {
     if (std::fmod(amount, size) == 0) return fmt::format("{:.0f}{}", amount / size, suffix);
   }
   return fmt::format("{:.0f}m", amount);
+}
+
+std::int64_t pods_at_once(const Json& job) {
+  const std::int64_t parallelism =
+      at(job, "/spec/parallelism").is_null() ? 1 : number_at(job, "/spec/parallelism");
+  if (at(job, "/spec/completions").is_null()) return parallelism;
+  return std::min(parallelism, number_at(job, "/spec/completions"));
 }
 
 Json pod_sets_of(const Json& owner) {
@@ -88,4 +94,4 @@ std::int64_t containers_of(const Json& pod_sets) {
   return count;
 }
 
-}  // namespace xpk::agent
+}  // namespace xpk::queueing

@@ -1,0 +1,97 @@
+#include "xpk/flow/workloads.hpp"
+
+#include "stage.hpp"
+#include "xpk/flow/inspect.hpp"
+
+namespace xpk::flow {
+namespace {
+
+using namespace test;
+
+struct Workloads : Stage {
+  Workloads() {
+    add_workload("running");
+    add_workload("starts", "Other");
+    add_workload("waits", "Other");
+  }
+
+  static workload::Filter filter(const workload::FilterOptions& typed) {
+    Problems none;
+    return {none, typed};
+  }
+  Strings remove(const workload::FilterOptions& typed) {
+    return delete_workloads(run(), backend, "default", filter(typed));
+  }
+};
+
+TEST_F(Workloads, AreListedByState) {
+  const auto [link, found] =
+      list_workloads(run(), backend, "default", filter({.status = "RUNNING"}));
+  EXPECT_THAT(found, ElementsAre(testing::Field(&kube::Workload::name, "running")));
+}
+
+TEST_F(Workloads, OneThatIsNamedGoesWithoutAQuestion) {
+  EXPECT_THAT(remove({.name = "running"}), ElementsAre("running"));
+  EXPECT_THAT(cluster.names("JobSet"), ElementsAre("starts", "waits"));
+}
+
+TEST_F(Workloads, AMissingNameGetsItsNearMisses) {
+  EXPECT_THAT(error_of([&] { remove({.name = "runing"}); }), HasSubstr("Did you mean running?"));
+  EXPECT_EQ(calls_with("delete"), 0U);
+}
+
+TEST_F(Workloads, ManyGoOnlyAfterAYes) {
+  terminal.typed = {"n"};
+  EXPECT_THAT(remove({}), IsEmpty());
+  EXPECT_EQ(calls_with("delete"), 0U);
+}
+
+TEST_F(Workloads, OneThatStartsOrComesWhileTheQuestionStandsIsSpared) {
+  terminal.typed = {"y"};
+  terminal.while_asking = [&] {
+    add_workload("starts");
+    add_workload("late", "Other");
+  };
+  EXPECT_THAT(remove({.status = "QUEUED"}), ElementsAre("waits"));
+  EXPECT_THAT(cluster.names("JobSet"), ElementsAre("running", "starts", "late"));
+}
+
+TEST_F(Workloads, SuspendingChangesOnlyWhatDiffers) {
+  EXPECT_FALSE(set_active(run(), backend, named("running"), true));
+  EXPECT_TRUE(set_active(run(), backend, named("running"), false));
+  EXPECT_EQ(calls_with(R"({"spec":{"active":false}})"), 1U);
+}
+
+TEST_F(Workloads, ADescriptionCountsThePods) {
+  add_pod("running", 0);
+  add_pod("running", 1);
+  EXPECT_EQ(describe_workload(run(), backend, named("running"), monitor::Rivals::if_few).cause.code,
+            "running");
+}
+
+TEST_F(Workloads, ExecGivesTheCommandsExitCode) {
+  const auto enter = [&] {
+    return exec_in_workload(run(), backend, named("running"), monitor::PodChoice::first_worker(),
+                            {"ls"}, false);
+  };
+  EXPECT_THAT(error_of(enter), HasSubstr("is not running"));
+  add_pod("running", 0);
+  runner.expect("exec running-0").ends({.code = 7});
+  EXPECT_EQ(enter(), 7);
+}
+
+TEST_F(Workloads, LocalQueuesAreReadOnlyForANamespace) {
+  EXPECT_THAT(read_queues(run(), backend, std::nullopt).local_queues, IsEmpty());
+  EXPECT_EQ(read_queues(run(), backend, "default").local_queues.at(0).name, "multislice-queue");
+}
+
+TEST_F(Workloads, AnInspectionGoesOnAfterASectionFails) {
+  runner.expect("describe clusterqueues").fails("it broke");
+  std::vector<monitor::Section> sections = inspect(run(), backend, "default", "running");
+  EXPECT_THAT(sections.back().title, HasSubstr("why it is in its state"));
+  std::erase_if(sections, [](const monitor::Section& section) { return !section.has_failed; });
+  EXPECT_THAT(sections, ElementsAre(testing::Field(&monitor::Section::title, "ClusterQueues")));
+}
+
+}  // namespace
+}  // namespace xpk::flow
