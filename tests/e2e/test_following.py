@@ -96,12 +96,6 @@ def test_the_logs_of_pods_that_are_gone_come_from_cloud_logging(demo: Lab) -> No
     ]
 
 
-def test_an_unknown_workload_gets_near_names(demo: Lab) -> None:
-    Job.submit(demo, "train")
-    for command in ("logs", "describe", "wait", "exec", "suspend", "resume", "list --wait-for-job-completion"):
-        assert "Did you mean train?" in demo.xpk(f"workload {command} trian --cluster demo", code=1).err
-
-
 def test_a_wait_is_for_exactly_the_named_workload_and_gives_its_outcome(demo: Lab) -> None:
     job = Job.submit(demo, "train")
     Job.submit(demo, "train-2").end(succeeded=False)

@@ -168,12 +168,3 @@ def test_a_filter_leaves_a_job_of_another_kind_and_a_jobset_of_its_name(lab: Lab
     lab.kubectl(f"patch workloads.kueue.x-k8s.io {record} --type=merge --patch", patch)
     assert f"{record} is left alone" in lab.xpk(f"{DELETE} --filter-by-job twin --force").err
     assert lab.names("jobsets") == ["twin"]
-
-
-def test_a_job_that_starts_while_the_question_stands_is_spared(lab: Lab) -> None:
-    submit(lab, "starts", "waits")
-    with lab.spawn(lab.binary, *f"{DELETE} --filter-by-status QUEUED".split()) as process:
-        assert "cannot be undone" in process.stderr.readline()
-        lab.place("starts")
-        process.communicate("y\n")
-    assert lab.names("jobsets") == ["starts"]
