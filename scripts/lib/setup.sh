@@ -70,9 +70,10 @@ configure_build() {
 # The same for the unit tests and the fuzz targets, which are built apart, with sanitizers and
 # without optimisation. clang does that in half the time that g++ takes.
 configure_checked_build() {
-  install_packages clang-19 libclang-rt-19-dev "${test_libraries[@]}"
+  install_packages clang-19 libclang-rt-19-dev lld-19 "${test_libraries[@]}"
   build=$checked_build configure_build -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
-    -DXPK_TESTS=ON -DXPK_STATIC=OFF -DXPK_SANITIZE=address,undefined,fuzzer-no-link "$@"
+    -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld -DXPK_TESTS=ON -DXPK_STATIC=OFF \
+    -DXPK_SANITIZE=address,undefined,fuzzer-no-link "$@"
 }
 
 # Builds the program, unless XPK_BINARY names one. Afterwards it does.

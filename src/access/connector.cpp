@@ -116,6 +116,7 @@ bool Connector::has_context(const std::string& name) const {
 }
 
 void Connector::make_current(const kube::Context& context) {
+  if (keeps_current_context) return;
   const Descriptor lock = lock_kubeconfig();
   kube::Kubeconfig config = read_kubeconfig();
   const std::string& space = config.namespaces[context.name];

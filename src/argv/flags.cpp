@@ -203,13 +203,13 @@ Flag& Flags::declare(std::string_view usage, Flag::Target target, std::string he
   return flags_.emplace_back(Flag{.name = std::string(words.front()),
                                   .placeholder = std::string(words.back()),
                                   .help = std::move(help),
-                                  .section = section_,
+                                  .section = section_.first,
                                   .target = target,
                                   .default_value = text == nullptr ? "" : **text,
-                                  .is_for_cloud = is_for_cloud_});
+                                  .is_for_cloud = section_.second});
 }
 
-void Flags::exclusive(const Strings& names) {
+void Flags::make_rivals(const Strings& names) {
   for (Flag& flag : flags_) {
     if (has(names, flag.name)) append(flag.rivals, names);
   }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/backend/kind/kind.hpp"
-#include "xpk/backend/local/kinds.hpp"
+#include "xpk/backend/local/crds.hpp"
 #include "xpk/backend/local/local.hpp"
 #include "xpk/base/checks.hpp"
 
@@ -151,7 +151,7 @@ Strings Chooser::known_clusters() const {
 std::optional<kube::Context> Chooser::known_context() const {
   const access::Target target = choose()->target();
   problems.raise(Fault::usage);
-  if (!target.context.name.empty()) return target.context;
+  if (!target.is_on_gke()) return target.context;
   std::vector<gcloud::ClusterRef> clusters = known_on_gke(*this);
   std::erase_if(clusters, [&](const auto& cluster) { return cluster.name != target.cluster; });
   if (clusters.size() != 1) return std::nullopt;

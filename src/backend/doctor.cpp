@@ -16,22 +16,20 @@ struct Tool {
   std::string only_for{};  ///< Set if xpk can do without it.
 };
 
-bool is_on_gke(const Choice& choice) {
-  return !choice.is_local && !choice.is_kind && choice.context.empty();
-}
-
-std::vector<Tool> tools_to_check(const Choice& target, const Environment& environment) {
+std::vector<Tool> tools_to_check(const Choice& target, bool is_on_gke,
+                                 const Environment& environment) {
   std::vector<Tool> tools = {{.version_command = {"kubectl", "version", "--client"},
                               .remedy = "gcloud components install kubectl"}};
   if (target.is_local) {
     tools.front().remedy = local::install_hint(environment);
   } else {
-    if (is_on_gke(target)) {
+    if (is_on_gke) {
       tools.push_back({.version_command = {"gcloud", "version"},
                        .remedy = "https://cloud.google.com/sdk/docs/install"});
       tools.push_back({.version_command = {"gke-gcloud-auth-plugin", "--version"},
                        .remedy = "gcloud components install gke-gcloud-auth-plugin"});
     }
+    if (target.is_kind) tools.push_back({{"kind", "version"}, "https://kind.sigs.k8s.io"});
     tools.push_back({.version_command = {"crane", "version"},
                      .remedy = "go install github.com/google/go-containerregistry/cmd/crane@latest",
                      .only_for = "building images"});
@@ -103,10 +101,11 @@ std::vector<Finding> judge_gcloud(const plan::Outcome& configuration, const plan
 }
 
 std::vector<Finding> examine_cluster(flow::Run& run, const Chooser& chooser) {
-  if (is_on_gke(chooser.choice) && (chooser.choice.project.empty() || chooser.choice.zone.empty()))
-    return {{"cluster", Grade::failed, "cannot be looked for", "Pass --project and --zone."}};
   try {
     const std::unique_ptr<flow::Backend> backend = chooser.choose();
+    if (backend->target().is_on_gke() &&
+        (chooser.choice.project.empty() || chooser.choice.zone.empty()))
+      return {{"cluster", Grade::failed, "cannot be looked for", "Pass --project and --zone."}};
     backend->open(run, {});
     const auto [link, replies] = backend->read(run, {}, [&](const access::Link& trial) {
       return run.executor().read(cluster::health_reads(trial));
@@ -128,20 +127,22 @@ std::vector<Finding> examine(flow::Run& run, Chooser chooser) {
   choice.needs_a_cluster = !choice.cluster.empty() || !choice.context.empty();
   const std::unique_ptr<flow::Backend> backend = chooser.choose();
   chooser.problems.raise(Fault::usage);
+  const bool is_on_gke = backend->target().is_on_gke();
+  if (!is_on_gke) backend->open(run, {});  // It may choose the kubeconfig of all programs.
   choice.project = chooser.project();
   choice.zone = chooser.location();
 
-  const std::vector<Tool> tools = tools_to_check(choice, run.environment());
+  const std::vector<Tool> tools = tools_to_check(choice, is_on_gke, run.environment());
   plan::Plan reads;
   for (const Tool& tool : tools) {
     reads.add(
         {.title = "Ask " + tool.version_command.front() + " for its version",
          .action = plan::Run{.argv = tool.version_command, .deadline = std::chrono::minutes(1)}});
   }
-  if (is_on_gke(choice)) {
+  if (is_on_gke) {
     for (plan::Step& step : gcloud_reads()) reads.add(std::move(step));
   }
-  run.conclude([&] {
+  run.stop_unless_real([&] {
     if (!choice.needs_a_cluster) return reads;
     backend->open(run, {});
     return reads.then(plan::Plan(cluster::health_reads(backend->assumed_link())));
@@ -152,8 +153,7 @@ std::vector<Finding> examine(flow::Run& run, Chooser chooser) {
   std::vector<Finding> findings;
   for (std::size_t index = 0; index < tools.size(); ++index)
     findings.push_back(judge_tool(tools[index], outcomes[index]));
-  if (is_on_gke(choice))
-    append(findings, judge_gcloud(outcomes[tools.size()], outcomes.back(), choice));
+  if (is_on_gke) append(findings, judge_gcloud(outcomes[tools.size()], outcomes.back(), choice));
   if (choice.needs_a_cluster) append(findings, examine_cluster(run, chooser));
   return findings;
 }

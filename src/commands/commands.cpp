@@ -30,12 +30,14 @@ argv::Menu make_menu(CommonOptions& common) {
   std::vector<argv::Group> groups;
   for (const Command& command : all_commands()) {
     const std::string_view name = split(command.name, ' ').front();
-    if (groups.empty() || groups.back().name != name) {
+    auto group = std::ranges::find(groups, name, &argv::Group::name);
+    if (group == groups.end()) {
       const auto* entry =
           std::ranges::find(summaries, name, &decltype(summaries)::value_type::first);
-      groups.push_back({name, entry == summaries.end() ? command.summary : entry->second, {}});
+      group = groups.insert(group,
+                            {name, entry == summaries.end() ? command.summary : entry->second, {}});
     }
-    groups.back().commands.push_back(command);
+    group->commands.push_back(command);
   }
   return {std::move(groups),
           [&common](const Command& command) { return declare_flags(command, common); }};

@@ -56,17 +56,17 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
   const std::string& kind = flag.placeholder;
   std::map<std::string, std::string> given;
   for (const argv::Setting& setting : typed) given[setting.flag->name] = setting.value;
+  Choice choice{
+      .project = given["--project"], .zone = given["--zone"], .is_kind = kind == "KIND_CLUSTER"};
+  Flags naming;
+  bind(naming, choice);
+  for (const auto& [name, value] : given) {
+    if (const Flag* same = naming.find(name))
+      argv::store(naming, std::array{argv::Setting{same, value}});
+  }
   const auto chooser = [&] {
-    return backend::Chooser{
-        session.problems(),
-        {.cluster = given["--cluster"],
-         .context = given["--context"],
-         .project = given["--project"],
-         .zone = given["--zone"],
-         .is_local = given["--local"] == "true",
-         .is_kind = kind == "KIND_CLUSTER" || given["--kind-cluster"] == "true"},
-        session.environment(),
-        session.config().values()};
+    return backend::Chooser{session.problems(), choice, session.environment(),
+                            session.config().values()};
   };
   const auto objects = [&](const Strings& selection) {
     return names_of(selection, given["--namespace"], chooser(), session);

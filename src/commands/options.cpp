@@ -78,7 +78,7 @@ void bind(Flags& flags, Choice& options) {
       .add("--kind-cluster", options.is_kind,
            "Use a cluster of `xpk kind`: that of --cluster, else the current one.")
       .is_negatable = true;
-  flags.exclusive({"--local", "--context", "--kind-cluster"});
+  flags.make_rivals({"--local", "--context", "--kind-cluster"});
 }
 
 void bind(Flags& flags, hardware::DeviceOptions& options) {
@@ -86,7 +86,7 @@ void bind(Flags& flags, hardware::DeviceOptions& options) {
   flags.add("--tpu-type DEVICE_TYPE", options.tpu_type,
             "One slice, by cores or by topology: v5p-128 or v5p-4x4x4.");
   flags.add("--device-type DEVICE_TYPE", options.device_type, "Any name from `xpk devices list`.");
-  flags.exclusive({"--tpu-type", "--device-type"});
+  flags.make_rivals({"--tpu-type", "--device-type"});
 }
 
 void bind(Flags& flags, access::CapacityOptions& options) {
@@ -95,7 +95,7 @@ void bind(Flags& flags, access::CapacityOptions& options) {
   flags.add("--flex", options.flex, "Use flex-start VMs, which start when a workload needs them.");
   flags.add("--reservation LIST", options.reservation,
             "Use these reservations, blocks or sub-blocks, separated by commas.");
-  flags.exclusive({"--on-demand", "--spot", "--flex", "--reservation"});
+  flags.make_rivals({"--on-demand", "--spot", "--flex", "--reservation"});
 }
 
 void bind(Flags& flags, cluster::ProvisionerOptions& options) {

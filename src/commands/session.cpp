@@ -49,7 +49,7 @@ flow::Backend& Session::begin(flow::Backend& backend) {
 }
 
 void Session::print(const Json& document, std::string_view text) {
-  if (run_) run_->conclude();
+  if (run_) run_->stop_unless_real();
   prints_text() ? terminal().out(text) : print_document(document);
 }
 

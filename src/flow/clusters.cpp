@@ -32,7 +32,7 @@ Provisioned create_cluster(Run& run, Backend& backend, const cluster::Spec& spec
 bool delete_cluster(Run& run, Backend& backend) {
   const auto plan = [&] { return backend.plan_removal(run); };
   if (!run.apply(plan(), "Delete it?", plan)) return false;
-  run.perform({}, [&] { backend.forget(run); });
+  run.if_real([&] { backend.forget(run); });
   return true;
 }
 
@@ -43,7 +43,7 @@ ClusterDescription describe_cluster(Run& run, Backend& backend) {
   reads.add(get_records(backend.assumed_link()));
   for (const kube::Collection& collection : cluster::Occupancy::collections())
     reads.add(kube::get_page(backend.context(), collection));
-  run.conclude(reads);
+  run.stop_unless_real(reads);
 
   std::optional<gcloud::Cluster> found;  // Only GKE knows of a pool that has no nodes.
   if (target.place) found = gcloud::require_cluster(run.executor(), *target.place, target.cluster);

@@ -47,7 +47,7 @@ Queues read_queues(Run& run, Backend& backend, const std::optional<std::string>&
 
 std::vector<monitor::Section> inspect(Run& run, Backend& backend, const std::string& space,
                                       const std::string& workload) {
-  run.conclude([&] { return outline_inspection(backend.target(), space, workload); });
+  run.stop_unless_real([&] { return outline_inspection(backend.target(), space, workload); });
   plan::Executor& executor = run.executor();
   std::vector<monitor::Section> sections;
   std::optional<access::Link> link;

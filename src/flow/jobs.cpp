@@ -71,7 +71,7 @@ JobEnd follow_job(Run& run, const monitor::Subject& job, const batch::Layout& la
                   std::chrono::seconds timeout, const OpenLog& open_log) {
   using enum Waited::Outcome;
   constexpr int most_streams = monitor::LogReader::most_followed_pods;
-  run.conclude(monitor::outline_watch(job));
+  run.stop_unless_real(monitor::outline_watch(job));
   const monitor::PodChoice tasks = {
       .container = layout.tasks_per_pod == 1 ? batch::task_container : "",
       .is_one_pod = layout.tasks() == 1};
@@ -108,7 +108,7 @@ batch::Info describe_job(Run& run, Backend& backend, const monitor::Subject& job
 
 void read_job_logs(Run& run, Backend& backend, const monitor::Subject& job, std::optional<int> tail,
                    const OpenLog& open_log) {
-  run.conclude(monitor::outline_pods(
+  run.stop_unless_real(monitor::outline_pods(
       job, {}, monitor::LogReader(job, {}, tail, {}).outline("<POD>", "<CONTAINER>", false)));
   const auto [subject, status] = look_up(run, backend, job);
   monitor::LogReader reader(subject, {}, tail, of_tasks_only(open_log({})));

@@ -119,7 +119,7 @@ class LogSearch {
 std::optional<Waited> read_logs(Run& run, Backend& backend, const monitor::Subject& workload,
                                 const LogRequest& request, const OpenLog& open_log) {
   monitor::PodChoice choice = request.pods;
-  run.conclude(monitor::outline_pods(
+  run.stop_unless_real(monitor::outline_pods(
       workload, choice,
       monitor::LogReader(workload, choice, request.tail, {})
           .outline("<POD>", choice.container_or_placeholder(), request.follows)));

@@ -54,6 +54,7 @@ Run::Tools& Run::tools() {
   if (options_.is_verbose) tools_.log.echo_commands([&](auto command) { progress.echo(command); });
   tools_.connector.emplace(tools_.executor.emplace(*runner_, progress, tools_.log),
                            kube::kubeconfig_files(theirs), state_folder);
+  tools_.connector->keeps_current_context = !is_real();
   return tools_;
 }
 
@@ -103,11 +104,10 @@ bool Run::confirm(plan::Plan& plan, std::string_view question, const Replan& rep
     console_.list(losses);
     return true;
   };
-  return !is_real() || (ask() && (!replan || keep_to_the_answer(plan, replan, ask)));
+  return !is_real() || (ask() && (!replan || reconfirm(plan, replan, ask)));
 }
 
-bool Run::keep_to_the_answer(plan::Plan& plan, const Replan& replan,
-                             const std::function<bool()>& ask) {
+bool Run::reconfirm(plan::Plan& plan, const Replan& replan, const std::function<bool()>& ask) {
   while (!options_.agrees && !plan.losses().empty()) {
     const Strings agreed = plan.losses();
     plan = replan();
@@ -124,7 +124,7 @@ bool Run::apply(plan::Plan plan, std::string_view question, const Replan& replan
   return true;
 }
 
-void Run::conclude(const Replan& make_rest) {
+void Run::stop_unless_real(const Replan& make_rest) {
   if (is_real()) return;
   check_gcloud(kept_.then(make_rest()));
   tell_notes(kept_);

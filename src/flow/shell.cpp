@@ -34,7 +34,7 @@ int enter_shell(Run& run, Backend& backend, const ShellRequest& request) {
       {.link = link, .space = shell.space, .name = shell.name}, shell.name, batch::shell_container,
       request.command.empty() ? request.surroundings.command : request.command,
       request.is_on_a_terminal);
-  run.conclude(plan::Plan({entry}));
+  run.stop_unless_real(plan::Plan({entry}));
   return run.executor().hand_over(entry);
 }
 

@@ -71,7 +71,7 @@ std::optional<Attached> attach_storage(Run& run, Backend& backend, const storage
   if (!run.confirm(attachment.preparation, "Renew the nodes?")) return std::nullopt;
   if (spec.tier && link.gke) {  // The objects need the address of the new instance.
     run.execute(std::exchange(attachment.preparation, {}));
-    run.perform({}, [&] {
+    run.if_real([&] {
       state = storage::observe_new_instance(run.executor(), link, spec, state);
       attachment.objects = storage::plan_attach(spec, state, link).objects;
     });

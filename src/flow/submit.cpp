@@ -94,7 +94,7 @@ std::optional<Submitted> submit_workload(Run& run, Backend& backend,
   save_manifest(request.manifest_file, submission.jobset);
   prepare_mounts(run, submission.mounting);
   run.perform(submission.changes, [&] { workload::submit(run.executor(), submission); });
-  payload->hand_over();
+  payload->keep_files();
 
   Submitted submitted{.subject = {.link = link, .space = spec.queue.space, .name = spec.name},
                       .image = image,

@@ -50,8 +50,8 @@ Tried try_out(Run& run, Backend& backend, const WorkloadRequest& request,
   try {
     create_cluster(run, backend, cluster);
     Tried tried{.submitted = submit_workload(run, backend, request).value(), .waited = {}};
-    tried.waited = see_through(run, tried.submitted.subject,
-                               {.timeout = timeout, .patience = patience}, open_log);
+    tried.waited = wait_for_new(run, tried.submitted.subject,
+                                {.timeout = timeout, .patience = patience}, open_log);
     if (has(std::array{Waited::Outcome::failed, Waited::Outcome::deleted}, tried.waited.outcome))
       explain_failure(run.executor(), tried);
     run.perform(backend.plan_removal(run), [&] { backend.forget(run); });

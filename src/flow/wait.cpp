@@ -59,8 +59,8 @@ monitor::Status status_of_new(Run& run, const monitor::Subject& subject) {
   });
 }
 
-Waited see_through(Run& run, const monitor::Subject& subject, monitor::Watch how,
-                   const OpenLog& open_log) {
+Waited wait_for_new(Run& run, const monitor::Subject& subject, monitor::Watch how,
+                    const OpenLog& open_log) {
   const monitor::Status status = status_of_new(run, subject);
   const monitor::PodChoice choice = monitor::PodChoice::first_worker().within(status.jobset);
   std::optional<monitor::LogReader> reader;

@@ -98,7 +98,7 @@ Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
 monitor::Description describe_workload(Run& run, Backend& backend, const monitor::Subject& workload,
                                        monitor::Rivals rivals) {
   const auto [subject, status] = find(run, backend, workload);
-  run.conclude(monitor::outline_evidence(subject));
+  run.stop_unless_real(monitor::outline_evidence(subject));
   return monitor::describe(monitor::read_evidence(run.executor(), subject, *status, rivals));
 }
 
@@ -117,7 +117,7 @@ bool set_active(Run& run, Backend& backend, const monitor::Subject& workload, bo
 
 int exec_in_workload(Run& run, Backend& backend, const monitor::Subject& workload,
                      const monitor::PodChoice& pod, const Strings& command, bool on_a_terminal) {
-  run.conclude(monitor::outline_pods(
+  run.stop_unless_real(monitor::outline_pods(
       workload, pod,
       monitor::exec(workload, "<POD>", pod.container_or_placeholder(), command, on_a_terminal)));
   const auto [subject, status] = find(run, backend, workload);

@@ -69,6 +69,12 @@ TEST_F(Typing, AFailureNamesTheLogOfItsRun) {
   EXPECT_THAT(terminal.errors, HasSubstr("The log of this run is " + home.path().string()));
 }
 
+TEST_F(Typing, TheDoctorFindsAContextWhateverTheSandbox) {
+  runner.expect("version").by_default();
+  type("doctor --context=mine --sandbox-kubeconfig");
+  EXPECT_THAT(terminal.output, HasSubstr("answers at context mine"));
+}
+
 TEST_F(Typing, AdaptRefusesWhatNeedsTheCloudOnAKindCluster) {
   EXPECT_EQ(type("cluster adapt --kind-cluster --tpu-type=v5p-8 --enable-workload-identity"),
             ExitCode::usage);

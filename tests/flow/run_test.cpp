@@ -47,7 +47,7 @@ TEST_F(Running, ARealRunTakesTheSameStepsWithRealValues) {
   runner.expect("make").prints("made");
   runner.expect("seen-made");
   a_whole_flow(run());
-  EXPECT_NO_THROW(run().conclude());
+  EXPECT_NO_THROW(run().stop_unless_real());
 }
 
 TEST_F(Running, APreviewReadsNothingInAClusterThatItHasNotMade) {

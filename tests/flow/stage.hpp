@@ -78,7 +78,7 @@ struct Stage : testing::Test {
     options.mode = mode;
     try {
       the_flow();
-      run().conclude();
+      run().stop_unless_real();
     } catch (const flow::PlanIsComplete& end) {
       return end.plan;
     }

@@ -12,7 +12,7 @@ struct Waiting : Stage {
   Waiting() { add_workload("train"); }
 
   Waited::Outcome wait() {
-    return see_through(run(), named("train"), {.timeout = 1min}, nullptr).outcome;
+    return wait_for_new(run(), named("train"), {.timeout = 1min}, nullptr).outcome;
   }
   std::optional<Waited> read(bool follows) {
     return read_logs(run(), backend, named("train"),

@@ -27,6 +27,8 @@ struct Target {
   std::optional<gcloud::Place> place{};
   kube::Context context{};
   Abilities abilities{};
+
+  bool is_on_gke() const { return context.name.empty(); }
 };
 
 /// A cluster that has answered.
@@ -66,6 +68,7 @@ class Connector {
   [[nodiscard]] Descriptor lock_kubeconfig() const;
   kube::Kubeconfig read_kubeconfig() const { return kube::Kubeconfig::read(kubeconfig_files_); }
   void make_current(const kube::Context& context);
+  bool keeps_current_context = false;  ///< If so, that does nothing.
 
  private:
   bool has_context(const std::string& name) const;

@@ -52,15 +52,9 @@ struct Flag {
 class Flags {
  public:
   /// Starts a heading of the help, or goes back to one.
-  void section(std::string title) {
-    section_ = std::move(title);
-    is_for_cloud_ = false;
-  }
+  void section(std::string title) { section_ = {std::move(title), false}; }
   /// The same, for flags that have no effect on a local cluster.
-  void cloud_section(std::string title) {
-    section_ = std::move(title);
-    is_for_cloud_ = true;
-  }
+  void cloud_section(std::string title) { section_ = {std::move(title), true}; }
 
   /// `usage` is "--spot", "--cluster NAME" or, for an operand, "NAME". An operand is required if
   /// its target is a string. What the target holds now is the default.
@@ -69,8 +63,8 @@ class Flags {
     return declare(usage, &target, std::move(help));
   }
 
-  /// Makes rivals of flags that have been added and that exclude each other.
-  void exclusive(const Strings& names);
+  /// On the command line, each of these takes the place of the others in a spec file.
+  void make_rivals(const Strings& names);
 
   const std::deque<Flag>& all() const { return flags_; }
   /// The one with exactly this name or alias, or null.
@@ -80,8 +74,7 @@ class Flags {
   Flag& declare(std::string_view usage, Flag::Target target, std::string help);
 
   std::deque<Flag> flags_;
-  std::string section_;
-  bool is_for_cloud_ = false;
+  std::pair<std::string, bool> section_;  ///< Its title, and whether it is for the cloud.
 };
 
 /// A value for a flag. That of a switch is "true" or "false".

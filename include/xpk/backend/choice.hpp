@@ -18,11 +18,11 @@ struct Choice {
   bool flag_only = false;
   bool needs_a_cluster = true;
 
-  /// These are for making a local cluster, and the last is for deleting one on GKE.
+  // For making a local cluster.
   bool runs = false;
   std::optional<std::string> crds{};
   std::optional<std::string> port{};
-  cluster::Provisioning provisioning{};
+  cluster::Provisioning provisioning{};  ///< For deleting one on GKE.
 };
 
 /// Takes the project, the zone and the cluster from the flags, else the environment, else the

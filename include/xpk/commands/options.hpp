@@ -53,7 +53,7 @@ void bind_use_image(Flags& flags, bool& uses_image);
 
 void bind(Flags& flags, cluster::ProvisionerOptions& options);
 
-/// For a command whose only flags are those that name a cluster.
+/// For a command that needs only Kubernetes, and so takes any kind of cluster.
 struct OnCluster {
   Choice target{};
 

@@ -43,9 +43,9 @@ class Session {
   bool is_interactive() const {
     return terminal().echoes_input() && terminal().columns(process::Stream::out);
   }
-  /// Adds a problem with where the result would go. A plan that is only shown has none.
+  /// Refuses --output or --to, unless only a plan is to be shown.
   void refuse_output(const std::string& message, const std::string& hint = {}) {
-    run().perform({}, [&] { problems_.add(message, hint); });
+    run().if_real([&] { problems_.add(message, hint); });
   }
   /// Prints the command's result in the format that the user chose. A dry run or a preview ends
   /// here at the latest, and its plan is shown instead.
@@ -56,7 +56,7 @@ class Session {
     return prints_text() ? process::Stream::out : process::Stream::err;
   }
   void print_at_once(std::string_view text) {
-    run().perform({}, [&] { terminal().write(running_output(), text); });
+    run().if_real([&] { terminal().write(running_output(), text); });
   }
   void show(const plan::Plan& plan);
 

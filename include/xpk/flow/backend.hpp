@@ -28,7 +28,7 @@ struct PayloadRequest {
   std::int64_t containers = 1;  ///< Those that run at once.
 };
 
-/// Brings that to the pods. This one does nothing, which is right where nodes pull the image.
+/// Delivers the image and the scripts to such nodes. This one does nothing, since most nodes pull.
 class Payload {
  public:
   virtual ~Payload() = default;
@@ -36,8 +36,8 @@ class Payload {
   virtual void attach_to(Json& /*object*/) const {}
   /// Fetches and copies the files. Returns whether there were any.
   virtual bool prepare() { return false; }
-  /// From now on the files go with what was submitted.
-  virtual void hand_over() {}
+  /// Call it once they are submitted. Otherwise the files are deleted with this object.
+  virtual void keep_files() {}
 };
 
 /// Where a command runs: on GKE, on a local or a kind cluster, or in any context. It is chosen
@@ -57,13 +57,13 @@ class Backend {
 
   /// These two take part in checking a submission. They add what this kind of cluster cannot do to
   /// `problems`, and take out what it has no use for.
-  virtual void fit(Problems& /*problems*/, workload::Spec& /*spec*/) const {}
-  virtual void fit(Problems& problems, PayloadRequest& request) const {
+  virtual void check_and_adapt(Problems& /*problems*/, workload::Spec& /*spec*/) const {}
+  virtual void check_and_adapt(Problems& problems, PayloadRequest& request) const {
     if (request.uses_image)
       problems.note("--use-image has an effect only on a local cluster that is made with --run.");
   }
-  /// Comes after the checks, and before all below. `cloud_flags` are those given that only a cloud
-  /// has a use for.
+  /// Call it once, after the checks and before connecting. `cloud_flags` are those given that only
+  /// a cloud has a use for.
   virtual void open(Run& run, const Strings& cloud_flags) = 0;
 
   /// Reaches the cluster, with `read` as its first reads. The rest is as for `Run::observe`.
@@ -74,10 +74,10 @@ class Backend {
     return {
         run.observe(assumed_link(), [&] { return connect(run, take); }, reads), std::move(state)};
   }
-  /// The same for a flow that does nothing else. A dry run ends with the `reads`.
+  /// The same, only for a flow that changes nothing: a dry run or a preview ends here.
   template <typename Read>
   auto read(Run& run, const plan::Plan& reads, Read read) {
-    run.conclude(reads);
+    run.stop_unless_real(reads);
     return observe(run, std::invoke_result_t<Read, const access::Link&>{}, read);
   }
 

@@ -79,6 +79,8 @@ class Run {
   void perform(const plan::Plan& steps, const std::function<void()>& act) {
     is_real() ? act() : outline(steps);
   }
+  /// For an act that has no steps to show.
+  void if_real(const std::function<void()>& act) { perform({}, act); }
   /// Adds steps to what a dry run or a preview shows. A real run takes them in some other way.
   void outline(const plan::Plan& steps) {
     if (!is_real()) kept_.then(steps);
@@ -86,12 +88,12 @@ class Run {
   /// Runs a plan that needs no question.
   void execute(const plan::Plan& plan, plan::Progress::Style style = plan::Progress::Style::steps);
 
-  /// Gives the plan's notes and, if it has losses, asks. False after a no. With `replan`, the plan
-  /// is then kept to the answer.
+  /// Gives the plan's notes and, if it has losses, asks. False after a no. With `replan`, it then
+  /// calls `reconfirm`.
   bool confirm(plan::Plan& plan, std::string_view question, const Replan& replan = {});
   /// Losses can grow while a question stands. This makes the plan again, and calls `ask` for as
   /// long as it has a loss that was not shown.
-  bool keep_to_the_answer(plan::Plan& plan, const Replan& replan, const std::function<bool()>& ask);
+  bool reconfirm(plan::Plan& plan, const Replan& replan, const std::function<bool()>& ask);
   /// Confirms the plan and runs it.
   bool apply(plan::Plan plan, std::string_view question = "Go on?", const Replan& replan = {});
   /// Whether a plan runs with nobody having seen its losses first.
@@ -101,10 +103,10 @@ class Run {
 
   /// What follows needs real results. So a dry run or a preview ends here, with the `rest` of its
   /// steps, by throwing PlanIsComplete.
-  void conclude(const plan::Plan& rest = {}) {
-    conclude([&] { return rest; });
+  void stop_unless_real(const plan::Plan& rest = {}) {
+    stop_unless_real([&] { return rest; });
   }
-  void conclude(const Replan& make_rest);
+  void stop_unless_real(const Replan& make_rest);
   /// That plan as text: a dry run's commands, or a preview's changes.
   std::string text_of(const plan::Plan& plan) const;
 

@@ -42,7 +42,7 @@ Waited wait_for(Run& run, const monitor::Subject& subject, const monitor::Status
 /// The status of what has just been submitted. Throws Error if it is gone.
 monitor::Status status_of_new(Run& run, const monitor::Subject& subject);
 /// Waits for such a workload. With `open_log`, it follows the log of the first worker.
-Waited see_through(Run& run, const monitor::Subject& subject, monitor::Watch how,
-                   const OpenLog& open_log);
+Waited wait_for_new(Run& run, const monitor::Subject& subject, monitor::Watch how,
+                    const OpenLog& open_log);
 
 }  // namespace xpk::flow

@@ -49,7 +49,7 @@ flow::Provisioned Gke::provision(Run& run, const cluster::Spec& spec) {
 
 std::vector<gcloud::Cluster> Gke::list(Run& run) {
   const plan::Step listing = gcloud::list_clusters(target_.place.value());
-  run.conclude(plan::Plan({listing}));
+  run.stop_unless_real(plan::Plan({listing}));
   return gcloud::clusters_in(*target_.place, run.executor().read(listing));
 }
 

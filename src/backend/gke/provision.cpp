@@ -22,10 +22,10 @@ struct Stages : Survey {
     run.observe([&] { observe_contents(); }, credentials);
 
     cluster::Changes changes = plan_changes();
-    run.conclude([&] { return with_follow_up(changes); });
+    run.stop_unless_real([&] { return with_follow_up(changes); });
     if (!agree_on(changes)) return decline("None of that was done.");
     const bool has_changes = !changes.plan.empty();
-    if (!keep_to_the_answer(changes)) return decline("No node pool was changed.");
+    if (!reconfirm(changes)) return decline("No node pool was changed.");
     const std::vector<plan::Outcome> outcomes = run.executor().attempt(changes.plan);
     cancel_unfilled_pools(changes, outcomes);
     if (only_pools_failed(changes, outcomes)) return settle_for_less(changes.plan, outcomes);
@@ -60,7 +60,7 @@ struct Stages : Survey {
     if (is_new) {
       run.assume_the_rest();
       // Planning the rest now refuses a request that cannot be met before anything is made.
-      run.perform({}, [&] {
+      run.if_real([&] {
         assume_contents();
         run.check_gcloud(with_follow_up(plan_changes()));
       });
@@ -119,7 +119,7 @@ struct Stages : Survey {
 
   /// A job can start while the question stands, or during the steps that come before a pool's. So
   /// this looks again after each of the two, and asks again if the loss has grown.
-  bool keep_to_the_answer(cluster::Changes& changes) {
+  bool reconfirm(cluster::Changes& changes) {
     if (run.skips_questions() || changes.plan.losses().empty()) return true;
     if (!plan_again(changes)) return false;
     const std::span<const plan::Step> steps = changes.plan.steps();
@@ -160,7 +160,7 @@ struct Stages : Survey {
       renew();
       return (changes = plan_changes()).plan;
     };
-    return run.keep_to_the_answer(changes.plan, replan, [&] { return agree_on(changes); });
+    return run.reconfirm(changes.plan, replan, [&] { return agree_on(changes); });
   }
 
   /// GKE would fill a pool that it has no VMs for at some later hour, and bill for it. One that has

@@ -58,7 +58,7 @@ void Survey::observe_cloud() {
     cloud = {.place = *place};
     const bool seems_new = spec.makes_pools() && !run.connector().has_context(spec.name, *place);
     cluster::observe_cluster(run.executor(), spec, cloud, seems_new);
-    run.perform({}, [&] { cluster::await_cluster(run.executor(), spec, cloud); });
+    run.if_real([&] { cluster::await_cluster(run.executor(), spec, cloud); });
     if (needs_toolkit(spec, cloud)) spec.provisioning.provisioner = cluster::Provisioner::gcluster;
     if (cloud.cluster) cluster::keep_size(spec, cloud.cluster->pools);
     observe_rest_of_cloud(*this);
@@ -67,7 +67,7 @@ void Survey::observe_cloud() {
 
 void Survey::observe_contents() {
   if (const plan::Plan entry = cluster::plan_entry(cloud); !entry.empty()) {
-    run.perform({}, [&] {  // The changes show it too.
+    run.if_real([&] {  // The changes show it too.
       run.execute(entry);
       read_cluster_again();
     });

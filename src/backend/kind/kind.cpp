@@ -178,7 +178,7 @@ plan::Plan Kind::plan_removal(Run& run) {
 }
 
 std::vector<gcloud::Cluster> Kind::list(Run& run) {
-  run.conclude(plan::Plan({list_clusters()}));
+  run.stop_unless_real(plan::Plan({list_clusters()}));
   std::vector<gcloud::Cluster> clusters;
   for (const std::string& name : read_names(run))
     clusters.push_back({.ref = {.project = "", .location = "", .name = name}});

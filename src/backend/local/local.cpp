@@ -41,7 +41,7 @@ plan::Plan Local::plan_removal(Run& run) {
   std::optional<Strings> holdings;
   run.observe([&] {
     if (!lock_) lock_ = site_.lock();
-    if (!site_.exists()) run.perform({}, [&] { forget(run); });
+    if (!site_.exists()) run.if_real([&] { forget(run); });
     site_.require_existence();
     if (site_.stopped().empty() && !run.skips_questions())
       holdings = cluster::observe_holdings(run.executor(), site_.context());
@@ -60,7 +60,7 @@ void Local::forget(Run& run) {
 }
 
 std::vector<gcloud::Cluster> Local::list(Run& run) {
-  run.conclude();
+  run.stop_unless_real();
   std::vector<gcloud::Cluster> clusters;
   for (const Site& site : Site::all(run.environment())) {
     gcloud::Cluster& cluster = clusters.emplace_back(gcloud::Cluster{

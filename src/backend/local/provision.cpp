@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "xpk/backend/local/control_plane.hpp"
+#include "xpk/backend/local/crds.hpp"
 #include "xpk/backend/local/inventory.hpp"
-#include "xpk/backend/local/kinds.hpp"
 #include "xpk/backend/local/local.hpp"
 #include "xpk/backend/local/running.hpp"
 #include "xpk/flow/rehearsal.hpp"
@@ -34,7 +34,7 @@ struct Startup {
       return Launch::prepare(run.programs_environment(), site, port);
     });
     const bool is_new = run.observe(true, [&] { return !site.exists(); });
-    run.conclude([&] { return outline_start(site, spec, options, launch, is_new); });
+    run.stop_unless_real([&] { return outline_start(site, spec, options, launch, is_new); });
     try {
       make_private_folder(site.folder);
       run.say("Starting a control plane at " + server_url(launch.port));
@@ -103,12 +103,14 @@ struct Startup {
   /// Makes a cluster whose control plane runs match the request.
   flow::Provisioned update(bool has_started) {
     if (options.runs && !site.runs_pods()) refuse_to_run_rehearsals();
-    const plan::Plan agents = options.runs ? plan_agents() : plan::Plan();
-    const plan::Plan plan = (has_started ? plan::Plan() : plan_kinds()).then(plan_contents());
-    run.execute(agents, quietly);
+    plan::Plan plan = (has_started ? plan::Plan() : plan_kinds()).then(plan_contents());
     const bool is_agreed =
-        run.apply(plan, "Go on?", [&] { return plan_kinds().then(plan_contents()); });
-    run.conclude();
+        run.confirm(plan, "Go on?", [&] { return plan_kinds().then(plan_contents()); });
+    if (!is_agreed) options.runs = site.runs_pods();
+    const plan::Plan agents = options.runs ? plan_agents() : plan::Plan();
+    run.execute(agents, quietly);
+    if (is_agreed) run.execute(plan);
+    run.stop_unless_real();
     await_everything(has_started);
     publish_context(run, site);
     if (!is_agreed) run.say("The nodes and the queue stay as they were.");

@@ -31,7 +31,7 @@ class AgentPayload final : public flow::Payload {
   AgentPayload& operator=(const AgentPayload&) = delete;
   ~AgentPayload() override {
     std::error_code never_made;
-    if (!is_handed_over_ && request_.scripts) std::filesystem::remove(archive(), never_made);
+    if (!keeps_files_ && request_.scripts) std::filesystem::remove(archive(), never_made);
   }
 
   void attach_to(Json& object) const override {
@@ -53,7 +53,7 @@ class AgentPayload final : public flow::Payload {
     return true;
   }
 
-  void hand_over() override { is_handed_over_ = true; }
+  void keep_files() override { keeps_files_ = true; }
 
  private:
   Path archive() const { return site_.agent_folder().apps() / payload_.archive; }
@@ -93,7 +93,7 @@ class AgentPayload final : public flow::Payload {
   const Site& site_;
   flow::PayloadRequest request_;
   agent::Payload payload_;
-  bool is_handed_over_ = false;
+  bool keeps_files_ = false;
 };
 
 }  // namespace
@@ -103,8 +103,8 @@ std::unique_ptr<flow::Payload> Local::make_payload(Run& run, const flow::Payload
   return std::make_unique<AgentPayload>(run, site_, request);
 }
 
-void Local::fit(Problems& problems, flow::PayloadRequest& request) const {
-  if (!abilities().runs_pods) return Backend::fit(problems, request);
+void Local::check_and_adapt(Problems& problems, flow::PayloadRequest& request) const {
+  if (!abilities().runs_pods) return Backend::check_and_adapt(problems, request);
   check_container_count(problems, request.containers);
   if (request.uses_image) return;
   // A ready image would bring the user's scripts. Without it they have to come from here.
@@ -114,7 +114,7 @@ void Local::fit(Problems& problems, flow::PayloadRequest& request) const {
         "The pods run the programs on your PATH. --use-image runs those of {}.", request.image));
 }
 
-void Local::fit(Problems& problems, workload::Spec& spec) const {
+void Local::check_and_adapt(Problems& problems, workload::Spec& spec) const {
   spec.checks_image = false;
   spec.capacity.reset();
   spec.experiment.reset();

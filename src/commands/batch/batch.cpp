@@ -65,8 +65,7 @@ ExitCode report_end(Session& session, const flow::JobEnd& end, Json receipt) {
 }
 
 template <bool follows>
-struct BatchSubmit {
-  Choice target;
+struct BatchSubmit : OnCluster {
   batch::Options options;
   bool uses_image = false;
   std::optional<std::string> timeout;
@@ -88,7 +87,7 @@ struct BatchSubmit {
       flags.add("--timeout SECONDS", timeout, "Cancel the job after this long, queued or running.");
     bind_sbatch(flags, options);
     commands::bind(flags, options.mounts);
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
   }
 
   batch::Spec make_spec(Session& session) const {
@@ -116,7 +115,7 @@ struct BatchSubmit {
         .is_image_chosen = options.image.has_value(),
         .uses_image = uses_image,
         .containers = std::int64_t{spec.layout.pods_at_once} * spec.layout.tasks_per_pod};
-    backend.fit(session.problems(), payload);
+    backend.check_and_adapt(session.problems(), payload);
     const flow::Submitted job =
         flow::submit_job(session.run(), session.begin(backend), spec, payload);
 

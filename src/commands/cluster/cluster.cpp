@@ -91,8 +91,7 @@ struct ClusterDescribe : OnCluster {
   }
 };
 
-struct ClusterCacheImage {
-  Choice target;
+struct ClusterCacheImage : OnCluster {
   cluster::CacheOptions options;
 
   void bind(Flags& flags) {
@@ -100,7 +99,7 @@ struct ClusterCacheImage {
     flags.add("--docker-image IMAGE", options.image, "The image to keep on the nodes.");
     flags.add("--cache-key NAME", options.key,
               "Names the cache. One of the same name is replaced.");
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
     commands::bind(flags, options.device);
   }
 

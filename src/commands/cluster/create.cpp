@@ -217,12 +217,11 @@ struct RayClusterCreate : ClusterCreate {
   RayClusterCreate() { options.features.ray = true; }
 };
 
-struct ClusterAdapt {
-  Choice target;
+struct ClusterAdapt : OnCluster {
   cluster::Options options{.scope = cluster::Scope::adapt};
 
   void bind(Flags& flags) {
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
     bind_hardware(flags, options);
     bind_capacity(flags, options);
     bind_storage(flags, options);
@@ -238,7 +237,7 @@ struct ClusterAdapt {
     if (!backend.abilities().has_controllers) {
       problems.add("a local cluster needs no adapting",
                    "Change it with `xpk cluster create --local`.");
-    } else if (!backend.target().context.name.empty()) {
+    } else if (!backend.target().is_on_gke()) {
       if (!target.is_kind && trim(target.cluster).empty() && !target.context.starts_with("gke_")) {
         problems.add("--cluster is required",
                      "It names the records that workload commands look for.");

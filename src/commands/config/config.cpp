@@ -53,11 +53,15 @@ std::string stored_key(Session& session, const std::string& typed) {
   return key;
 }
 
-void bind_key(Flags& flags, std::string& key) {
-  flags.section("Setting");
-  flags.add("KEY", key, "One of " + join(config_key_names()) + ".").suggestions =
-      config_key_names();
-}
+struct NamedKey {
+  std::string key;
+
+  void bind(Flags& flags) {
+    flags.section("Setting");
+    flags.add("KEY", key, "One of " + join(config_key_names()) + ".").suggestions =
+        config_key_names();
+  }
+};
 
 /// Gives a key a value, or takes it away.
 ExitCode change_setting(Session& session, const std::string& key,
@@ -83,12 +87,11 @@ ExitCode change_setting(Session& session, const std::string& key,
   return ExitCode::success;
 }
 
-struct ConfigSet {
-  std::string key;
+struct ConfigSet : NamedKey {
   std::string value;
 
   void bind(Flags& flags) {
-    bind_key(flags, key);
+    NamedKey::bind(flags);
     flags.add("VALUE", value, "Its new value.");
   }
 
@@ -107,22 +110,14 @@ struct ConfigSet {
   }
 };
 
-struct ConfigUnset {
-  std::string key;
-
-  void bind(Flags& flags) { bind_key(flags, key); }
-
+struct ConfigUnset : NamedKey {
   ExitCode run(Session& session) const {
     session.begin();
     return change_setting(session, stored_key(session, key), std::nullopt);
   }
 };
 
-struct ConfigGet {
-  std::string key;
-
-  void bind(Flags& flags) { bind_key(flags, key); }
-
+struct ConfigGet : NamedKey {
   ExitCode run(Session& session) const {
     session.begin();
     const std::string name = stored_key(session, key);

@@ -71,14 +71,13 @@ struct JobLogs : NamedJob {
   }
 };
 
-struct JobCancel {
+struct JobCancel : OnCluster {
   Strings names;
-  Choice target;
 
   void bind(Flags& flags) {
     flags.section("Jobs");
     flags.add("JOB", names, "The jobs. If one does not exist, none is cancelled.");
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
   }
 
   ExitCode run(Session& session) const {

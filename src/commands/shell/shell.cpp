@@ -5,8 +5,7 @@
 namespace xpk::commands {
 namespace {
 
-struct ShellEnter {
-  Choice target;
+struct ShellEnter : OnCluster {
   std::optional<std::string> image;
   bool uses_image = false;
   storage::MountOptions mounts;
@@ -23,7 +22,7 @@ struct ShellEnter {
               "For a new shell. Else the setting shell-image, or busybox:1.28.");
     bind_use_image(flags, uses_image);
     commands::bind(flags, mounts);
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
   }
 
   ExitCode run(Session& session) const {
@@ -38,7 +37,7 @@ struct ShellEnter {
                        .is_image_chosen = image.has_value(),
                        .uses_image = uses_image};
     flow::Backend& backend = session.choose(target);
-    backend.fit(problems, request.payload);
+    backend.check_and_adapt(problems, request.payload);
     if (!backend.abilities().runs_pods) {
       problems.add("this local cluster runs no container, so it has no shell",
                    "`xpk cluster create --local --run` makes one that does.");

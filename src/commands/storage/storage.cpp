@@ -37,14 +37,13 @@ struct StorageList : OnCluster {
   }
 };
 
-struct StorageDetach {
-  Choice target;
+struct StorageDetach : OnCluster {
   std::string typed_name;
 
   void bind(Flags& flags) {
     flags.section("Storage");
     flags.add("STORAGE", typed_name, "A name from `xpk storage list`.");
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
   }
 
   ExitCode run(Session& session) const {

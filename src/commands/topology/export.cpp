@@ -57,7 +57,7 @@ struct TopologyExport {
     const std::string bytes = topology::to_proto(*slice);
     const std::string& name = slice->model->device_type;
     flow::Run& run = session.run();
-    run.conclude([&] {
+    run.stop_unless_real([&] {
       return plan_for(name, bytes.size(),
                       run.observe(plan::Effect::add, [&] { return effect_of(bytes); }));
     });

@@ -21,7 +21,7 @@ struct Try {
     options.bind_essentials(flags, "Its name. Else try.");
     Flag& command = flags.add("COMMAND", words, "A program and its arguments, after --.");
     command.is_trailing = true;
-    flags.exclusive({"--command", "COMMAND"});
+    flags.make_rivals({"--command", "COMMAND"});
     waiting.bind(flags);
     options.bind_the_rest(flags);
 

@@ -6,8 +6,7 @@
 namespace xpk::commands {
 namespace {
 
-struct WorkloadCreate {
-  Choice target;
+struct WorkloadCreate : OnCluster {
   WorkloadOptions options;
   bool waits = false;
   bool follows = false;
@@ -15,7 +14,7 @@ struct WorkloadCreate {
 
   void bind(Flags& flags) {
     options.bind_essentials(flags, "Its name. One of that name is replaced, if you agree.");
-    commands::bind(flags, target);
+    OnCluster::bind(flags);
     options.bind_the_rest(flags);
     flags.section("After submitting");
     flags.add("--wait", waits, "Wait for its end. Exit 0 on success, 124 on timeout, else 125.");
@@ -52,8 +51,8 @@ struct WorkloadCreate {
     session.print_at_once(receipt.text);
     LogPrinter printer(session, session.running_output());
     const Verdict verdict =
-        Verdict::of(flow::see_through(session.run(), submitted->subject, {.timeout = timeout},
-                                      follows ? printer.opener() : nullptr));
+        Verdict::of(flow::wait_for_new(session.run(), submitted->subject, {.timeout = timeout},
+                                       follows ? printer.opener() : nullptr));
     receipt.document.update(verdict.document);
     session.print(receipt.document, verdict.sentence + "\n");
     return verdict.code;

@@ -19,8 +19,8 @@ void bind_container(Flags& flags, workload::Options& options, bool& uses_image) 
             "What the image gets at /app, less what .dockerignore names. Else this directory.");
   flags.add("--image-repository PATH", options.build.repository,
             "Where to push the image. Else the setting image-repository or gcr.io/PROJECT.");
-  flags.exclusive({"--docker-image", "--base-docker-image"});
-  flags.exclusive({"--docker-image", "--script-dir"});
+  flags.make_rivals({"--docker-image", "--base-docker-image"});
+  flags.make_rivals({"--docker-image", "--script-dir"});
   flags.add("--docker-image-pull-secret NAME", options.pull_secret,
             "The Secret that lets the cluster pull the image.");
   bind_use_image(flags, uses_image);
@@ -117,7 +117,7 @@ std::string check_repository(Session& session, std::string repository,
   }
   if (!repository.empty()) {
     image::check_repository(session.problems(), source, repository);
-  } else if (!target.context.name.empty()) {
+  } else if (!target.is_on_gke()) {
     session.problems().add("--context names no project to push the image to",
                            "Pass --image-repository, or an image that is ready as --docker-image.");
   }
@@ -170,12 +170,12 @@ flow::WorkloadRequest WorkloadOptions::check(Session& session, const flow::Backe
                      .scripts = spec.build,
                      .has_scripts_in_image = options.image.has_value(),
                      .containers = std::int64_t{spec.vms()} * spec.containers};
-  backend.fit(problems, request.payload);
-  backend.fit(problems, spec);
+  backend.check_and_adapt(problems, request.payload);
+  backend.check_and_adapt(problems, spec);
   if (spec.build)
     request.repository = check_repository(session, options.build.repository, backend.target());
-  if (spec.experiment && !backend.target().context.name.empty()) {
-    problems.add("--context names no project for --use-vertex-tensorboard",
+  if (spec.experiment && !backend.target().is_on_gke()) {
+    problems.add("a context names no project for --use-vertex-tensorboard",
                  "Name the cluster by --project and --zone.");
   }
   return request;

@@ -107,7 +107,7 @@ struct WorkloadList : InNamespace {
     std::vector<kube::Workload> workloads;
     if (waited.outcome != flow::Waited::Outcome::deleted)
       workloads = filter.apply({waited.status.summary()});
-    session.run().conclude();
+    session.run().stop_unless_real();
     session.console().say(verdict.sentence);
     print_workloads(session, workloads);
     return verdict.code;

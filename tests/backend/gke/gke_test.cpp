@@ -107,6 +107,13 @@ TEST_F(OnGke, APoolThatHasSomeOfItsNodesOutlastsAStockOut) {
   EXPECT_EQ(quota(), 8);
 }
 
+TEST_F(OnGke, APreviewLeavesTheCurrentContextAlone) {
+  EXPECT_THAT(titles(plan_of(flow::Mode::preview, [&] { create(1); })),
+              testing::Contains("Create node pool demo-np-0"));
+  EXPECT_EQ(calls_with(" config "), 0U);
+  EXPECT_THAT(pools, IsEmpty());
+}
+
 TEST_F(OnGke, ANoToAShrinkChangesNothing) {
   create(2);
   terminal.typed = {"n"};

@@ -7,8 +7,10 @@ namespace xpk::backend {
 /// Any Kubernetes cluster that the user's kubeconfig has. Someone else made it.
 class Context : public flow::Backend {
  public:
-  Context(std::string cluster, std::string context)
-      : Backend({.cluster = std::move(cluster), .context = {.name = std::move(context)}}) {}
+  Context(std::string cluster, const std::string& context)
+      : Backend({.cluster = std::move(cluster),
+                 .context = {.name = context},
+                 .abilities = {.flag = "--context " + shell_quote(context)}}) {}
 
   /// Its context is in the user's own kubeconfig, which stays as it is.
   void open(Run& run, const Strings& /*cloud_flags*/) override {

@@ -21,8 +21,8 @@ class Local : public flow::Backend {
   Local(access::Target target, Site site, StartOptions options = {})
       : Backend(std::move(target)), site_(std::move(site)), options_(std::move(options)) {}
 
-  void fit(Problems& problems, workload::Spec& spec) const override;
-  void fit(Problems& problems, flow::PayloadRequest& request) const override;
+  void check_and_adapt(Problems& problems, workload::Spec& spec) const override;
+  void check_and_adapt(Problems& problems, flow::PayloadRequest& request) const override;
   void open(Run& run, const Strings& cloud_flags) override;
   /// Throws Error unless the cluster runs. Like a GKE cluster's, its context becomes the current
   /// one.

@@ -1,4 +1,4 @@
-#include "xpk/backend/local/kinds.hpp"
+#include "xpk/backend/local/crds.hpp"
 
 #include <zlib.h>
 
