@@ -27,6 +27,11 @@ jobs:
           path: xpk
       - uses: mamba-org/setup-micromamba@v2
 
+      - name: Get the real JobSet and Kueue, for the tests that run them
+        run: |
+          scripts/get-controllers "$RUNNER_TEMP/controllers"
+          echo "XPK_CONTROLLERS=$RUNNER_TEMP/controllers" >>"$GITHUB_ENV"
+
       # The repository with the records of upstream, TensorFlow and JAX, and the real CRDs.
       - if: vars.SHARED_REPOSITORY
         uses: actions/checkout@v4

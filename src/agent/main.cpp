@@ -36,12 +36,6 @@ struct Words {
   }
 };
 
-Endpoint endpoint_of(const Folder& folder, const std::string& port) {
-  return {.port = static_cast<int>(parse_integer(port).value_or(0)),
-          .certificate = folder.certificate(),
-          .token = read_file(folder.token_file())};
-}
-
 Json kept_pods(const Folder& folder, const std::string& space, const std::string& selector) {
   Json pods = Json::array();
   std::error_code none;
@@ -59,6 +53,12 @@ Json kept_pods(const Folder& folder, const std::string& space, const std::string
 }
 
 }  // namespace
+
+Endpoint endpoint_of(const Folder& folder, const std::string& port) {
+  return {.port = static_cast<int>(parse_integer(port).value_or(0)),
+          .certificate = folder.certificate(),
+          .token = read_file(folder.token_file())};
+}
 
 process::Argv agent_command(const Path& cluster_folder) {
   return {process::own_program(), agent_request, cluster_folder};

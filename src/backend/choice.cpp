@@ -69,7 +69,9 @@ std::unique_ptr<flow::Backend> choose_local(const Chooser& chooser, const std::s
   const bool may_exist = !chooser.environment.get("HOME").empty() && is_dns_label(name);
   const local::Site site =
       choice.is_local || may_exist ? local::Site::named(chooser.environment, name) : local::Site();
-  local::StartOptions options{.runs = choice.runs};
+  local::StartOptions options{.runs = choice.runs, .controllers = choice.controllers};
+  if (choice.controllers && (trim(*choice.controllers).empty() || !is_text(*choice.controllers)))
+    chooser.problems.add("--controllers needs a folder, or the word built-in");
   if (choice.crds) options.crds = local::check_crds(chooser.problems, *choice.crds);
   if (choice.port)
     options.port = check_number(chooser.problems, "--port", *choice.port, {1, UINT16_MAX});
@@ -119,9 +121,10 @@ std::unique_ptr<flow::Backend> Chooser::choose() const {
   if (kinds.size() > 1)
     problems.add(fmt::format("{} and {} contradict each other", kinds.front(), kinds.back()),
                  "Pass only one of them.");
-  if (!choice.is_local && (choice.crds || choice.port || choice.runs)) {
-    problems.add(choice.runs ? "--run needs --local" : "--crds and --port need --local",
-                 "Without it, the cluster would be a real one.");
+  if (!choice.is_local && (choice.crds || choice.port || choice.runs || choice.controllers)) {
+    problems.add(
+        choice.runs ? "--run needs --local" : "--controllers, --crds and --port need --local",
+        "Without it, the cluster would be a real one.");
   }
   const std::string cluster = name_cluster(*this);
   if (choice.is_kind) return std::make_unique<Kind>(cluster);

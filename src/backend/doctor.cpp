@@ -2,6 +2,7 @@
 
 #include "xpk/backend/choice.hpp"
 #include "xpk/backend/local/launch.hpp"
+#include "xpk/backend/local/managers.hpp"
 #include "xpk/gcloud/call.hpp"
 
 namespace xpk::backend {
@@ -100,6 +101,18 @@ std::vector<Finding> judge_gcloud(const plan::Outcome& configuration, const plan
   return findings;
 }
 
+/// Those that a new local cluster would run with.
+Finding judge_managers(const Environment& environment) {
+  try {
+    return {.subject = "controllers",
+            .detail = "a new cluster gets " +
+                      local::describe_controllers(local::choose_managers(
+                          environment, local::Site::named(environment, "-"), {}))};
+  } catch (const Error& error) {
+    return {"controllers", Grade::failed, error.what(), error.problems().front().hint};
+  }
+}
+
 std::vector<Finding> examine_cluster(flow::Run& run, const Chooser& chooser) {
   try {
     const std::unique_ptr<flow::Backend> backend = chooser.choose();
@@ -154,6 +167,8 @@ std::vector<Finding> examine(flow::Run& run, Chooser chooser) {
   for (std::size_t index = 0; index < tools.size(); ++index)
     findings.push_back(judge_tool(tools[index], outcomes[index]));
   if (is_on_gke) append(findings, judge_gcloud(outcomes[tools.size()], outcomes.back(), choice));
+  if (choice.is_local && !choice.needs_a_cluster)
+    findings.push_back(judge_managers(run.environment()));
   if (choice.needs_a_cluster) append(findings, examine_cluster(run, chooser));
   return findings;
 }

@@ -93,8 +93,13 @@ pod::Placement place(const Spec& spec, const Accelerators& share, const State& s
   pod::Placement placement{.gpu_setting = state.gpu_setting};
   std::map<std::string, int> tolerated = share.counts;
   tolerated.emplace(gpu_resource, 0);
+  // Kueue sends a pod that it charges CPUs or memory to the nodes of the flavor that has those.
+  const bool is_charged = spec.demand.millicpus > 0 || spec.demand.memory_kib > 0;
+  if (is_charged && state.device && state.device->kind == hardware::Kind::tpu)
+    tolerated.emplace(state.device->resource(), 0);
   for (const auto& [resource, count] : tolerated) placement.tolerate(resource);
   if (const auto& device = state.device) {
+    placement.accept(state.records.capacity().value_or(access::Capacity()), device->kind);
     if (device->kind != hardware::Kind::cpu && !share.counts.contains(device->resource()))
       return placement;
     placement.select(*device);

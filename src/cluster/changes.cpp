@@ -13,6 +13,7 @@
 #include "xpk/cluster/gke/versions.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/kubernetes/coredns.hpp"
+#include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/gcloud/version.hpp"

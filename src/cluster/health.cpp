@@ -57,7 +57,7 @@ Finding judge_controller(const std::string& title, const kube::Deployment& deplo
   if (!link.abilities.runs_pods)
     return {.subject = title, .detail = "its objects are stored, and no controller runs"};
   if (!link.abilities.has_controllers)
-    return {.subject = title, .detail = "xpk's built-in driver does its part"};
+    return {.subject = title, .detail = "its part is done by " + link.abilities.controllers};
   const Json& live = access::find_controller(objects, deployment);
   if (live.is_null()) return {title, Grade::failed, "is not installed", repair};
   std::string version = access::installed_version(live);

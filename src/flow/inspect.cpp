@@ -2,6 +2,7 @@
 
 #include "xpk/access/controllers.hpp"
 #include "xpk/monitor/describe.hpp"
+#include "xpk/queueing/usage.hpp"
 #include "xpk/workload/listing.hpp"
 
 namespace xpk::flow {
@@ -32,7 +33,8 @@ plan::Plan outline_inspection(const access::Target& cluster, const std::string& 
 
 Queues read_queues(Run& run, Backend& backend, const std::optional<std::string>& space) {
   const auto reads = [&](const kube::Context& context) {
-    std::vector<plan::Step> steps = {queueing::get_cluster_queues(context)};
+    std::vector<plan::Step> steps = {queueing::get_cluster_queues(context),
+                                     kube::if_permitted(queueing::get_flavors(context))};
     if (space) steps.push_back(queueing::get_local_queues(context, *space));
     return steps;
   };
@@ -42,6 +44,16 @@ Queues read_queues(Run& run, Backend& backend, const std::optional<std::string>&
   if (!replies.front().answered()) throw workload::no_kueue(link.cluster);
   Queues queues{.local_queues = {}, .cluster_queues = queueing::cluster_queues_in(replies.front())};
   if (space) queues.local_queues = queueing::local_queues_in(replies.back(), queues.cluster_queues);
+  if (!queueing::may_miss_usage(queues.cluster_queues, replies[1])) return queues;
+  const std::string api = text_at(kube::first_item_of(replies[0]), "/apiVersion");
+  const kube::Collection all = kube::workload_collection(split(api, '/').back(), "");
+  if (!run.executor()
+           .read(kube::if_permitted(kube::get_path(link.context, all.what, all.path + "?limit=1")))
+           .answered())
+    return queues;
+  const auto records = kube::list_any(run.executor(), link.context, all, queueing::Holder::parse);
+  queueing::add_missed_usage(queues.cluster_queues, records, "");
+  if (space) queueing::add_missed_usage(queues.local_queues, records, *space);
   return queues;
 }
 

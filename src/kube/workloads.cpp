@@ -1,6 +1,7 @@
 #include "xpk/kube/workloads.hpp"
 
 #include <array>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -45,7 +46,9 @@ std::string pending_checks(const Json& object) {
     checks.push_back(fmt::format("admission check {} is {}{}{}", text_at(check, "/name"),
                                  text_at(check, "/state"), message.empty() ? "" : ": ", message));
   }
-  return join(checks, "; ");
+  const bool are_all_ready = checks.empty() && !at(object, "/status/admissionChecks").empty();
+  return are_all_ready ? "its checks have passed, and Kueue has not placed it yet"
+                       : join(checks, "; ");
 }
 
 bool uses_accelerators(const Json& pod) {
@@ -79,7 +82,29 @@ std::optional<std::int64_t> count_pods(const Json& entries, const Strings& pod_s
   return count;
 }
 
+constexpr std::string_view unnamed_preemptor = "Preempted to accommodate a workload";
+
+std::string preemptor_of(const Json& object) {
+  constexpr std::string_view key = "JobUID: ";
+  const std::string message = text_at(find_condition(object, "Evicted"), "/message");
+  const std::size_t start = message.find(key);
+  return start == std::string::npos
+             ? ""
+             : std::string(split(message.substr(start + key.size()), ')').front());
+}
+
 }  // namespace
+
+std::string with_preemptor(const std::string& message, const std::string& name) {
+  const std::size_t start = message.find(unnamed_preemptor);
+  if (start == std::string::npos) return message;
+  std::string rest = message.substr(start + unnamed_preemptor.size());
+  if (rest.starts_with(" (UID")) rest.erase(0, rest.find(')') + 1);
+  return message.substr(0, start) +
+         (name.empty() ? std::string(unnamed_preemptor)
+                       : "Preempted to accommodate workload " + name) +
+         rest.substr(0, rest.find("; preemptor path"));
+}
 
 std::string_view name_of(WorkloadState state) {
   static constexpr auto names = std::to_array<std::string_view>(
@@ -101,12 +126,17 @@ Workload Workload::parse(const Json& object) {
                   text_at(object, "/spec/priorityClassName"),
       .is_being_deleted = kube::is_being_deleted(object),
       .state = verdict.state,
-      .message = text_at(condition, "/message"),
+      .message = with_preemptor(text_at(condition, "/message"), ""),
       .since = text_at(condition, "/lastTransitionTime"),
+      .preemptor_uid = preemptor_of(object),
       .vms_needed = count_pods(at(object, "/spec/podSets"), pod_sets).value_or(0),
       .vms_running = count_pods(at(object, "/status/admission/podSetAssignments"), pod_sets),
       .vms_done = count_pods(at(object, "/status/reclaimablePods"), pod_sets),
   };
+  // Quota can be reserved long before there are nodes. And Kueue stops counting at the end.
+  if (!condition_holds(object, "Admitted") && !has_ended(workload.state))
+    workload.vms_running.reset();
+  if (workload.state == WorkloadState::succeeded) workload.vms_done = workload.vms_needed;
   if (const std::string checks = pending_checks(object); workload.state == WorkloadState::queued &&
                                                          condition_holds(object, "QuotaReserved") &&
                                                          !checks.empty()) {
@@ -157,6 +187,12 @@ plan::Step first_page_of_workloads(const Context& context, const std::string& sp
 }
 
 std::vector<Workload> in_listing_order(std::vector<Workload> workloads) {
+  std::map<std::string, std::string> names;
+  for (const Workload& workload : workloads) names[workload.owner_uid] = workload.name;
+  for (Workload& workload : workloads) {
+    if (!workload.preemptor_uid.empty())
+      workload.message = with_preemptor(workload.message, names[workload.preemptor_uid]);
+  }
   std::erase_if(workloads, [](const Workload& workload) { return workload.is_being_deleted; });
   std::ranges::sort(workloads, {}, [](auto& item) { return std::tie(item.created, item.name); });
   return workloads;

@@ -1,11 +1,14 @@
 #include "xpk/monitor/describe.hpp"
 
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/replies.hpp"
+#include "xpk/workload/pathways.hpp"
 
 namespace xpk::monitor {
 namespace {
@@ -13,6 +16,32 @@ namespace {
 using kube::WorkloadState;
 
 constexpr Cause completed = {.code = "completed", .meaning = "Every pod exited with 0."};
+constexpr Cause head_completed = {
+    .code = "completed", .meaning = "Its head exited with 0, and the workers were then stopped."};
+constexpr Cause failing = {.code = "failing",
+                           .meaning =
+                               "A pod has failed, and the others are being stopped. Then it "
+                               "restarts if it may, or else ends.",
+                           .advice = "The command under \"First failure\" prints that pod's log."};
+constexpr Cause awaiting_victims = {
+    .code = "preempting",
+    .meaning = "It has its quota, and starts once the pods that it has preempted have stopped."};
+constexpr Cause not_placed = {
+    .code = "not_placed",
+    .meaning =
+        "It has its quota and its checks have passed, but Kueue finds no nodes for its pods.",
+    .advice =
+        "The warning says why. If it names the taint gke-queued, submit it again with this xpk."};
+constexpr Cause quota_given_back = {
+    .code = "quota_given_back",
+    .meaning =
+        "A slice had finished before the restart, and Kueue gave its quota to others. Now some "
+        "pods fit on no node.",
+    .advice = "`xpk workload suspend` and then `resume` queue it again, whole."};
+constexpr Cause stranded = {
+    .code = "stranded",
+    .meaning = "The cluster has shrunk since it was admitted, and is now too small for it.",
+    .advice = "Grow the cluster again, or submit it with fewer slices."};
 constexpr Cause pod_failed = {.code = "pod_failed",
                               .meaning = "A pod failed, in a way that calls for no restart.",
                               .advice = "`xpk workload logs` has its log."};
@@ -82,6 +111,9 @@ bool is_job_of(const kube::JobSet& jobset, std::string_view name) {
 std::vector<Warning> warnings_about(const Evidence& evidence) {
   const kube::JobSet& jobset = evidence.status.jobset;
   std::set<std::string> uids = {evidence.status.jobset.uid()};
+  const Json& record = evidence.status.record;
+  if (kube::condition_holds(record, "QuotaReserved") && !kube::condition_holds(record, "Admitted"))
+    uids.insert(kube::uid_of(record));
   for (const Pod& pod : evidence.pods) {
     // The scheduler's word on a pod is in its status, and what held up one that runs is past.
     if (pod.phase == "Pending" && !pod.node.empty()) uids.insert(pod.uid);
@@ -92,7 +124,10 @@ std::vector<Warning> warnings_about(const Evidence& evidence) {
         uids.contains(warning.uid) || (warning.kind == "Job" && is_job_of(jobset, warning.name) &&
                                        warning.time >= jobset.summary.created);
     // JobSet turns a slice's other pods away until the first is placed.
-    if (!is_ours || contains(warning.message, "expected, transient error")) continue;
+    const bool is_routine = contains(warning.message, "expected, transient error") ||
+                            contains(warning.message, "follower pod node selector");
+    // "Pending" is from before it had its quota.
+    if (!is_ours || is_routine || warning.reason == "Pending") continue;
     Warning& newest = by_reason[warning.reason];
     if (warning.time >= newest.time) newest = warning;
   }
@@ -139,10 +174,28 @@ std::optional<PodFailure> first_failure_of(std::span<const Pod> pods, std::strin
   });
 }
 
-Cause cause_while_admitted(const Description& description) {
+/// A Pathways worker that fails is replaced, and pods that a suspension has stopped do not count.
+bool is_failing(const Description& description) {
+  if (!description.first_failure) return false;
+  const Pod& pod = description.first_failure->pod;
+  return pod.phase == "Failed" && !pod.is_being_deleted && pod.attempt == description.restarts &&
+         pod.job != workload::worker_job;
+}
+
+Cause cause_of_no_room(const Description& description, const Evidence& evidence) {
+  if (!description.victims.empty()) return awaiting_victims;
+  if (exceeds_quota(evidence.status, evidence.queues)) return stranded;
+  const auto finished = description.pods_by_phase.find("Succeeded");
+  const std::int64_t done = finished == description.pods_by_phase.end() ? 0 : finished->second;
+  return description.restarts > 0 && description.workload.vms_done > done ? quota_given_back
+                                                                          : unschedulable;
+}
+
+Cause cause_while_admitted(const Description& description, const Evidence& evidence) {
+  if (is_failing(description)) return failing;
   if (!description.blockages.empty()) {
     const Obstacle::Kind kind = description.blockages.front().obstacle.kind;
-    if (kind == Obstacle::Kind::scheduling) return unschedulable;
+    if (kind == Obstacle::Kind::scheduling) return cause_of_no_room(description, evidence);
     return kind == Obstacle::Kind::image ? image_pull : container_error;
   }
   std::int64_t made = 0;
@@ -162,11 +215,15 @@ Cause cause_of_failure(const Status& status) {
   return kube::condition_holds(status.record, "Finished") ? ended_by_kueue : deactivated;
 }
 
-Cause cause_of(const Description& description, const Status& status) {
+Cause cause_of(const Description& description, const Evidence& evidence) {
+  const Status& status = evidence.status;
   if (description.queueing) return description.queueing->cause;
   switch (description.workload.state) {
     case WorkloadState::succeeded:
-      return completed;
+      return has(status.jobset.jobs | std::views::transform(&kube::JobSet::ReplicatedJob::name),
+                 workload::head_job)
+                 ? head_completed
+                 : completed;
     case WorkloadState::failed:
       return cause_of_failure(status);
     case WorkloadState::suspended:
@@ -174,23 +231,46 @@ Cause cause_of(const Description& description, const Status& status) {
     case WorkloadState::evicted:
       return being_evicted;
     case WorkloadState::queued:
-      return status.record.is_null() ? not_recorded : admission_checks;
+      if (status.record.is_null()) return not_recorded;
+      return std::ranges::count(description.warnings, "SecondPassFailed", &Warning::reason) > 0
+                 ? not_placed
+                 : admission_checks;
     case WorkloadState::rehearsed:
       return only_rehearsed;
     case WorkloadState::running:
       break;
   }
-  return cause_while_admitted(description);
+  return cause_while_admitted(description, evidence);
 }
 
-void count_evictions(const Json& record, Description& description) {
+void count_evictions(const Status& status, Description& description) {
+  const Json& record = status.record;
   for (const Json& entry : at(record, "/status/schedulingStats/evictions")) {
     description.evictions[text_at(entry, "/reason")] += number_at(entry, "/count");
   }
   const Json& last = kube::find_condition(record, "Evicted");
-  description.last_eviction = text_at(last, "/message");
+  description.last_eviction = kube::with_preemptor(text_at(last, "/message"), status.preemptor);
+  description.preemptor = status.preemptor;
   constexpr std::string_view past = "Previously: ";
   if (description.last_eviction.starts_with(past)) description.last_eviction.erase(0, past.size());
+}
+
+/// The jobs that this one has preempted, and that still have pods.
+Strings read_victims(plan::Executor& executor, const Subject& subject, const Evidence& evidence) {
+  Strings names;
+  for (const Rival& rival : evidence.queues.rivals) {
+    const kube::Workload& victim = rival.workload;
+    if (victim.preemptor_uid != evidence.status.jobset.uid() ||
+        victim.state != WorkloadState::evicted)
+      continue;
+    const kube::Collection pods =
+        pod_collection({subject.link, victim.space, victim.name, victim.owner_kind == "Job"}, {});
+    if (kube::length_of(
+            executor.read(kube::if_permitted(kube::get_page(subject.link.context, pods)))) > 0)
+      names.push_back(victim.space == subject.space ? victim.name
+                                                    : victim.space + "/" + victim.name);
+  }
+  return names;
 }
 
 }  // namespace
@@ -215,6 +295,12 @@ Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status 
     return evidence;
   }
   evidence.pods = read_pods(executor, subject, evidence.status.jobset, {});
+  if (std::ranges::any_of(evidence.pods,
+                          [](const Pod& pod) { return !pod.why_unscheduled.empty(); }) &&
+      !evidence.status.record.is_null()) {
+    evidence.queues = read_queue_evidence(executor, subject, evidence.status, rivals);
+    evidence.victims = read_victims(executor, subject, evidence);
+  }
   evidence.warnings =
       kube::list_any(executor, subject.link.context, warning_collection(subject), Warning::parse);
   return evidence;
@@ -242,6 +328,7 @@ Description describe(const Evidence& evidence) {
       .restarts = status.jobset.restarts,
       .max_restarts = status.jobset.max_restarts,
       .cluster_flags = evidence.cluster_flags,
+      .victims = evidence.victims,
   };
   for (const Pod& pod : evidence.pods) ++description.pods_by_phase[pod.phase];
   const WorkloadState state = description.workload.state;
@@ -250,11 +337,12 @@ Description describe(const Evidence& evidence) {
   }
   if (waits_for_quota(status)) {
     description.queueing = explain_queueing(status, evidence.queues);
-    description.workload.message =
-        text_at(kube::find_condition(status.record, "QuotaReserved"), "/message");
+    description.workload.message = kube::with_preemptor(
+        text_at(kube::find_condition(status.record, "QuotaReserved"), "/message"),
+        status.preemptor);
   }
-  count_evictions(status.record, description);
-  description.cause = cause_of(description, status);
+  count_evictions(status, description);
+  description.cause = cause_of(description, evidence);
   return description;
 }
 

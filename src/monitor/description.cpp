@@ -4,6 +4,7 @@
 
 #include "xpk/base/table.hpp"
 #include "xpk/monitor/describe.hpp"
+#include "xpk/workload/pathways.hpp"
 
 namespace xpk::monitor {
 namespace {
@@ -70,7 +71,7 @@ void add_queueing(Rows& rows, const Queueing& queueing, const std::string& space
 }
 
 Strings lines_of(const PodFailure& failure, const Description& description) {
-  const kube::Workload& workload = description.workload;
+  const kube::Workload& own = description.workload;
   const Pod& pod = failure.pod;
   std::string summary =
       fmt::format("pod {}{}", pod.name, pod.node.empty() ? "" : " on " + pod.node);
@@ -80,11 +81,15 @@ Strings lines_of(const PodFailure& failure, const Description& description) {
       summary += " (" + container->reason + ")";
     }
   }
-  return {
-      summary, pod.disruption,
-      fmt::format("xpk workload logs {} --slice {} --worker {}{}{}", workload.name, pod.slice,
-                  pod.worker, workload.space == "default" ? "" : " --namespace " + workload.space,
-                  description.cluster_flags)};
+  // Without an index, `logs` takes the head of a Pathways workload.
+  std::string flags = pod.job == workload::head_job
+                          ? ""
+                          : fmt::format(" --slice {} --worker {}", pod.slice, pod.worker);
+  if (failure.container && failure.container->name != pod.containers.front().name)
+    flags += " --container " + failure.container->name;
+  if (own.space != kube::default_namespace) flags += " --namespace " + own.space;
+  return {summary, pod.disruption,
+          fmt::format("xpk workload logs {}{}{}", own.name, flags, description.cluster_flags)};
 }
 
 Json json_of(const Queueing& queueing) {
@@ -144,7 +149,9 @@ std::string as_text(const Description& description) {
     add_rows(rows, "Pods:",
              {fmt::format("{}, of {}", text_of(phases_of(description)), description.pods_wanted)});
   }
+  add_rows(rows, "Waits for:", {some_of(description.victims)});
   for (const Blockage& blockage : description.blockages) {
+    if (!description.victims.empty()) break;  // It is not stuck.
     add_rows(rows, "Stuck:",
              {fmt::format("{}, such as {}: {}", count_of(blockage.pods, "pod"), blockage.first_pod,
                           blockage.obstacle.reason),
@@ -208,6 +215,8 @@ Json as_json(const Description& description) {
       {"max_restarts", description.max_restarts},
       {"evictions", std::move(evictions)},
       {"last_eviction", description.last_eviction},
+      {"preempted_by", description.preemptor.empty() ? Json() : Json(description.preemptor)},
+      {"preempting", description.victims},
   };
 }
 

@@ -26,6 +26,15 @@ constexpr Cause topology_full = {
     .meaning = "There is quota, but no part of the topology has enough free nodes.",
     .advice =
         "Wait for other workloads to end, and see that all nodes are Ready: `xpk inspector`."};
+constexpr Cause topology_unknown = {
+    .code = "topology_full",
+    .meaning = "There is quota, but no Ready node has the labels by which the queue places pods.",
+    .advice = "Compare the nodes' labels with the levels of Kueue's Topology: `xpk inspector`."};
+constexpr Cause slices_in_one_block = {
+    .code = "topology_mismatch",
+    .meaning = "It can never fit: its annotation asks for all its slices within the block of one.",
+    .advice = "Upstream and earlier releases of xpk write that. Submit it again with this one.",
+    .fit = Fit::never};
 constexpr Cause over_quota = {
     .code = "over_quota",
     .meaning = "It can never fit: it asks for more than the queue's whole quota.",
@@ -68,7 +77,7 @@ constexpr auto pending_rules = std::to_array<PendingRule>({
     {"insufficient unused quota", &quota_in_use},
     {"doesn't allow to fit", &topology_full},
     {"allows to fit only", &topology_full},
-    {"no topology domains at level", &topology_full},
+    {"no topology domains at level", &topology_unknown},
     {"insufficient quota for", &over_quota},
     {"unavailable in ClusterQueue", &resource_not_covered},
     {"does not support TopologyAwareScheduling", &topology_mismatch},
@@ -146,6 +155,13 @@ plan::Step count_workloads(const Subject& subject, const Status& status, const s
       kube::get_path(subject.link.context, "the number of workloads", path + "?limit=1"));
 }
 
+bool wants_slices_in_one_block(const Status& status) {
+  return !status.jobset.jobs.empty() && status.jobset.jobs.back().replicas > 1 &&
+         std::ranges::any_of(at(status.record, "/spec/podSets"), [](const Json& pods) {
+           return contains(text_at(pods, "/topologyRequest/required"), "gke-tpu-slice-");
+         });
+}
+
 }  // namespace
 
 std::optional<Cause> read_pending_message(std::string_view message) {
@@ -167,10 +183,8 @@ Rival Rival::parse(const Json& record) {
               .priority = number_at(record, "/spec/priority")};
   if (kube::condition_holds(record, "Finished")) return rival;
   rival.holds_in = text_at(record, "/status/admission/clusterQueue");
-  for (const Json& assignment : at(record, "/status/admission/podSetAssignments")) {
-    for (const auto& [resource, quantity] : at(assignment, "/resourceUsage").items())
-      rival.holds[resource] += queueing::amount_of(quantity) / 1000;
-  }
+  for (const queueing::Charge& charge : queueing::charges_of(record))
+    rival.holds[charge.resource] += charge.amount / 1000;
   return rival;
 }
 
@@ -218,6 +232,13 @@ QueueEvidence read_queue_evidence(plan::Executor& executor, const Subject& subje
   return evidence;
 }
 
+bool exceeds_quota(const Status& status, const QueueEvidence& evidence) {
+  Queueing unused;
+  return exceeds_quota(
+      status.record,
+      queueing::find_queue(evidence.cluster_queues, Rival::parse(status.record).holds_in), unused);
+}
+
 Queueing explain_queueing(const Status& status, const QueueEvidence& evidence) {
   const Rival self = Rival::parse(status.record);
   Queueing queueing{.cause = in_line, .queue = self.queue};
@@ -238,7 +259,9 @@ Queueing explain_queueing(const Status& status, const QueueEvidence& evidence) {
   const std::string message =
       text_at(kube::find_condition(status.record, "QuotaReserved"), "/message");
   // Kueue says nothing of a workload that it has not reached yet.
-  if (const std::optional<Cause> cause = read_pending_message(message)) {
+  if (wants_slices_in_one_block(status)) {
+    queueing.cause = slices_in_one_block;
+  } else if (const std::optional<Cause> cause = read_pending_message(message)) {
     queueing.cause = *cause;
   } else if (evidence.local_queues && local == nullptr) {
     queueing.cause = queue_missing;

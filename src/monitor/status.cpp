@@ -17,6 +17,22 @@ plan::Step get_subject(const Subject& subject) {
                         kube::jobs_path(subject.space) + "/" + subject.name);
 }
 
+/// It looks in the subject's namespace, and then in all if the user may.
+std::string read_preemptor(plan::Executor& executor, const Subject& subject, const Status& status) {
+  const std::string uid = kube::Workload::parse(status.record).preemptor_uid;
+  if (!is_dns_label(uid)) return "";
+  for (const std::string& space : {subject.space, std::string()}) {
+    const kube::Collection records =
+        record_collection({subject.link, space, "its preemptor"}, status.kueue_version, uid);
+    const Json record = kube::first_item_of(
+        executor.read(kube::if_permitted(kube::get_page(subject.link.context, records))));
+    if (!record.is_null())
+      return (space.empty() ? kube::space_of(record) + "/" : "") +
+             kube::Workload::parse(record).name;
+  }
+  return "";
+}
+
 }  // namespace
 
 bool Status::awaits_its_record() const {
@@ -30,6 +46,7 @@ kube::Workload Status::summary() const {
   kube::Workload workload = kube::Workload::parse(record);
   std::tie(workload.name, workload.owner_kind, workload.space, workload.created) =
       std::tie(own.name, own.owner_kind, own.space, own.created);
+  workload.message = kube::with_preemptor(workload.message, preemptor);
   if (has_ended(own.state))
     std::tie(workload.state, workload.message, workload.since) =
         std::tie(own.state, own.message, own.since);
@@ -71,6 +88,7 @@ std::optional<Status> read_status(plan::Executor& executor, const Subject& subje
     if (status.record.is_null()) {  // It is not there yet, or this Kueue names it otherwise.
       status.record = kube::first_item_of(executor.read(kube::get_page(context, labelled)));
     }
+    status.preemptor = read_preemptor(executor, subject, status);
     break;
   }
   return status;

@@ -84,7 +84,9 @@ class Watcher {
       if (kube::uid_of(latest) == status_.jobset.uid())
         status_.jobset = kube::JobSet::parse(latest);
     } else if (&mirror == records_) {
+      const std::string preemptor = status_.summary().preemptor_uid;
       if (!objects.empty()) status_.record = objects.begin()->second;
+      if (status_.summary().preemptor_uid != preemptor) status_.preemptor.clear();
     } else {
       pods_.clear();
       for (const auto& [uid, object] : objects) {

@@ -24,7 +24,16 @@ void Placement::require_pool(const char* operation, const std::string& pool) {
       {{"key", kube::label::node_pool}, {"operator", operation}, {"values", Json::array({pool})}});
 }
 
+void Placement::accept(const access::Capacity& capacity, hardware::Kind kind) {
+  // Kueue places by topology only on nodes whose taints the pod tolerates from the start.
+  const Json queued = kube::toleration("cloud.google.com/gke-queued", "true");
+  if (capacity.kind == access::Capacity::Kind::flex_start && kind == hardware::Kind::gpu &&
+      !has(tolerations, queued))
+    tolerations.push_back(queued);
+}
+
 void Placement::provision_from(const access::Capacity& capacity, hardware::Kind kind) {
+  accept(capacity, kind);
   if (capacity.kind == access::Capacity::Kind::spot) {
     // GKE taints the Spot pools that it provisions, and makes none for a pod that would not fit.
     constexpr auto spot_label = "cloud.google.com/gke-spot";

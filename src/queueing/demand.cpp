@@ -94,4 +94,14 @@ std::int64_t containers_of(const Json& pod_sets) {
   return count;
 }
 
+std::vector<Charge> charges_of(const Json& record) {
+  std::vector<Charge> charges;
+  if (kube::condition_holds(record, "Finished")) return charges;
+  for (const Json& pods : at(record, "/status/admission/podSetAssignments")) {
+    for (const auto& [resource, quantity] : at(pods, "/resourceUsage").items())
+      charges.push_back({entry_at(pods, "/flavors", resource), resource, amount_of(quantity)});
+  }
+  return charges;
+}
+
 }  // namespace xpk::queueing

@@ -8,13 +8,13 @@
 namespace xpk::queueing {
 namespace {
 
-plan::Step get_all(const kube::Context& context, const std::string& kind, const Strings& flags) {
-  Strings arguments = {"get", fmt::format("{}s.{}", lower(kind), kube::kueue_group),
+plan::Step get_all(const kube::Context& context, const std::string& kinds, const Strings& flags) {
+  Strings arguments = {"get", fmt::format("{}.{}", lower(kinds), kube::kueue_group),
                        "--output=json"};
   append(arguments, flags);
   plan::Run run = kube::kubectl(context, arguments);
   run.tolerated = {plan::ErrorKind::unknown_kind, plan::ErrorKind::not_found};
-  return {.title = fmt::format("Read the {}s", kind), .action = std::move(run)};
+  return {.title = "Read the " + kinds, .action = std::move(run)};
 }
 
 std::string reserved_of(const Json& queue, const Quota& quota) {
@@ -56,15 +56,19 @@ Json QueueRef::identity() const {
 }
 
 plan::Step get_flavors(const kube::Context& context) {
-  return get_all(context, "ResourceFlavor", {});
+  return get_all(context, "ResourceFlavors", {});
+}
+
+plan::Step get_topologies(const kube::Context& context) {
+  return get_all(context, "Topologies", {});
 }
 
 plan::Step get_cluster_queues(const kube::Context& context) {
-  return get_all(context, "ClusterQueue", {});
+  return get_all(context, "ClusterQueues", {});
 }
 
 plan::Step get_local_queues(const kube::Context& context, const std::string& space) {
-  return get_all(context, "LocalQueue", {"--namespace=" + space});
+  return get_all(context, "LocalQueues", {"--namespace=" + space});
 }
 
 std::vector<Quota> quotas_of(const Json& queue) {

@@ -1,11 +1,15 @@
 #include "xpk/queueing/usage.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/table.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/kube/replies.hpp"
+#include "xpk/queueing/quota.hpp"
 
 namespace xpk::queueing {
 namespace {
@@ -15,7 +19,19 @@ using process::Stream;
 
 std::string heading_of(const Quota& quota) { return quota.flavor + ":" + quota.resource; }
 
-std::string fraction_of(const Quota& quota) { return quota.reserved + "/" + quota.nominal; }
+/// Kueue writes 232G as 226562500Ki. This is the shortest exact form, or else a rounded one.
+std::string readable(const std::string& quantity) {
+  constexpr std::size_t short_enough = 6;
+  constexpr double gibibyte = 1024 * mebibyte;
+  const double bytes = parse_quantity(quantity).value_or(0);
+  if (quantity.size() <= short_enough || bytes < 1e9) return quantity;
+  if (std::fmod(bytes, 1e9) == 0) return fmt::format("{:.0f}G", bytes / 1e9);
+  return fmt::format("{:.{}f}Gi", bytes / gibibyte, bytes < 100 * gibibyte ? 1 : 0);
+}
+
+std::string fraction_of(const Quota& quota) {
+  return readable(quota.reserved) + "/" + readable(quota.nominal);
+}
 
 /// Over 1 if the queue borrows.
 double share_of(const Quota& quota) {
@@ -38,6 +54,39 @@ std::string bar_of(double share, int width, const process::Terminal& terminal) {
 }
 
 }  // namespace
+
+Holder Holder::parse(const Json& record) {
+  return {kube::space_of(record), text_at(record, "/spec/queueName"),
+          text_at(record, "/status/admission/clusterQueue"), charges_of(record)};
+}
+
+bool may_miss_usage(std::span<const Queue> cluster_queues, const plan::Outcome& flavors) {
+  std::set<std::string> unlisted;
+  for (const Json& flavor : kube::items_of(flavors)) unlisted.insert(kube::name_of(flavor));
+  std::int64_t admitted = 0;
+  for (const Queue& queue : cluster_queues) {
+    admitted += queue.admitted;
+    for (const Quota& quota : queue.quotas) unlisted.erase(quota.flavor);
+  }
+  return admitted > 0 && std::ranges::any_of(unlisted, [](auto& name) {
+           return device_of_flavor(name).has_value();
+         });
+}
+
+void add_missed_usage(std::span<Queue> queues, std::span<const Holder> holders,
+                      const std::string& space) {
+  for (const Holder& holder : holders) {
+    const auto queue = std::ranges::find(
+        queues, space.empty() ? holder.cluster_queue : holder.local_queue, &Queue::name);
+    if (queue == queues.end() || (!space.empty() && holder.space != space)) continue;
+    for (const Charge& charge : holder.charges) {
+      const auto quota = std::ranges::find(queue->quotas, charge.resource, &Quota::resource);
+      if (quota != queue->quotas.end() &&
+          std::ranges::count(queue->quotas, charge.flavor, &Quota::flavor) == 0)
+        quota->reserved = quantity_of(amount_of(quota->reserved) + charge.amount);
+    }
+  }
+}
 
 std::string usage_table(std::span<const Queue> queues) {
   Strings headings;

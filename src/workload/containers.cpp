@@ -101,13 +101,6 @@ Json script_command(const char* shell, std::string_view script, const Strings& a
   return command;
 }
 
-int resource_limit(const Spec& spec) {
-  const int chips = spec.device.chips_per_vm;
-  // The node's own services need the rest of its CPUs.
-  if (spec.device.kind == hardware::Kind::cpu) return std::max(1, chips * 95 / 100);
-  return chips / spec.containers;
-}
-
 Json mount(const std::string& volume, const std::string& path) {
   return {{"name", volume}, {"mountPath", path}};
 }
@@ -148,7 +141,8 @@ Json main_container(const Spec& spec) {
 
 Json containers_and_volumes(const Spec& spec) {
   Json main = main_container(spec);
-  main["resources"]["limits"][spec.device.resource()] = resource_limit(spec);
+  main["resources"]["limits"][spec.device.resource()] =
+      spec.device.usable_per_vm() / spec.containers;
   if (spec.device.kind == hardware::Kind::gpu) main["imagePullPolicy"] = "Always";
   Json pod;
   for (const std::string& name : main_container_names(spec)) {

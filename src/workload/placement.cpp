@@ -55,6 +55,7 @@ class Placer {
 
  private:
   void take_capacity(const std::optional<Capacity>& capacity) {
+    if (capacity) pods_.accept(*capacity, job_.kind);
     result_.is_interruptible = capacity && (capacity->kind == Capacity::Kind::spot ||
                                             capacity->kind == Capacity::Kind::flex_start);
   }
@@ -103,6 +104,7 @@ class Placer {
       if (device.device_type != job_.device_type) continue;
       require_vms(device, vms);
       require_same_shape();
+      if (state_.slicing == Slicing::sub) keep_each_slice_together();
       select_policy();
       return;
     }
@@ -193,9 +195,18 @@ class Placer {
     require_kueue("v0.13.0", "sub-slicing");
     result_.one_pool_per_slice = false;
     pods_.node_selector[label::tpu_topology] = whole.topology.text();
-    pods_.pod_annotations = {
-        {slice_topology_annotation, job_.topology.text()},
-        {"kueue.x-k8s.io/podset-required-topology", access::sub_slice_label(job_.topology)}};
+    pods_.pod_annotations[slice_topology_annotation] = job_.topology.text();
+    keep_each_slice_together();
+  }
+
+  /// On a sub-sliced cluster Kueue picks the nodes, of whole slices too. It has to know that each
+  /// slice's pods need one block of its shape, and that the blocks may lie apart.
+  void keep_each_slice_together() {
+    pods_.pod_annotations["kueue.x-k8s.io/podset-slice-required-topology"] =
+        access::sub_slice_label(job_.topology);
+    pods_.pod_annotations["kueue.x-k8s.io/podset-slice-size"] = std::to_string(job_.vms_per_slice);
+    // This is implied, but without it Kueue before v0.17.1 never lets the pods go.
+    pods_.pod_annotations["kueue.x-k8s.io/podset-unconstrained-topology"] = "true";
   }
 
   void on_joined_cubes() {

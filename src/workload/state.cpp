@@ -32,11 +32,12 @@ Json labels_in(const plan::Outcome& reply) {
 }
 
 /// The way of slicing by which the recorded hardware could run the workload.
-Slicing possible_slicing(const hardware::Device& job, const access::Records& records) {
+Slicing possible_slicing(const hardware::Device& job, const access::Records& records,
+                         bool has_sub_slices) {
   for (const auto& [device, vms] : records.devices()) {
     if (device.family != job.family) continue;
     if (device.topology == job.super_slice_cube) return Slicing::super;
-    if (device.topology != job.topology && has(device.sub_slices, job.topology))
+    if (has(device.sub_slices, job.topology) && (has_sub_slices || device.topology != job.topology))
       return Slicing::sub;
   }
   return Slicing::none;
@@ -183,10 +184,18 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   reads.add_all(storage::first_reads(link, spec.needs), [&](auto replies) {
     state.stock = storage::observe(executor, link, spec.needs, replies);
   });
+  bool has_sub_slices = false;
+  if (has(device.sub_slices, device.topology)) {
+    reads.add(if_permitted(queueing::get_topologies(context)), [&](Reply reply) {
+      for (const Json& topology : kube::items_of(reply))
+        has_sub_slices |= kube::name_of(topology) == access::topology_name(Slicing::sub);
+    });
+  }
   read_secret_keys(reads, context, spec, state);
   reads.hand_out(read_beside_the_image(executor, reads.steps(), link, spec));
 
-  if (const Slicing slicing = possible_slicing(device, state.records); slicing != Slicing::none)
+  if (const Slicing slicing = possible_slicing(device, state.records, has_sub_slices);
+      slicing != Slicing::none)
     observe_slicing(executor, context, slicing, state);
   if (labels_matter && state.slicing == Slicing::none && state.node_labels.is_null())
     observe_other_nodes(executor, link, device, state);

@@ -25,6 +25,16 @@ Json pod_on(const std::string& device, const std::string& options) {
             "/spec/template/spec");
 }
 
+TEST(PlanSubmission, APodToleratesTheNodesThatKueueWillSendItTo) {
+  EXPECT_THAT(pod_on("v5p-16", "-c2")["tolerations"].dump(), HasSubstr("google.com/tpu"));
+  EXPECT_THAT(pod_on("v5p-16", "-N2")["tolerations"].dump(),
+              testing::Not(HasSubstr("google.com/tpu")));
+  const Spec spec = spec_of("--gpus-per-task 1");
+  State state = cluster_of(spec, "b200-8");
+  state.records.metadata["capacity_type"] = "FLEX_START";
+  EXPECT_THAT(plan_submission(spec, state, demo).objects.job.dump(), HasSubstr("gke-queued"));
+}
+
 TEST(PlanSubmission, RetriesNothingAndLetsAnArrayOutliveAFailure) {
   const auto job = [](const std::string& options) {
     const Spec spec = spec_of(options);

@@ -42,6 +42,14 @@ def records() -> Path:
 
 
 @pytest.fixture(scope="session")
+def controllers() -> Path:
+    """The folder with the real managers. No package has them, so CI too may lack them."""
+    if not os.environ.get("XPK_CONTROLLERS"):
+        pytest.skip("XPK_CONTROLLERS names no folder with the real JobSet and Kueue; scripts/get-controllers fills one")
+    return Path(os.environ["XPK_CONTROLLERS"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
 def binary() -> Path:
     if not os.environ.get("XPK_BINARY"):
         cannot_run("XPK_BINARY is not set; scripts/test sets it")

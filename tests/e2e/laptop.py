@@ -58,7 +58,10 @@ class Laptop(Machine):
         return self.workload(f"logs {name} {flags}").out
 
     def await_lines(self, name, line, count=4):
-        eventually(lambda: self.log(name).count(line) >= count)
+        try:
+            eventually(lambda: self.log(name).count(line) >= count)
+        except AssertionError as error:
+            raise AssertionError(self.workload(f"describe {name}", code=None).out) from error
 
     def states(self):
         return {item["name"]: item["state"] for item in self.workload("list --output json").json}
@@ -69,10 +72,10 @@ class Laptop(Machine):
         self.kubectl("--context=xpk-local-demo delete jobs,pods --all")
         eventually(lambda: not self.pod_processes())
 
-    def listeners(self):
-        """The addresses on which the processes of pods listen for TCP, as /proc/net spells them."""
+    def listeners(self, pids=None):
+        """Where those processes, or else the ones of pods, listen for TCP, as /proc/net spells it."""
         sockets = set()
-        for pid in self.pod_processes():
+        for pid in pids or self.pod_processes():
             with suppress(OSError):
                 sockets |= {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
         rows = [row.split() for table in ("tcp", "tcp6") for row in Path("/proc/net", table).read_text().splitlines()]

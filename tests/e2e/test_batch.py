@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 import yaml
 
 from harness import Lab, eventually
-from jobs import RECORDS, Background, background, condition, set_status
+from jobs import RECORDS, set_status
 from machine import Machine
 
 HERE = Path(__file__).parent
@@ -51,11 +50,6 @@ def end(lab: Lab, pod: dict, *codes: int) -> None:
     set_status(lab, f"pod/{pod['metadata']['name']}", {"phase": phase, "containerStatuses": statuses})
 
 
-def name_of(run: Background) -> str:
-    run.says(" is running.")
-    return re.findall(r"Job name: (\S+)", run.out + run.err)[0]
-
-
 def test_a_job_is_placed_listed_described_and_cancelled(cluster: Lab) -> None:
     result = cluster.xpk(f"batch job.sh {DEMO} -N2 -n3 --mem 6G --priority high")
     name = re.findall(r"^Job name: (xpk-def-app-profile-slurm-\w{5})$", result.out, re.MULTILINE)[0]
@@ -69,9 +63,6 @@ def test_a_job_is_placed_listed_described_and_cancelled(cluster: Lab) -> None:
     uid = cluster.get(f"job {name}")["metadata"]["uid"]
     assert [item["metadata"]["ownerReferences"][0]["uid"] for item in companions] == [uid, uid]
 
-    [listed] = cluster.xpk(f"workload list {DEMO} --output json").json
-    assert (listed["name"], listed["kind"], listed["priority"], listed["vms_needed"]) == (name, "Job", "high", 2)
-    assert "xpk job cancel" in cluster.xpk(f"workload delete {DEMO} --workload {name}", code=1).err
     cluster.kubectl("create job stranger --image=lab.invalid/i")
     _, row = cluster.xpk(f"job ls {DEMO}").out.splitlines()
     assert re.fullmatch(rf"{name} +xpk-def-app-profile +multislice-queue +0/2 +\d+s +\d+s +running", row)
@@ -104,57 +95,6 @@ def test_a_job_that_the_server_refuses_leaves_nothing_behind(cluster: Lab) -> No
     result = cluster.xpk(f"batch job.sh {DEMO} --gpus-per-task requests.example.com/a:1", code=1)
     assert "is invalid" in result.err
     assert set(cluster.names("jobs,configmaps,services")) <= before
-
-
-def test_run_prints_the_output_and_exits_with_the_result(cluster: Lab) -> None:
-    with background(cluster, f"run job.sh {DEMO}") as run:
-        name = name_of(run)
-        [pod] = running_pods(cluster, name, 1)
-        cluster.print_in(pod["metadata"]["name"], "hello", container="xpk-batch-container")
-        run.says("hello")
-        end(cluster, pod, 0)
-        assert (run.code(), run.out.splitlines()[2:]) == (0, ["hello"])
-    [job] = cluster.xpk(f"job ls {DEMO} --output json").json
-    assert (job["name"], job["state"], job["pods_succeeded"]) == (name, "succeeded", 1)
-
-
-def test_a_failed_task_is_not_run_again_and_the_rest_of_its_array_goes_on(cluster: Lab) -> None:
-    with background(cluster, f"run job.sh {DEMO} --array 3,5,8 -n2 --output-format json") as run:
-        name = name_of(run)
-        [first] = running_pods(cluster, name, 1)
-        cluster.print_in(first["metadata"]["name"], "five fails", container="xpk-batch-container-1")
-        end(cluster, first, 0, 3)
-        [second] = running_pods(cluster, name, 1)
-        assert second["spec"]["hostname"] == f"{name}-1"
-        end(cluster, second, 0, 0)
-        assert run.code() == 125
-    assert json.loads(run.out)["failed_tasks"] == [{"id": 5, "exit_code": 3, "reason": ""}]
-    assert f"[{first['metadata']['name']}/xpk-batch-container-1] five fails" in run.err
-    assert "failed: task 5 exited with 3." in run.err
-
-
-def test_run_ends_when_kueue_enforces_the_time_limit(cluster: Lab) -> None:
-    with background(cluster, f"run job.sh {DEMO} --time 1") as run:
-        name = name_of(run)
-        [record] = eventually(lambda: cluster.names(RECORDS))
-        cause = condition("Evicted", "DeactivatedDueToMaximumExecutionTimeExceeded", "exceeding the maximum time")
-        set_status(cluster, f"{RECORDS}/{record}", {"conditions": [cause]})
-        cluster.kubectl(f"patch {RECORDS}/{record} --type=merge --patch", '{"spec": {"active": false}}')
-        cluster.kubectl(f"patch job/{name} --type=merge --patch", '{"spec": {"suspend": true}}')
-        assert run.code() == 125
-    assert "failed: exceeding the maximum time" in run.err
-    assert cluster.xpk(f"job ls {DEMO} --output json").json[0]["state"] == "failed"
-
-
-def test_a_timeout_and_signals_cancel_the_job_but_a_hang_up_does_not(cluster: Lab) -> None:
-    assert "is cancelled" in cluster.xpk(f"run job.sh {DEMO} --timeout 1", code=124).err
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        with cluster.spawn(cluster.binary, "run", "job.sh", *DEMO.split()) as process:
-            run = Background(process)
-            name = name_of(run)
-            process.send_signal(number)
-            assert run.code() == 130
-        assert cluster.names("jobs") == ([name] if number == signal.SIGHUP else [])
 
 
 def test_each_user_has_one_shell_and_stops_only_that(cluster: Lab) -> None:

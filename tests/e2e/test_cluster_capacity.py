@@ -83,7 +83,7 @@ def test_sub_slicing_needs_a_dense_reservation_and_lets_a_job_take_a_part(lab):
         lab.xpk(f"{create} tight")
         submit(lab, "sub", "part", "--tpu-type v6e-2x4")
         annotations = pod_template(lab, "part")["metadata"]["annotations"]
-        assert annotations["kueue.x-k8s.io/podset-required-topology"] == "cloud.google.com/gke-tpu-slice-2x4-id"
+        assert annotations["kueue.x-k8s.io/podset-slice-required-topology"] == "cloud.google.com/gke-tpu-slice-2x4-id"
 
 
 def test_autoprovisioning_admits_any_shape_up_to_its_limit(lab):

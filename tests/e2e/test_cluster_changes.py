@@ -26,7 +26,7 @@ def test_a_cluster_grows_shrinks_and_changes_type_and_asks_before_each_loss(lab)
 
     lab.xpk(f"{create} v5p-16 --num-slices 2")
     assert claims_of(lab, "life") == ({"v5p-16": "4"}, 16)
-    assert lab.names("resourceflavors") == ["2xv5p-16"]
+    assert lab.names("resourceflavors") == ["1xv5p-16"]
     submit(lab, "life", "train", "--tpu-type v5p-16 --num-slices 2")
     assert "placed 4 of 4 pods" in lab.place("train")
 
@@ -36,6 +36,7 @@ def test_a_cluster_grows_shrinks_and_changes_type_and_asks_before_each_loss(lab)
     assert "Running on it: train." in preview.out
     unanswered, declined = (lab.xpk(shrink, stdin=answer, code=1) for answer in ("", "n\n"))
     assert "Running on it: train." in unanswered.err
+    assert "admitted workloads hold 16: train (16)" in unanswered.err
     assert "--force" in unanswered.err
     assert changes_in(preview) == changes_in(unanswered) == changes_in(declined) == []
 

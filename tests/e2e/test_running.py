@@ -2,22 +2,26 @@
 
 import json
 import re
+import signal
 
 import pytest
 
 from harness import eventually
+from jobs import Background
 from laptop import DEMO, FOUR_PODS, TWO_PODS, open_laptop
 
 POD = "/spec/replicatedJobs/0/template/spec/template/spec"
 STAY = "echo up; sleep 600"
 
 
-@pytest.fixture(scope="module", params=["sandboxes", "plain"])
+@pytest.fixture(scope="module", params=["sandboxes", "plain", "managers"])
 def cluster(request, binary, tmp_path_factory, kubernetes_path):
+    """Under the built-in driver with and without sandboxes, and under the real managers."""
+    controllers = request.getfixturevalue("controllers") if request.param == "managers" else "built-in"
     folder = tmp_path_factory.mktemp("running") / "with space"
     folder.mkdir()
-    with open_laptop(binary, folder, kubernetes_path, sandboxes=request.param == "sandboxes") as laptop:
-        laptop.create(FOUR_PODS, "--cpu-limit=64")
+    with open_laptop(binary, folder, kubernetes_path, sandboxes=request.param != "plain") as laptop:
+        laptop.create(FOUR_PODS, "--cpu-limit=64", f"--controllers={controllers}")
         yield laptop
 
 
@@ -28,7 +32,7 @@ def laptop(cluster):
 
 
 # For what does not depend on the isolation, or needs it.
-in_sandboxes = pytest.mark.parametrize("cluster", ["sandboxes"], indirect=True)
+in_sandboxes = pytest.mark.parametrize("cluster", ["sandboxes", "managers"], indirect=True)
 
 
 def patch(laptop, **additions):
@@ -39,7 +43,8 @@ def patch(laptop, **additions):
 
 @in_sandboxes
 def test_workloads_wait_for_quota_and_run_by_priority_and_then_age(laptop):
-    laptop.start("first", "until [ -e /data/go ]; do sleep 0.1; done", f"{FOUR_PODS} --mount gs://order:/data")
+    flags = f"{FOUR_PODS} --priority very-high --mount gs://order:/data"  # So that nothing preempts it.
+    laptop.start("first", "until [ -e /data/go ]; do sleep 0.1; done", flags)
     for name, priority in (("zed", "medium"), ("abe", "medium"), ("urgent", "high")):
         flags = f"{FOUR_PODS} --priority {priority} --mount gs://order:/data"
         laptop.start(name, f"echo {name} >>/data/order", flags)
@@ -200,6 +205,39 @@ def test_a_slurm_array_runs_each_task(laptop):
     assert (laptop.clusters / "demo/volumes/buckets/slurm/5.txt").read_text() == "task 5\n"
     [job] = laptop.xpk(f"job ls {DEMO} --output json").json
     assert (job["state"], job["pods_succeeded"], job["pods_failed"]) == ("failed", 4, 1)
+
+
+@in_sandboxes
+def test_a_failed_task_is_not_run_again_and_the_rest_of_its_array_goes_on(laptop):
+    laptop.write("job.sh", '#!/bin/bash\necho "task $SLURM_ARRAY_TASK_ID"\n[ $SLURM_ARRAY_TASK_ID != 5 ] || exit 3\n')
+    result = laptop.xpk(f"run job.sh {DEMO} --array 3,5,8%2 -n2 --output-format json", code=125)
+    assert [(task["id"], task["exit_code"]) for task in result.json["failed_tasks"]] == [(5, 3)]
+    assert sorted(re.findall(r"xpk-batch-container-\d\] task (\d)", result.err)) == list("358")
+    assert "failed: task 5 exited with 3." in result.err
+    assert laptop.xpk(f"run job.sh {DEMO}").out.splitlines()[2:] == ["task "]
+
+
+@in_sandboxes
+def test_run_ends_with_its_time_limit_and_the_queue_lists_the_job(laptop):
+    laptop.write("job.sh", f"#!/bin/bash\n{STAY}\n")
+    assert "exceeding the maximum" in laptop.xpk(f"run job.sh {DEMO} -N2 -c1 --priority high --time 0:02", code=125).err
+    [job] = laptop.xpk(f"job ls {DEMO} --output json").json
+    [listed] = laptop.workload("list --output json").json
+    assert (job["state"], listed["kind"], listed["priority"], listed["vms_needed"]) == ("failed", "Job", "high", 2)
+    assert "xpk job cancel" in laptop.workload(f"delete --workload {job['name']}", code=1).err
+
+
+@in_sandboxes
+def test_a_timeout_and_signals_cancel_the_job_but_a_hang_up_does_not(laptop):
+    laptop.write("job.sh", f"#!/bin/bash\n{STAY}\n")
+    assert "is cancelled" in laptop.xpk(f"run job.sh {DEMO} --timeout 1", code=124).err
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        with laptop.spawn(laptop.binary, "run", "job.sh", *DEMO.split()) as process:
+            run = Background(process)
+            run.says(" is running.")
+            process.send_signal(number)
+            assert run.code() == 130
+        assert len(laptop.xpk(f"job ls {DEMO} --output json").json) == (number == signal.SIGHUP)
 
 
 def test_the_nodes_of_a_batch_job_reach_each_other_and_its_log_outlives_it(laptop):

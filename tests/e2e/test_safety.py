@@ -37,7 +37,7 @@ def test_a_repeated_create_keeps_the_size_and_what_an_administrator_applied(lab)
     assert "needs no change: 3 slices" in lab.xpk(f"{CREATE} --force").out
     lab.xpk(f"{CREATE} --num-slices 4")
     own = queue["spec"]["resourceGroups"][0]["flavors"][0]
-    own["name"], own["resources"][0]["nominalQuota"] = "4xv5p-8", 16
+    own["resources"][0]["nominalQuota"] = 16
     assert lab.get("clusterqueue cluster-queue")["spec"] == queue["spec"]
     assert all(pool["maintenancePolicy"]["exclusionUntilEndOfSupport"] for pool in pools_of(lab, "demo").values())
 

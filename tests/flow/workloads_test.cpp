@@ -85,6 +85,26 @@ TEST_F(Workloads, LocalQueuesAreReadOnlyForANamespace) {
   EXPECT_EQ(read_queues(run(), backend, "default").local_queues.at(0).name, "multislice-queue");
 }
 
+TEST_F(Workloads, WorkUnderARenamedFlavorCountsAgainstTheQuota) {
+  cluster.put_yaml(R"(
+    kind: ClusterQueue
+    apiVersion: kueue.x-k8s.io/v1beta2
+    metadata: {name: cluster-queue}
+    spec: {resourceGroups: [{flavors: [{name: 3xv5p-16, resources: [{name: tpu, nominalQuota: 24}]}]}]}
+    status: {admittedWorkloads: 1})");
+  cluster.put_yaml(R"(
+    kind: Workload
+    metadata: {name: jobset-running}
+    status:
+      admission:
+        clusterQueue: cluster-queue
+        podSetAssignments: [{flavors: {tpu: 2xv5p-16}, resourceUsage: {tpu: '16'}}])");
+  cluster.put_yaml("{kind: ResourceFlavor, metadata: {name: 2xv5p-16}}");
+  const Queues queues = read_queues(run(), backend, "default");
+  EXPECT_EQ(queues.cluster_queues.at(0).quotas.at(0).reserved, "16");
+  EXPECT_EQ(queues.local_queues.at(0).quotas.at(0).reserved, "16");
+}
+
 TEST_F(Workloads, AnInspectionGoesOnAfterASectionFails) {
   runner.expect("describe clusterqueues").fails("it broke");
   std::vector<monitor::Section> sections = inspect(run(), backend, "default", "running");

@@ -85,6 +85,8 @@ TEST(WorkloadFields, CountsAcceleratorPodsOrElseAllPods) {
       {"spec": {"containers": [{"resources": {"limits": {"google.com/tpu": "4"}}}]}}}]},
     "status": {"admission": {"podSetAssignments":
       [{"name": "head", "count": 1}, {"name": "worker", "count": 8}]}}})"_json;
+  EXPECT_EQ(Workload::parse(object).vms_running, std::nullopt);  // It has only reserved quota.
+  object["status"]["conditions"][0] = {{"type", "Admitted"}, {"status", "True"}};
   const Workload tpu = Workload::parse(object);
   EXPECT_EQ(tpu.vms_needed, 8);
   EXPECT_EQ(tpu.vms_running, 8);

@@ -54,6 +54,49 @@ TEST(Describe, GivesTheCauseOfEachPendingMessageAndShowsTheOriginal) {
   }
 }
 
+Pod unplaced(int worker) {
+  Pod pod = Pod::parse(a_pod(0, worker, "Pending"));
+  pod.why_unscheduled = "no room";
+  return pod;
+}
+
+TEST(Describe, APreemptorWaitsForItsVictimsAndIsNotStuck) {
+  const Description description = describe(
+      {.status = status_of(admitted(a_record())), .pods = {unplaced(0)}, .victims = {"low"}});
+  EXPECT_EQ(description.cause.code, "preempting");
+  EXPECT_THAT(as_text(description),
+              testing::AllOf(HasSubstr("low"), testing::Not(HasSubstr("Stuck"))));
+}
+
+TEST(Describe, NamesTheQuotaThatAFinishedSliceGaveBackBeforeARestart) {
+  const Json record = with(admitted(a_record()), "status: {reclaimablePods: [{count: 2}]}");
+  const auto cause = [&](const Json& jobset) {
+    return describe({.status = status_of(record, jobset), .pods = {unplaced(0)}}).cause.code;
+  };
+  EXPECT_EQ(cause(with(a_jobset(), "status: {restarts: 1}")), "quota_given_back");
+  EXPECT_EQ(cause(a_jobset()), "unschedulable");
+}
+
+TEST(Describe, PointsToTheLogOfAHeadThatFailed) {
+  Pod head = Pod::parse(a_pod(0, 0, "Failed", "{terminated: {exitCode: 1}}"));
+  head.job = "pathways-head";
+  EXPECT_THAT(as_text(describe({.status = status_of(a_record(), holding(a_jobset(), "Failed")),
+                                .pods = {head}})),
+              HasSubstr("xpk workload logs train\n"));
+}
+
+TEST(Describe, CountsTheSidecarsThatKueueChargesFor) {
+  const Json record = with(a_record(), R"(
+    spec:
+      podSets:
+        - count: 1
+          template:
+            spec:
+              containers: [{resources: {limits: {cpu: '24'}}}]
+              initContainers: [{restartPolicy: Always, resources: {limits: {cpu: '24'}}}])");
+  EXPECT_EQ(explain_queueing(status_of(record), {}).needs.at("cpu"), 48);
+}
+
 QueueEvidence queues_with_quota(const char* chips) {
   const queueing::Quota quota{.flavor = "f", .resource = "google.com/tpu", .nominal = chips};
   return {.local_queues = std::vector<queueing::Queue>{{.name = "lq", .cluster_queue = "cq"}},

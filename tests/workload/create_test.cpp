@@ -105,9 +105,24 @@ TEST_F(ObserveCluster, AsksGcloudForThePolicyOnlyIfNoNodeShowsIt) {
   EXPECT_TRUE(state_for("tpu7x-16").lacks_policy);
 }
 
+TEST_F(ObserveCluster, AWholeSliceLearnsOfSubSlicingInItsFirstReads) {
+  given_resources({{"v6e-64", "16"}});
+  runner.expect("get topologies").prints(R"({"items": []})");
+  EXPECT_EQ(state_for("v6e-64").slicing, access::Slicing::none);
+
+  given_resources({{"v6e-64", "16"}});
+  runner.expect("get topologies")
+      .prints(R"({"items": [{"metadata": {"name": "sub-slice-topology"}}]})");
+  runner.expect("/v1beta2/topologies/sub-slice-topology");
+  runner.expect("--raw=/apis/kueue.x-k8s.io").prints(R"({"versions": [{"version": "v1beta2"}]})");
+  runner.expect("get --ignore-not-found");
+  EXPECT_EQ(state_for("v6e-64").slicing, access::Slicing::sub);
+}
+
 TEST_F(ObserveCluster, SlicingIsOnOnlyIfKueueHasItsTopology) {
   for (const bool has_topology : {true, false}) {
     given_resources({{"v6e-64", "16"}});
+    runner.expect("get topologies").fails("Error from server (Forbidden): no");
     auto& topology = runner.expect("/v1beta2/topologies/sub-slice-topology");
     if (!has_topology) topology.fails(not_found);
     runner.expect("--raw=/apis/kueue.x-k8s.io").prints(R"({"versions": [{"version": "v1beta2"}]})");

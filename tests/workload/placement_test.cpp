@@ -1,6 +1,7 @@
 #include "xpk/workload/placement.hpp"
 
 #include "examples.hpp"
+#include "xpk/hardware/catalog.hpp"
 #include "xpk/workload/manifest.hpp"
 
 namespace xpk::workload {
@@ -133,12 +134,35 @@ TEST(PlaceWorkload, ASubSliceSelectsTheClustersTopologyAndAsksKueueForItsOwn) {
   EXPECT_EQ(placement.pods.node_selector.at("cloud.google.com/gke-tpu-topology"), "8x8");
   EXPECT_EQ(placement.pods.pod_annotations,
             (Labels{{"cloud.google.com/gke-tpu-slice-topology", "2x4"},
-                    {"kueue.x-k8s.io/podset-required-topology",
-                     "cloud.google.com/gke-tpu-slice-2x4-id"}}));
+                    {"kueue.x-k8s.io/podset-slice-required-topology",
+                     "cloud.google.com/gke-tpu-slice-2x4-id"},
+                    {"kueue.x-k8s.io/podset-slice-size", "2"},
+                    {"kueue.x-k8s.io/podset-unconstrained-topology", "true"}}));
   EXPECT_FALSE(placement.one_pool_per_slice);
   EXPECT_THAT(refusal_of(spec_for("v6e-2x2"), state), HasSubstr("has no v6e-2x2 nodes"));
   EXPECT_THAT(refusal_of(spec_for("v6e-2x4"), cluster_with({{"v6e-64", "16"}})),
               HasSubstr("has no v6e-2x4 nodes"));
+}
+
+TEST(PlaceWorkload, AWholeSliceBesidePartsAsksKueueForOneBlock) {
+  const Labels annotations =
+      place(spec_for("v6e-8x8"), sliced({{"v6e-64", "16"}}, Slicing::sub), "demo")
+          .pods.pod_annotations;
+  EXPECT_EQ(annotations.at("kueue.x-k8s.io/podset-slice-required-topology"),
+            "cloud.google.com/gke-tpu-slice-8x8-id");
+  EXPECT_EQ(annotations.at("kueue.x-k8s.io/podset-slice-size"), "16");
+}
+
+TEST(PlaceWorkload, EveryGpuFamilyToleratesTheTaintOfFlexStartNodes) {
+  for (const hardware::Device& device : hardware::all_devices()) {
+    if (device.kind != hardware::Kind::gpu) continue;
+    const auto tolerations = [&](const char* capacity) {
+      const State state = cluster_with({{device.device_type, "2"}}, {{"capacity_type", capacity}});
+      return Json(place(spec_for(device.name), state, "demo").pods.tolerations).dump();
+    };
+    EXPECT_THAT(tolerations("FLEX_START"), HasSubstr("gke-queued")) << device.name;
+    EXPECT_THAT(tolerations("SPOT"), testing::Not(HasSubstr("gke-queued"))) << device.name;
+  }
 }
 
 TEST(PlaceWorkload, ASuperSliceJoinsCubesWithNoTopologyOrPolicySelector) {

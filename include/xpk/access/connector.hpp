@@ -17,7 +17,8 @@ struct Abilities {
   bool runs_pods = true;        ///< If not, pods are only placed, which is called a rehearsal.
   /// The program that serves logs and exec, if no kubelet does. It keeps the logs of pods that go.
   process::Argv pod_server{};
-  std::string flag{};  ///< What a command in a hint needs to reach such a cluster.
+  std::string flag{};         ///< What a command in a hint needs to reach such a cluster.
+  std::string controllers{};  ///< Who does their part if they are no Deployments, for the user.
 };
 
 /// The cluster that a command is about, as the user named it.

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "xpk/agent/api/client.hpp"
 #include "xpk/agent/folder.hpp"
 #include "xpk/agent/node/sandbox.hpp"
 
@@ -27,5 +28,7 @@ int serve_request(std::span<const std::string> arguments);
 
 process::Argv node_agent_request(const Folder& folder, const std::string& port,
                                  const Isolation& isolation);
+
+Endpoint endpoint_of(const Folder& folder, const std::string& port);
 
 }  // namespace xpk::agent

@@ -20,6 +20,7 @@ struct Choice {
 
   // For making a local cluster.
   bool runs = false;
+  std::optional<std::string> controllers{};
   std::optional<std::string> crds{};
   std::optional<std::string> port{};
   cluster::Provisioning provisioning{};  ///< For deleting one on GKE.

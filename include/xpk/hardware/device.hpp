@@ -57,6 +57,11 @@ struct Device {
   Topology super_slice_cube{};
 
   int chips() const { return vms_per_slice * chips_per_vm; }
+  /// What jobs can have of one VM's chips. Of its CPUs, GKE's own services need a few.
+  int usable_per_vm() const {
+    return kind == Kind::cpu && !machine_type.empty() ? std::max(1, chips_per_vm * 95 / 100)
+                                                      : chips_per_vm;
+  }
   bool is_multi_host() const { return vms_per_slice > 1; }
   /// The Kubernetes resource that counts its chips.
   std::string resource() const;

@@ -36,6 +36,7 @@ struct Workload {
   WorkloadState state = WorkloadState::queued;
   std::string message{};  ///< From the condition that decides the state.
   std::string since{};
+  std::string preemptor_uid{};  ///< Of the job that last preempted it.
 
   std::int64_t vms_needed = 0;
   std::optional<std::int64_t> vms_running{};
@@ -45,6 +46,9 @@ struct Workload {
   /// or their times.
   static Workload parse(const Json& object);
 };
+
+/// Kueue tells of a preemptor by its uids. This puts its `name` there, which may be unknown.
+std::string with_preemptor(const std::string& message, const std::string& name);
 
 /// The name that Kueue gives the Workload of a JobSet or a Job. By its label it can be found only
 /// by reading them all.
@@ -69,7 +73,7 @@ Collection workload_collection(std::string_view version, const std::string& spac
 /// The first read of `list_workloads`, which is what a dry run shows of it.
 plan::Step first_page_of_workloads(const Context& context, const std::string& space);
 
-/// Oldest first, without those being deleted.
+/// Oldest first, without those being deleted, and with the names of their preemptors.
 std::vector<Workload> in_listing_order(std::vector<Workload> workloads);
 
 /// In that order. Nothing if the cluster has no Kueue.

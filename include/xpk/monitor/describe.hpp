@@ -23,7 +23,8 @@ struct Evidence {
   std::vector<Pod> pods{};
   std::vector<Warning> warnings{};  ///< Of the whole namespace.
   std::string cluster_flags{};      ///< What a command needs besides, to reach the cluster.
-  QueueEvidence queues{};           ///< Read only if it waits for quota.
+  QueueEvidence queues{};           ///< Read only if it waits for quota or for nodes.
+  Strings victims{};  ///< Those that it has preempted, and whose pods have yet to stop.
 };
 
 Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
@@ -56,7 +57,9 @@ struct Description {
   std::int64_t max_restarts = 0;
   std::map<std::string, std::int64_t> evictions{};  ///< By reason.
   std::string last_eviction{};
+  std::string preemptor{};
   std::string cluster_flags{};
+  Strings victims{};
 };
 
 Description describe(const Evidence& evidence);

@@ -68,6 +68,9 @@ struct Queueing {
   std::int64_t unread_rivals = 0;  ///< If not 0, the holders are not known.
 };
 
+/// Whether one that has been admitted needs more than its queue now has in all.
+bool exceeds_quota(const Status& status, const QueueEvidence& evidence);
+
 /// For a workload that has a record and no quota.
 Queueing explain_queueing(const Status& status, const QueueEvidence& evidence);
 

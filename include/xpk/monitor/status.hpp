@@ -21,6 +21,7 @@ struct Status {
   kube::JobSet jobset;
   Json record{};                ///< Kueue's Workload. Null until Kueue has written it.
   std::string kueue_version{};  ///< Such as "v1beta2". Empty if the cluster has no Kueue.
+  std::string preemptor{};      ///< The name of the job that last preempted it, if that is known.
 
   /// Whether Kueue is about to write the record.
   bool awaits_its_record() const;

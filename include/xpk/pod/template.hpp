@@ -23,6 +23,8 @@ struct Placement {
   void tolerate(const std::string& resource);
   /// `operation` is In or NotIn.
   void require_pool(const char* operation, const std::string& pool);
+  /// Lets it onto the nodes of that capacity, where those have a taint of their own.
+  void accept(const access::Capacity& capacity, hardware::Kind kind);
   /// Tells node auto-provisioning where to get its nodes. There is at most one reservation.
   void provision_from(const access::Capacity& capacity, hardware::Kind kind);
 };

@@ -26,4 +26,14 @@ Amounts requests_of(const Json& pod_set);
 /// How many containers the pods of those sets run at once.
 std::int64_t containers_of(const Json& pod_sets);
 
+/// An amount, in thousandths, that Kueue counts against one quota.
+struct Charge {
+  std::string flavor;
+  std::string resource{};
+  double amount = 0;
+};
+
+/// Those of a Workload. None unless it holds quota.
+std::vector<Charge> charges_of(const Json& record);
+
 }  // namespace xpk::queueing

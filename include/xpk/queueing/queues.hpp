@@ -39,6 +39,7 @@ struct Queue {
 
 /// These do not answer if the cluster has no Kueue.
 plan::Step get_flavors(const kube::Context& context);
+plan::Step get_topologies(const kube::Context& context);
 plan::Step get_cluster_queues(const kube::Context& context);
 plan::Step get_local_queues(const kube::Context& context, const std::string& space);
 

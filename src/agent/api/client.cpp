@@ -1,5 +1,7 @@
 #include "xpk/agent/api/client.hpp"
 
+#include <mbedtls/base64.h>
+
 #include <fmt/format.h>
 
 #include "connection.hpp"
@@ -44,6 +46,24 @@ Json Client::get(const std::string& path) {
   if (reply.status == 404) return nullptr;
   if (reply.succeeded()) return std::move(reply.body);
   throw Error(Fault::failure, fmt::format("cannot read {}: {}", path, reply.complaint()));
+}
+
+std::string encode_base64(const std::string& bytes) {
+  std::string text(bytes.size() * 2 + 4, '\0');
+  std::size_t size = 0;
+  ::mbedtls_base64_encode(reinterpret_cast<unsigned char*>(text.data()), text.size(), &size,
+                          reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  text.resize(size);
+  return text;
+}
+
+std::string decode_base64(const std::string& text) {
+  std::string bytes(text.size(), '\0');
+  std::size_t size = 0;
+  ::mbedtls_base64_decode(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), &size,
+                          reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace xpk::agent

@@ -41,8 +41,8 @@ class Driver {
  public:
   explicit Driver(const Endpoint& endpoint) : client_(endpoint) {
     for (const Resource kind :
-         {resource::priority_classes, resource::cluster_queues, resource::local_queues,
-          resource::workloads, resource::jobs, resource::jobsets}) {
+         {resource::priority_classes, resource::flavors, resource::cluster_queues,
+          resource::local_queues, resource::workloads, resource::jobs, resource::jobsets}) {
       caches_.try_emplace(kind, kind, *cluster_.of(kind));
     }
   }

@@ -162,6 +162,16 @@ class JobSetRound {
     return true;
   }
 
+  /// Kueue adds to it when it admits the JobSet, and by then the Job may have been made.
+  void take_node_selector(Json& job) const {
+    const Json::json_pointer path("/spec/template/spec/nodeSelector");
+    for (const Json& replicated : at(stored_, "/spec/replicatedJobs")) {
+      if (text_at(replicated, "/name") == replicated_job_of(job) &&
+          at(replicated, "/template").contains(path))
+        job[path] = replicated["template"][path];
+    }
+  }
+
   void follow_suspension() {
     if (kube::is_suspended(stored_)) {
       round_.set_condition(jobset_, "Suspended", true, "SuspendedJobs", "jobset is suspended");
@@ -174,6 +184,7 @@ class JobSetRound {
       if (is_held && !kube::is_suspended(stored_)) continue;  // Its turn has been.
       Json changed = *job;
       changed["spec"]["suspend"] = is_held;
+      if (!is_held) take_node_selector(changed);
       round_.write(Write::Verb::update, resource::jobs, std::move(changed));
     }
   }

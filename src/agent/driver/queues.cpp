@@ -38,19 +38,16 @@ std::string local_queue_of(const Json& record) {
   return key_of(kube::space_of(record), text_at(record, "/spec/queueName"));
 }
 
-/// What the Workloads of one queue hold. It counts by resource and not by flavor: xpk's queues have
-/// one flavor for each resource, and it gets a new name when the cluster is resized.
+/// What the Workloads of one queue hold.
 struct Usage {
-  Amounts amounts{};
+  std::map<std::string, Amounts> by_flavor{};
   int admitted = 0;
   int pending = 0;
 
   void add(const Json& record) {
     ++admitted;
-    for (const Json& assignment : at(record, "/status/admission/podSetAssignments")) {
-      for (const auto& [resource, quantity] : at(assignment, "/resourceUsage").items())
-        amounts[resource] += amount_of(quantity);
-    }
+    for (const queueing::Charge& charge : queueing::charges_of(record))
+      by_flavor[charge.flavor][charge.resource] += charge.amount;
   }
 };
 
@@ -134,7 +131,8 @@ class Admission {
         const std::string shortage =
             quota == quotas.end()
                 ? fmt::format("resource {} unavailable in ClusterQueue", resource)
-                : shortage_of(*quota, usage_[name].amounts[resource], before[resource], amount);
+                : shortage_of(*quota, usage_[name].by_flavor[quota->flavor][resource],
+                              before[resource], amount);
         if (!shortage.empty()) {
           return Refusal{"Pending", fmt::format("couldn't assign flavors to pod set {}: {}",
                                                 text_at(pod_set, "/name"), shortage)};
@@ -184,9 +182,8 @@ Json reservations_of(const Json& cluster_queue, Usage& usage, bool tells_borrowi
   for (const queueing::Quota& quota : queueing::quotas_of(cluster_queue)) {
     if (flavors.empty() || flavors.back()["name"] != quota.flavor)
       flavors.push_back({{"name", quota.flavor}});
-    // Only the first flavor of a resource is ever assigned.
     Json total = {{"name", quota.resource},
-                  {"total", quantity_of(std::exchange(usage.amounts[quota.resource], 0))}};
+                  {"total", quantity_of(usage.by_flavor[quota.flavor][quota.resource])}};
     if (tells_borrowing) total["borrowed"] = "0";
     flavors.back()["resources"].push_back(std::move(total));
   }

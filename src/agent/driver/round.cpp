@@ -10,6 +10,7 @@ Objects* Snapshot::of(Resource resource) {
                                               {resource::workloads, &workloads},
                                               {resource::local_queues, &local_queues},
                                               {resource::cluster_queues, &cluster_queues},
+                                              {resource::flavors, &flavors},
                                               {resource::priority_classes, &priority_classes}};
   return kinds.contains(resource) ? kinds.at(resource) : nullptr;
 }

@@ -71,9 +71,22 @@ class RecordRound {
   }
 
  private:
+  void keep_to_flavors(Json& pod, const Json& names) const {
+    for (const Json& name : names) {
+      const Json& flavor = find_in(round_.cluster.flavors, key_of("", name));
+      for (const auto& [label, value] : at(flavor, "/spec/nodeLabels").items())
+        pod["nodeSelector"].emplace(label, value);
+    }
+  }
+
   void set_suspension(bool is_suspended) {
     Json owner = owner_;
     owner["spec"]["suspend"] = is_suspended;
+    for (int index = 0; const Json& pods : at(stored_, "/status/admission/podSetAssignments")) {
+      Json& job =
+          kube::is_job(owner) ? owner : owner["spec"]["replicatedJobs"][index++]["template"];
+      if (!is_suspended) keep_to_flavors(job["spec"]["template"]["spec"], at(pods, "/flavors"));
+    }
     round_.write(Write::Verb::update, kube::is_job(owner_) ? resource::jobs : resource::jobsets,
                  std::move(owner));
   }

@@ -1,11 +1,10 @@
 #include "xpk/agent/node/variables.hpp"
 
-#include <mbedtls/base64.h>
-
 #include <cmath>
 
 #include <fmt/format.h>
 
+#include "xpk/agent/api/client.hpp"
 #include "xpk/agent/api/resources.hpp"
 #include "xpk/base/error.hpp"
 #include "xpk/base/quantity.hpp"
@@ -20,15 +19,6 @@ constexpr auto gpu_chips = "nvidia.com/gpu";
 
 std::int64_t limit_of(const Json& container, const char* resource) {
   return parse_integer(entry_at(container, "/resources/limits", resource)).value_or(0);
-}
-
-std::string decode_base64(const std::string& text) {
-  std::string bytes(text.size(), '\0');
-  std::size_t size = 0;
-  ::mbedtls_base64_decode(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), &size,
-                          reinterpret_cast<const unsigned char*>(text.data()), text.size());
-  bytes.resize(size);
-  return bytes;
 }
 
 /// Volumes call a Secret's name `secretName`.

@@ -107,7 +107,7 @@ plan::Step start_step(const Site& site, const Launch& launch, const std::string&
 
 /// In the order in which they are stopped.
 Strings all_daemons() {
-  Strings names(running_daemons.begin(), running_daemons.end());
+  Strings names = {agent_daemon, driver_daemon, managers[0], managers[1]};
   names.insert(names.end(), programs.rbegin(), programs.rend());
   return names;
 }
@@ -172,7 +172,8 @@ plan::Plan plan_store(const Site& site, const Launch& launch) {
     steps.add(fmt::format("Remove the old {}", name), plan::RemoveFolder{site.folder / name});
   }
   const std::vector<plan::WriteFile> files = {
-      {.path = site.record_file(), .content = record_of(launch.port, site.mode())},
+      {.path = site.record_file(),
+       .content = record_of(launch.port, site.mode(), site.managers_folder())},
       {.path = site.agent_folder().token_file(), .content = launch.token},
       {.path = site.folder / "tokens.csv", .content = launch.token + ",xpk,1,system:masters\n"},
       {.path = site.context().kubeconfig, .content = to_yaml(own_kubeconfig(site, launch.port))},

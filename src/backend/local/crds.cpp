@@ -128,19 +128,21 @@ plan::Plan plan_kinds(const kube::Context& context, const std::vector<Json>& rea
   }
   plan::Plan plan;
   if (apply.objects.empty()) return plan;
-  const plan::StepId applied = plan.add({.title = "Add the kinds of JobSet and Kueue",
-                                         .action = std::move(apply),
-                                         .effect = plan::Effect::add});
+  plan.add({.title = "Add the kinds of JobSet and Kueue",
+            .action = std::move(apply),
+            .effect = plan::Effect::add});
+  return plan.then(plan::Plan({await_crds(context)}));
+}
+
+plan::Step await_crds(const kube::Context& context) {
   plan::Run probe =
       kube::kubectl(context, {"get", "customresourcedefinitions",
                               "--output=jsonpath={range .items[*]}<{.status.conditions}>{end}"});
-  plan.add({.title = "Wait until they are served",
-            .action = plan::Wait{.probe = std::move(probe),
-                                 .busy_words = {"<>", "<null>", "<nil>", R"("Installing")"},
-                                 .deadline = std::chrono::minutes(1),
-                                 .interval = std::chrono::seconds(0)},
-            .after = {applied}});
-  return plan;
+  return {.title = "Wait until they are served",
+          .action = plan::Wait{.probe = std::move(probe),
+                               .busy_words = {"<>", "<null>", "<nil>", R"("Installing")"},
+                               .deadline = std::chrono::minutes(1),
+                               .interval = std::chrono::seconds(0)}};
 }
 
 }  // namespace xpk::backend::local

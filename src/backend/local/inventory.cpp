@@ -7,6 +7,7 @@
 #include "xpk/cluster/changes.hpp"
 #include "xpk/cluster/kept.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
+#include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/flow/rehearsal.hpp"

@@ -75,6 +75,8 @@ Launch Launch::prepare(const Environment& environment, const Site& site,
   return launch;
 }
 
+int free_port() { return try_port(0).value(); }
+
 std::string install_hint(const Environment& environment) {
   return fmt::format("Run scripts/quickstart from xpk's source, or put them in {}.",
                      environment.tools_folder().string());

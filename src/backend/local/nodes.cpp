@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/access/records.hpp"
 #include "xpk/base/data.hpp"
 #include "xpk/cluster/features/pathways.hpp"
 #include "xpk/kube/names.hpp"
@@ -108,7 +109,15 @@ std::vector<Json> slice_nodes(const cluster::Spec& spec, const std::string& pool
     (*amounts)[device.resource()] = std::to_string(device.chips_per_vm);
     if (has_tpus && device.is_multi_host()) (*amounts)["pods"] = "15";
   }
-  return numbered(std::move(node), pool, device.vms_per_slice);
+  std::vector<Json> nodes = numbered(std::move(node), pool, device.vms_per_slice);
+  // Kueue takes a block for a node if its id is that node's name.
+  for (const hardware::Topology& shape : device.sub_slices) {
+    for (int index = 0; Json & each : nodes) {
+      each["metadata"]["labels"][access::sub_slice_label(shape)] = fmt::format(
+          "{}-{}-{}", pool, shape.text(), index++ * device.chips_per_vm / shape.chips());
+    }
+  }
+  return nodes;
 }
 
 std::vector<Json> default_nodes(const cluster::Spec& spec) {

@@ -4,6 +4,7 @@
 #include "xpk/backend/local/crds.hpp"
 #include "xpk/backend/local/inventory.hpp"
 #include "xpk/backend/local/local.hpp"
+#include "xpk/backend/local/managers.hpp"
 #include "xpk/backend/local/running.hpp"
 #include "xpk/flow/rehearsal.hpp"
 
@@ -81,7 +82,7 @@ struct Startup {
     return local::plan_agents(
         site,
         {.search_path = environment.get("PATH"), .port = std::to_string(site.port().value_or(0))},
-        trial.isolation);
+        trial.isolation, options.managers_folder);
   }
 
   /// Nobody who rehearsed a command has agreed to have it run on this machine.
@@ -108,6 +109,14 @@ struct Startup {
         run.confirm(plan, "Go on?", [&] { return plan_kinds().then(plan_contents()); });
     if (!is_agreed) options.runs = site.runs_pods();
     const plan::Plan agents = options.runs ? plan_agents() : plan::Plan();
+    const plan::Plan controllers =
+        options.runs ? outline_managers(site, options.managers_folder) : plan::Plan();
+    if (!controllers.empty()) {
+      run.perform(controllers, [&] {
+        run.say("Starting JobSet and Kueue from " + options.managers_folder.string());
+        start_managers(run.executor(), site, options.managers_folder);
+      });
+    }
     run.execute(agents, quietly);
     if (is_agreed) run.execute(plan);
     run.stop_unless_real();
@@ -116,7 +125,7 @@ struct Startup {
     if (!is_agreed) run.say("The nodes and the queue stay as they were.");
     return {.spec = spec,
             .link = site.link(),
-            .has_changed = has_started || !agents.empty() || !plan.empty(),
+            .has_changed = has_started || !agents.empty() || !controllers.empty() || !plan.empty(),
             .is_declined = !is_agreed};
   }
 };
@@ -128,14 +137,26 @@ plan::Plan outline_start(const Site& site, const cluster::Spec& spec, const Star
   plan::Plan plan = plan_store(site, launch);
   if (is_new) plan.then(plan_kinds(site.context(), options.crds, ""));
   plan.then(plan_controllers(site, launch));
-  if (options.runs) plan.then(plan_agents(site, launch, {.bubblewrap = "<BWRAP>"}));
+  if (options.runs) {
+    plan.then(outline_managers(site, options.managers_folder));
+    plan.then(plan_agents(site, launch, {.bubblewrap = "<BWRAP>"}, options.managers_folder));
+  }
   if (is_new) return plan.then(plan_contents(spec, Inventory::assumed(spec), site.context()));
   plan.note("What the cluster holds can be compared only once it runs.");
   return plan;
 }
 
 flow::Provisioned Local::provision(Run& run, const cluster::Spec& spec) {
-  return Startup{run, spec, site_, options_}.provision();
+  StartOptions options = options_;
+  if (options.runs || site_.runs_pods()) {
+    options.managers_folder = choose_managers(run.environment(), site_, options.controllers);
+  } else if (options.controllers) {
+    throw Error(Fault::usage, "--controllers needs --run",
+                "Without it, the cluster only places pods.");
+  }
+  if (!options.managers_folder.empty() && !std::exchange(options.crds, {}).empty())
+    run.note("The real managers bring their own CRDs, so --crds has no effect.");
+  return Startup{run, spec, site_, options}.provision();
 }
 
 void start_quietly(Run& run, const Site& site, const cluster::Spec& spec) {

@@ -53,7 +53,8 @@ IsolationTrial try_isolation(plan::Executor& executor, const Environment& enviro
           "address or the folder, which it can write to. Paths within scripts stay as they are."};
 }
 
-plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isolation& isolation) {
+plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isolation& isolation,
+                       const Path& managers_folder) {
   process::Argv driver = agent::agent_command(site.folder);
   append(driver, {"driver", launch.port});
   plan::Plan plan;
@@ -65,16 +66,19 @@ plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isol
                                 .search_path = launch.search_path},
               plan::Effect::add);
   };
-  if (!site.daemon(agent_daemon).is_running()) {
+  const bool has_agent = site.daemon(agent_daemon).is_running();
+  if (!has_agent || managers_folder != site.managers_folder()) {
     const Mode mode = isolation.has_sandbox() ? Mode::runs_in_sandboxes : Mode::runs_plainly;
     steps.add("Record that the cluster runs its pods",
               plan::WriteFile{.path = site.record_file(),
-                              .content = record_of(launch.port, mode),
+                              .content = record_of(launch.port, has_agent ? site.mode() : mode,
+                                                   managers_folder),
                               .permissions = 0600});
+  }
+  if (!has_agent)
     start(agent_daemon, "Start the node agent",
           agent::node_agent_request(site.agent_folder(), launch.port, isolation));
-  }
-  if (!site.daemon(driver_daemon).is_running())
+  if (managers_folder.empty() && !site.daemon(driver_daemon).is_running())
     start(driver_daemon, "Start the driver for JobSets and queues", driver);
   return plan;
 }
@@ -82,7 +86,8 @@ plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isol
 void await_agents(plan::Executor& executor, const Site& site) {
   using namespace std::chrono_literals;
   const process::Time deadline = executor.now() + 2min;
-  for (const char* name : running_daemons) {
+  for (const std::string& name : site.running_daemons()) {
+    if (has(managers, name)) continue;
     const process::Daemon daemon = site.daemon(name);
     while (!daemon.has_logged(fmt::format(" {}", agent::ready_line))) {
       if (!daemon.is_running() || executor.now() > deadline) {

@@ -52,7 +52,8 @@ access::Abilities Site::abilities(bool runs) const {
           .has_controllers = false,
           .runs_pods = runs,
           .pod_server = runs ? agent::agent_command(folder) : process::Argv(),
-          .flag = "--local"};
+          .flag = "--local",
+          .controllers = runs ? describe_controllers(managers_folder()) : ""};
 }
 
 Mode Site::mode() const {
@@ -63,9 +64,17 @@ Mode Site::mode() const {
 
 bool Site::exists() const { return std::filesystem::exists(folder); }
 
+Path Site::managers_folder() const { return text_at(read_record(record_file()), "/managers"); }
+
+Strings Site::running_daemons() const {
+  if (!runs_pods()) return {};
+  if (managers_folder().empty()) return {agent_daemon, driver_daemon};
+  return {agent_daemon, managers[0], managers[1]};
+}
+
 Strings Site::stopped() const {
   Strings names(programs.begin(), programs.end());
-  if (runs_pods()) names.insert(names.end(), running_daemons.begin(), running_daemons.end());
+  append(names, running_daemons());
   std::erase_if(names, [&](const std::string& program) { return daemon(program).is_running(); });
   return names;
 }
@@ -110,11 +119,17 @@ Descriptor Site::lock() const {
                    fmt::format("local-{}.lock", std::hash<std::string>()(name) % lock_files));
 }
 
-std::string record_of(const std::string& port, Mode mode) {
+std::string record_of(const std::string& port, Mode mode, const Path& managers_folder) {
   if (mode == Mode::rehearses) return fmt::format(R"({{"format": 1, "port": {}}})", port) + "\n";
-  return fmt::format(R"({{"format": {}, "port": {}, "run": true, "sandbox": {}}})", folder_format,
-                     port, mode == Mode::runs_in_sandboxes) +
+  return fmt::format(R"({{"format": {}, "port": {}, "run": true, "sandbox": {}, "managers": {}}})",
+                     folder_format, port, mode == Mode::runs_in_sandboxes,
+                     Json(managers_folder.string()).dump()) +
          "\n";
+}
+
+std::string describe_controllers(const Path& managers_folder) {
+  return managers_folder.empty() ? "xpk's built-in driver"
+                                 : "the real managers in " + managers_folder.string();
 }
 
 std::string server_url(const std::string& port) { return "https://127.0.0.1:" + port; }

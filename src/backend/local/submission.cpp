@@ -124,8 +124,7 @@ void Local::check_and_adapt(Problems& problems, workload::Spec& spec) const {
   if (const std::string usual = workload::Options().scheduler; spec.scheduler != usual) {
     problems.note(fmt::format("A local cluster places pods with the default scheduler, not {}.",
                               spec.scheduler));
-    // Nothing here would open the gate.
-    if (spec.scheduler == workload::gating_scheduler) spec.scheduler = usual;
+    spec.scheduler = usual;
   }
   if (!abilities().runs_pods) return;
   if (spec.pathways) {

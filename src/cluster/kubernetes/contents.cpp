@@ -8,6 +8,7 @@
 #include "xpk/cluster/features/ray.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/kubernetes/coredns.hpp"
+#include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -67,10 +68,9 @@ void observe_queues(plan::Executor& executor, const kube::Context& context, Cont
 
 std::optional<Claim> claim_of(const Json& object) {
   if (kube::condition_holds(object, "Finished")) return std::nullopt;
-  Claim claim{.name = kube::Workload::parse(object).name};
-  for (const Json& pods : at(object, "/status/admission/podSetAssignments")) {
-    for (const Json& flavor : at(pods, "/flavors")) claim.flavors.push_back(text_at(flavor, ""));
-  }
+  Claim claim{.name = kube::Workload::parse(object).name,
+              .cluster_queue = text_at(object, "/status/admission/clusterQueue")};
+  claim.charges = queueing::charges_of(object);
   return claim;
 }
 
@@ -131,7 +131,8 @@ Contents observe_contents(plan::Executor& executor, const kube::Context& context
   observe_features(executor, context, spec, contents);
   if (!contents.kueue.version.empty()) {
     observe_queues(executor, context, contents);
-    if (must_reinstall_kueue(contents) || !stale_flavors(spec, contents).empty()) {
+    if (must_reinstall_kueue(contents) || !stale_flavors(spec, contents).empty() ||
+        !pools.removed.empty() || may_lower_quota(spec, contents)) {
       observe_claims(executor, context, contents);
     }
   }

@@ -5,6 +5,7 @@
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
 #include "xpk/cluster/features/pathways.hpp"
+#include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/queueing/quota.hpp"
@@ -14,26 +15,8 @@ namespace {
 
 using access::Slicing;
 
-constexpr auto gpu_topology = "gke-default";
 constexpr auto provisioning_check = "dws-prov";
 constexpr auto slice_check = "ss-kueue-operator";
-
-std::string flavor_name(const Spec& spec) {
-  return fmt::format("{}x{}", spec.slices, replace_all(spec.device.device_type, "_", "-"));
-}
-
-/// The hardware that xpk has given the queue so far.
-std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec& spec,
-                                                                      const Contents& contents) {
-  const Json& queue = contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue));
-  for (const Json& group : at(queue, "/spec/resourceGroups")) {
-    for (const Json& flavor : at(group, "/flavors")) {
-      const std::string name = text_at(flavor, "/name");
-      if (const auto device = queueing::device_of_flavor(name)) return std::pair(name, *device);
-    }
-  }
-  return std::nullopt;
-}
 
 /// Kueue's objects for one cluster.
 class Queues {
@@ -43,7 +26,7 @@ class Queues {
 
   std::int64_t chips() const {
     if (supply_.autoprovisioning) return supply_.autoprovisioning->most;
-    return supply_.vms * spec_.device.chips_per_vm;
+    return supply_.vms * spec_.device.usable_per_vm();
   }
 
   /// Each comes after those that it names.
@@ -119,7 +102,7 @@ class Queues {
   Json flavor() const {
     Json spec = Json::object();
     const hardware::Device& device = spec_.device;
-    // A new size has a new name. What an administrator gave the old one goes with it.
+    // What an administrator has given it stays.
     if (const auto old = queued_flavor(spec_, draft_.contents);
         old && old->second.device_type == device.device_type) {
       spec.merge_patch(at(draft_.contents.find(object("ResourceFlavor", old->first)), "/spec"));
@@ -134,10 +117,10 @@ class Queues {
       spec["nodeLabels"][kube::label::tpu_topology] = device.topology.text();
     }
     if (!topology_name().empty()) spec["topologyName"] = topology_name();
-    const Json& live = draft_.contents.find(object("ResourceFlavor", flavor_name(spec_)));
+    const Json& live = draft_.contents.find(object("ResourceFlavor", flavor_));
     if (at(live, "/spec/nodeLabels").contains(kube::label::tpu_topology))
       spec["nodeLabels"].emplace(kube::label::tpu_topology, nullptr);
-    return object("ResourceFlavor", flavor_name(spec_), spec);
+    return object("ResourceFlavor", flavor_, spec);
   }
 
   Json provisioning_config() const {
@@ -234,10 +217,10 @@ class Queues {
     };
     if (!supply_.has_pathways_pool) {
       std::erase_if(groups.get_ref<Json::array_t&>(), is_for_heads);
-      return queueing::with_quotas(std::move(groups), flavor_name(spec_), main);
+      return queueing::with_quotas(std::move(groups), flavor_, main);
     }
     for (const auto& [resource, quota] : main) leave_to_heads(resource);
-    groups = queueing::with_quotas(std::move(groups), flavor_name(spec_), main);
+    groups = queueing::with_quotas(std::move(groups), flavor_, main);
     if (std::ranges::any_of(groups, is_for_heads)) return groups;
     for (const Json& group : groups) {
       for (const Json& resource : at(group, "/coveredResources")) leave_to_heads(resource);
@@ -267,7 +250,7 @@ class Queues {
         fmt::format("Kueue does not let that change. Keep the kind of capacity. Or wait until "
                     "nothing runs, and start the queue afresh: with kubectl, delete clusterqueue "
                     "{} and resourceflavor {}.",
-                    spec_.queue.cluster_queue, flavor_name(spec_)));
+                    spec_.queue.cluster_queue, flavor_));
   }
 
   /// Kueue freezes a Topology, and a flavor that names one.
@@ -300,6 +283,7 @@ class Queues {
   const Spec& spec_;
   const Supply& supply_;
   access::KueueApi api_;
+  std::string flavor_ = flavor_name(spec_, draft_.contents);
 };
 
 std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply& supply) {
@@ -319,29 +303,6 @@ std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply
 
 }  // namespace
 
-bool places_by_topology(const Spec& spec, const Contents& contents) {
-  const Json& flavor = contents.find(kube::object("", "ResourceFlavor", flavor_name(spec)));
-  return text_at(flavor, "/spec/topologyName") == gpu_topology;
-}
-
-Strings stale_flavors(const Spec& spec, const Contents& contents) {
-  Strings stale;
-  for (const Json& flavor : contents.all("ResourceFlavor")) {
-    const std::string name = kube::name_of(flavor);
-    if (name != flavor_name(spec) && queueing::device_of_flavor(name) &&
-        !kube::is_being_deleted(flavor)) {
-      stale.push_back(name);
-    }
-  }
-  for (const Json& queue : contents.all("ClusterQueue")) {
-    if (kube::name_of(queue) == spec.queue.cluster_queue) continue;
-    for (const Json& group : at(queue, "/spec/resourceGroups")) {
-      for (const Json& flavor : at(group, "/flavors")) std::erase(stale, text_at(flavor, "/name"));
-    }
-  }
-  return stale;
-}
-
 plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                           plan::StepIds after) {
   Queues queues(draft, spec, supply);
@@ -358,39 +319,11 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                 "Cluster {} is set up for {}, and xpk keeps one kind of hardware in a cluster. "
                 "Its quota goes, so no workload for it is admitted any more.",
                 spec.name, old->second.device_type);
+  const std::string stranded = loss_of_quota(spec, draft.contents, queues.chips());
   after =
       draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after), loss);
   return draft.ensure("Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),
-                      queues.objects(), std::move(after));
-}
-
-plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after) {
-  Strings unused;
-  const std::string queue =
-      draft.contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue)).dump();
-  for (const std::string& flavor : stale_flavors(spec, draft.contents)) {
-    if (contains(queue, Json(flavor).dump())) continue;  // An administrator has put it there.
-    Strings users;
-    for (const Claim& claim : draft.contents.claims) {
-      if (has(claim.flavors, flavor)) users.push_back(claim.name);
-    }
-    if (users.empty()) {
-      unused.push_back(flavor);
-    } else {
-      draft.plan.note(
-          fmt::format("These stay charged to the old flavor {}, so until they end the "
-                      "queue may admit more than fits: {}.",
-                      flavor, some_of(users)));
-    }
-  }
-  if (unused.empty()) return after;
-  return {draft.plan.add({
-      .title = "Delete the unused flavor " + join(unused),
-      .action = kube::remove(draft.context, fmt::format("resourceflavors.{}", kube::kueue_group),
-                             "", unused),
-      .effect = plan::Effect::destroy,
-      .after = std::move(after),
-  })};
+                      queues.objects(), std::move(after), stranded);
 }
 
 }  // namespace xpk::cluster

@@ -83,7 +83,9 @@ struct ClusterDescribe : OnCluster {
     }
     if (!backend.abilities().has_real_nodes) {
       result["runs_pods"] = backend.abilities().runs_pods;
-      text += backend.abilities().runs_pods ? "Pods run on this machine.\n"
+      if (backend.abilities().runs_pods) result["controllers"] = backend.abilities().controllers;
+      text += backend.abilities().runs_pods ? "Pods run on this machine.\nJobSet and Kueue: " +
+                                                  one_line(backend.abilities().controllers) + ".\n"
                                             : "Pods are placed, and none runs.\n";
     }
     session.print(result, text);

@@ -139,6 +139,9 @@ void bind_start(Flags& flags, Choice& options) {
   flags.section("With --local");
   flags.add("--run", options.runs,
             "Run the pods on this machine, and not only place them. The cluster remembers it.");
+  flags.add("--controllers DIR", options.controllers,
+            "With --run, run the real JobSet and Kueue from this folder, or the driver `built-in`. "
+            "Else those in the tools folder, if it has them.");
   flags.add("--crds DIR", options.crds,
             "Check JobSets and queues against the real CRDs in this folder.");
   flags.add("--port N", options.port, "The API server's port on 127.0.0.1. Else a free one.");

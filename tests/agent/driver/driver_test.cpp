@@ -100,6 +100,17 @@ struct DriverRig : testing::Test {
   int version = 0;
 };
 
+TEST_F(DriverRig, PodsAreKeptToTheNodesOfTheirFlavor) {
+  store(resource::flavors,
+        parse_yaml("{metadata: {name: 2xv5p-16}, spec: {nodeLabels: {rack: one}}}", "flavor"));
+  submit(examples::jobset("a", "v5p-16", 2));
+  submit(examples::jobset("b", "v5p-16", 1));
+  end_job("a-slice-job-0", "Complete");
+  end_job("a-slice-job-1", "Complete");
+  for (const char* name : {"a-slice-job-0", "b-slice-job-0"})
+    EXPECT_EQ(text_at(job(name), "/spec/template/spec/nodeSelector/rack"), "one") << name;
+}
+
 TEST_F(DriverRig, AnAdmittedJobSetGetsItsJobsAndSetsNoAlarm) {
   submit(examples::jobset("a", "v5p-16", 2));
   EXPECT_THAT(running_jobs(), ElementsAre("a-slice-job-0", "a-slice-job-1"));
@@ -136,13 +147,13 @@ TEST_F(DriverRig, AStoppedQueueAdmitsNothing) {
   EXPECT_FALSE(kube::condition_holds(cluster.local_queues.begin()->second, "Active"));
 }
 
-TEST_F(DriverRig, WorkUnderARenamedFlavorStillCounts) {
+TEST_F(DriverRig, AsInKueueWorkUnderARenamedFlavorStopsCounting) {
   submit(examples::jobset("a", "v5p-16", 2));
   Json& flavor = cluster.cluster_queues.begin()->second["spec"]["resourceGroups"][0]["flavors"][0];
   flavor["name"] = "3xv5p-16";
   flavor["resources"][0]["nominalQuota"] = 24;
   submit(examples::jobset("b", "v5p-16", 2));
-  EXPECT_EQ(state("b"), "queued");
+  EXPECT_EQ(state("b"), "running");
 }
 
 TEST_F(DriverRig, AllWorkloadsTogetherStayWithinTheLimitOnContainers) {

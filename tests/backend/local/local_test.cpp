@@ -102,7 +102,7 @@ TEST(LocalSite, OfALaterFormatIsRefused) {
   write_file(site.record_file(), R"({"format": 1, "port": 6443})");
   EXPECT_EQ(site.port(), 6443);
   EXPECT_FALSE(site.runs_pods());
-  write_file(site.record_file(), record_of("6443", Mode::runs_plainly));
+  write_file(site.record_file(), record_of("6443", Mode::runs_plainly, {}));
   EXPECT_EQ(site.port(), 6443);
   EXPECT_EQ(site.mode(), Mode::runs_plainly);
   write_file(site.record_file(), R"({"format": 3})");

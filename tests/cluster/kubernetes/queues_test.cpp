@@ -108,28 +108,70 @@ TEST(Queue, KeepsPathwaysQuotaForAsLongAsItsPoolExists) {
   Options options = options_for("v5p-8", 2);
   EXPECT_THAT(
       quotas_in(world.plan(options)),
-      ElementsAre("2xv5p-8 google.com/tpu 8", "cpu-user cpu 480", R"(cpu-user memory "2000G")"));
+      ElementsAre("1xv5p-8 google.com/tpu 8", "cpu-user cpu 480", R"(cpu-user memory "2000G")"));
   options.memory_limit = "1Ti";
   EXPECT_THAT(test::error_of([&] { world.plan(options); }), HasSubstr("only once"));
+}
+
+Claim holding(const char* name, const char* flavor, int chips) {
+  return {name, {{flavor, "google.com/tpu", chips * 1000.0}}, "cluster-queue"};
+}
+
+TEST(Queue, KeepsItsFlavorsNameThroughEveryResize) {
+  Options cubes = options_for("tpu7x-128", 1, {.reservation = "r"});
+  cubes.super_slicing = true;
+  for (Options options : {options_for("v5p-16", 1), options_for("n2-standard-32-2", 1), cubes}) {
+    const World world = World::after(options);
+    options.num_slices = "3";
+    EXPECT_THAT(quotas_in(world.plan(options)), ElementsAre(testing::StartsWith("1x")));
+    EXPECT_THAT(test::titles(world.plan(options)), Not(Contains(HasSubstr("flavor"))));
+  }
+}
+
+TEST(Queue, GoesBackToTheFlavorThatAllItsWorkIsChargedTo) {
+  World world = World::after(options_for("v5p-8", 3));
+  world.put(kube::object("kueue.x-k8s.io/v1beta2", "ResourceFlavor", "2xv5p-8"));
+  world.contents.claims = {holding("old", "2xv5p-8", 8)};
+  EXPECT_THAT(quotas_in(world.plan(options_for("v5p-8", 3))),
+              ElementsAre("2xv5p-8 google.com/tpu 12"));
+  world.contents.claims.push_back(holding("new", "3xv5p-8", 4));
+  EXPECT_THAT(world.plan(options_for("v5p-8", 3)).notes(),
+              ElementsAre(AllOf(HasSubstr("old flavor 2xv5p-8"), HasSubstr(": old."))));
+}
+
+TEST(Queue, FallsBelowWhatIsAdmittedOnlyAfterAQuestion) {
+  World world = World::after(options_for("v5p-16", 3));
+  world.contents.claims = {holding("small", "3xv5p-16", 8), {.name = "waits"}};
+  EXPECT_THAT(world.plan(options_for("v5p-16", 2)).losses(), Not(Contains(HasSubstr("quota"))));
+  world.contents.claims.push_back(holding("large", "3xv5p-16", 16));
+  EXPECT_THAT(world.plan(options_for("v5p-16", 2)).losses(),
+              Contains(HasSubstr(
+                  "falls to 16 chips, and admitted workloads hold 24: small (8), large (16).")));
+}
+
+TEST(Queue, HasOnlyTheCpusThatPodsCanAskFor) {
+  const Options options = options_for("n2-standard-4-1", 4);
+  EXPECT_THAT(quotas_in(World::bare(options).plan(options)),
+              ElementsAre("4xn2-standard-4-1 cpu 12"));
 }
 
 TEST(Queue, LosesAnOldFlavorOnlyWhenNothingUsesIt) {
   World world = World::after(options_for("v5p-8", 1));
   world.put(kube::object("kueue.x-k8s.io/v1beta2", "ResourceFlavor", "4x-theirs"));
-  const Options grown = options_for("v5p-8", 2);
-  EXPECT_TRUE(test::follows(world.plan(grown), "Delete the unused flavor 1xv5p-8",
+  const Options changed = options_for("v5p-16", 1);
+  EXPECT_TRUE(test::follows(world.plan(changed), "Delete the unused flavor 1xv5p-8",
                             "Set up the queue for 8 chips"));
 
-  world.contents.claims = {{.name = "train", .flavors = {"1xv5p-8"}}};
-  EXPECT_THAT(test::titles(world.plan(grown)), Not(Contains(HasSubstr("flavor"))));
-  EXPECT_THAT(world.plan(grown).notes(),
+  world.contents.claims = {holding("train", "1xv5p-8", 4)};
+  EXPECT_THAT(test::titles(world.plan(changed)), Not(Contains(HasSubstr("flavor"))));
+  EXPECT_THAT(world.plan(changed).notes(),
               ElementsAre(AllOf(HasSubstr("old flavor 1xv5p-8"), HasSubstr("train"))));
 
   world.contents.claims.clear();
   Json other = world.contents.all("ClusterQueue").front();
   other["metadata"]["name"] = "theirs";
   world.put(other);
-  EXPECT_THAT(test::titles(world.plan(grown)), Not(Contains(HasSubstr("flavor"))));
+  EXPECT_THAT(test::titles(world.plan(changed)), Not(Contains(HasSubstr("flavor"))));
 }
 
 TEST(Queue, IsWrittenInTheVersionThatTheClusterServes) {
@@ -158,9 +200,8 @@ TEST(Slicing, CanBeRepeatedAndGrownButNotDroppedOrReshaped) {
   };
   const World world = World::after(sliced("v6e-64", 1));
   EXPECT_THAT(test::titles(world.plan(sliced("v6e-64", 1))), IsEmpty());
-  EXPECT_EQ(
-      stored(world.plan(sliced("v6e-64", 2)), "ResourceFlavor", "2xv6e-64")["spec"]["topologyName"],
-      "sub-slice-topology");
+  EXPECT_THAT(quotas_in(world.plan(sliced("v6e-64", 2))),
+              ElementsAre("1xv6e-64 google.com/tpu 128"));
   for (const Options& options :
        {options_for("v6e-64", 1, {.reservation = "r"}), sliced("v6e-256", 1)}) {
     EXPECT_THAT(test::error_of([&] { world.plan(options); }),

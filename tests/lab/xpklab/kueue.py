@@ -1,4 +1,4 @@
-"""Writes the Workload objects that Kueue would write for JobSets and Jobs. It checks no quota."""
+"""Writes the Workload objects that Kueue would write for JobSets. It checks no quota."""
 
 import hashlib
 from contextlib import suppress
@@ -26,30 +26,16 @@ def run(kube: Kube) -> None:
                 create(kube, jobset, "queued")
 
 
-def run_jobs(kube: Kube) -> None:
-    """Give each Job that names a queue a Workload that is admitted at once, and ends with the Job."""
-    written: dict[str, str] = {}
-    for job in kube.watch("/apis/batch/v1/jobs", labelSelector=QUEUE_LABEL):
-        ended = {item["type"] for item in job["status"].get("conditions", []) if item["status"] == "True"}
-        state = "finished" if "Complete" in ended else "failed" if "Failed" in ended else "admitted"
-        if "deletionTimestamp" in job["metadata"] or written.get(job["metadata"]["uid"]) == state:
-            continue
-        pod_set = {"name": "main", "replicas": 1, "template": {"spec": job["spec"]}}
-        with suppress(KubeError, OSError):  # Kueue is not installed.
-            admit(kube, job | {"spec": {"replicatedJobs": [pod_set]}}, state)
-            written[job["metadata"]["uid"]] = state
-
-
 def create(kube: Kube, jobset: Json, state: str) -> Json:
     workload = kube.call("POST", _collection(kube, jobset), _workload(kube, jobset))
-    workload["status"] = _status(jobset, state)
+    workload["status"] = _status(jobset, state, _flavor(kube))
     return kube.call("PUT", f"{_collection(kube, jobset)}/{workload_name(jobset)}/status", workload)
 
 
 def admit(kube: Kube, jobset: Json, state: str = "admitted") -> None:
     kube.call("POST", _collection(kube, jobset), _workload(kube, jobset), ignore=409)
     path = f"{_collection(kube, jobset)}/{workload_name(jobset)}/status"
-    kube.send("PATCH", path, {"status": _status(jobset, state)})
+    kube.send("PATCH", path, {"status": _status(jobset, state, _flavor(kube))})
 
 
 def condition(kind: str, holds: bool, reason: str, message: str, seconds_ago: int = 0) -> Json:
@@ -78,6 +64,11 @@ def storage_version(kube: Kube) -> str:
 @cache
 def _priority(kube: Kube, name: str) -> int:
     return int(kube.call("GET", f"/apis/scheduling.k8s.io/v1/priorityclasses/{name}", ignore=404).get("value", 0))
+
+
+def _flavor(kube: Kube) -> str:
+    queue = kube.call("GET", f"/apis/kueue.x-k8s.io/{storage_version(kube)}/clusterqueues/cluster-queue", ignore=404)
+    return str(queue["spec"]["resourceGroups"][0]["flavors"][0]["name"]) if "spec" in queue else "none"
 
 
 def _collection(kube: Kube, jobset: Json) -> str:
@@ -125,12 +116,12 @@ def _workload(kube: Kube, jobset: Json) -> Json:
     }
 
 
-def _status(jobset: Json, state: str) -> Json:
+def _status(jobset: Json, state: str, flavor: str) -> Json:
     jobs = jobset["spec"]["replicatedJobs"]
     if state == "queued":
         message = (
             f"couldn't assign flavors to pod set {jobs[0]['name']}: "
-            "insufficient unused quota for google.com/tpu in flavor lab-flavor, 4 more needed"
+            f"insufficient unused quota for google.com/tpu in flavor {flavor}, 4 more needed"
         )
         return {"conditions": [condition("QuotaReserved", False, "Pending", message)]}
     if state == "evicted":
@@ -146,7 +137,7 @@ def _status(jobset: Json, state: str) -> Json:
         }
     age = 60 if state in ENDINGS else 0
     status: Json = {
-        "admission": {"clusterQueue": "cluster-queue", "podSetAssignments": [_assignment(job) for job in jobs]},
+        "admission": {"clusterQueue": "cluster-queue", "podSetAssignments": [_assignment(job, flavor) for job in jobs]},
         "conditions": [
             condition("QuotaReserved", True, "QuotaReserved", "Quota reserved in ClusterQueue cluster-queue", age),
             condition("Admitted", True, "Admitted", "The workload is admitted", age),
@@ -158,7 +149,7 @@ def _status(jobset: Json, state: str) -> Json:
     return status
 
 
-def _assignment(job: Json) -> Json:
+def _assignment(job: Json, flavor: str) -> Json:
     usage: dict[str, int] = {}
     for container in job["template"]["spec"]["template"]["spec"]["containers"]:
         for resource, amount in container.get("resources", {}).get("limits", {}).items():
@@ -167,6 +158,6 @@ def _assignment(job: Json) -> Json:
     return {
         "name": job["name"],
         "count": pod_count(job),
-        "flavors": dict.fromkeys(usage, "lab-flavor"),
+        "flavors": dict.fromkeys(usage, flavor),
         "resourceUsage": {resource: str(amount) for resource, amount in usage.items()},
     }

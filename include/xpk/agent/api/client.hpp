@@ -48,6 +48,10 @@ struct Reply {
   std::string complaint() const { return text_at(body, "/message"); }
 };
 
+/// As the API has the bytes of Secrets and certificates.
+std::string encode_base64(const std::string& bytes);
+std::string decode_base64(const std::string& text);
+
 class Connection;
 
 class Client {

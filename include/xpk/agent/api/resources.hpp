@@ -14,6 +14,7 @@ inline constexpr Resource secrets = {"v1", "secrets"};
 inline constexpr Resource services = {"v1", "services"};
 inline constexpr Resource volumes = {"v1", "persistentvolumes"};
 inline constexpr Resource jobs = {"batch/v1", "jobs"};
+inline constexpr Resource flavors = {"kueue.x-k8s.io/v1beta2", "resourceflavors"};
 inline constexpr Resource priority_classes = {"scheduling.k8s.io/v1", "priorityclasses"};
 inline constexpr Resource jobsets = {kube::jobset_api, "jobsets"};
 inline constexpr Resource workloads = {"kueue.x-k8s.io/v1beta2", "workloads"};

@@ -21,6 +21,7 @@ struct Snapshot {
   Objects workloads{};
   Objects local_queues{};
   Objects cluster_queues{};
+  Objects flavors{};
   Objects priority_classes{};
   /// When it first saw each Job fail, by uid. Kubernetes' own times count whole seconds.
   std::map<std::string, WallTime> failures_seen{};

@@ -16,4 +16,6 @@ plan::Step list_crds(const kube::Context& context);
 plan::Plan plan_kinds(const kube::Context& context, const std::vector<Json>& real,
                       std::string_view listing);
 
+plan::Step await_crds(const kube::Context& context);
+
 }  // namespace xpk::backend::local

@@ -21,6 +21,9 @@ struct Launch {
                         std::optional<int> wanted);
 };
 
+/// A port of 127.0.0.1 that nothing listens on just now.
+int free_port();
+
 /// How to get the programs.
 std::string install_hint(const Environment& environment);
 

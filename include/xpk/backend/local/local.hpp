@@ -12,6 +12,8 @@ struct StartOptions {
   bool runs = false;
   std::vector<Json> crds{};
   std::optional<int> port{};
+  std::optional<std::string> controllers{};  ///< As typed.
+  Path managers_folder{};                    ///< What that comes to. Empty for the built-in driver.
 };
 
 /// A real control plane on this machine, with virtual nodes.

@@ -15,8 +15,10 @@ struct IsolationTrial {
 /// Looks for bubblewrap on the PATH of `environment`, and tries what the kernel lets it do.
 IsolationTrial try_isolation(plan::Executor& executor, const Environment& environment);
 
-/// Records that the cluster runs its pods, and starts those of `running_daemons` that do not run.
-plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isolation& isolation);
+/// Records that the cluster runs its pods, and starts the node agent unless it runs. Without a
+/// `managers_folder`, the same goes for the driver.
+plan::Plan plan_agents(const Site& site, const Launch& launch, const agent::Isolation& isolation,
+                       const Path& managers_folder);
 /// Waits until they have caught up. Throws Error, with the end of its log, if one dies.
 void await_agents(plan::Executor& executor, const Site& site);
 

@@ -19,7 +19,8 @@ inline constexpr auto programs = std::to_array<const char*>(
 /// What a cluster whose pods run has besides. Both are xpk itself.
 inline constexpr auto agent_daemon = "agent";
 inline constexpr auto driver_daemon = "driver";
-inline constexpr auto running_daemons = std::to_array({agent_daemon, driver_daemon});
+/// The real controllers, which can take the place of the driver.
+inline constexpr auto managers = std::to_array({"jobset", "kueue"});
 
 /// What becomes of pods.
 enum class Mode : std::uint8_t { rehearses, runs_plainly, runs_in_sandboxes };
@@ -49,6 +50,10 @@ struct Site {
   bool exists() const;
   Mode mode() const;
   bool runs_pods() const { return mode() != Mode::rehearses; }
+  /// The folder that its real managers come from. Empty if it has none.
+  Path managers_folder() const;
+  /// Those that it needs besides the control plane.
+  Strings running_daemons() const;
   /// The programs that should run and do not.
   Strings stopped() const;
   /// Where the API server listens, or last did. Throws Error if a later xpk wrote the folder.
@@ -63,7 +68,10 @@ struct Site {
 };
 
 /// What `Site::record_file` holds.
-std::string record_of(const std::string& port, Mode mode);
+std::string record_of(const std::string& port, Mode mode, const Path& managers_folder);
+/// Who does the part of JobSet and Kueue, for the user to read.
+std::string describe_controllers(const Path& managers_folder);
+
 std::string server_url(const std::string& port);
 
 }  // namespace xpk::backend::local

@@ -6,13 +6,15 @@
 #include "xpk/access/controllers.hpp"
 #include "xpk/cluster/gke/pools.hpp"
 #include "xpk/cluster/kubernetes/occupancy.hpp"
+#include "xpk/queueing/demand.hpp"
 
 namespace xpk::cluster {
 
 /// A Kueue Workload that has not finished.
 struct Claim {
   std::string name;
-  Strings flavors{};  ///< Those that it is charged to, if it is admitted.
+  std::vector<queueing::Charge> charges{};  ///< None unless it holds quota.
+  std::string cluster_queue{};
 };
 
 /// What Kubernetes holds that bears on a spec.
@@ -28,7 +30,7 @@ struct Contents {
   std::map<std::string, std::set<std::string>> tenants{};
   /// Read then too, and for a cluster whose pools xpk does not make.
   std::vector<Node> node_list{};
-  /// Read only if Kueue or a flavor is to be replaced.
+  /// Read only if Kueue or a flavor is to be replaced, or the quota may fall.
   std::vector<Claim> claims{};
 
   /// What a dry run assumes: a cluster as GKE makes it.

@@ -15,17 +15,8 @@ struct Supply {
   std::optional<gcloud::MachineSize> machine{};  ///< If known, it caps the limits of the queue.
 };
 
-/// Whether the cluster's flavor for the spec places by the GPU nodes' topology.
-bool places_by_topology(const Spec& spec, const Contents& contents);
-
-/// The flavors that xpk or upstream made for another size or type, and that no other queue uses.
-Strings stale_flavors(const Spec& spec, const Contents& contents);
-
 /// Writes the ConfigMaps and the queues. Throws Error for a change that Kueue would refuse.
 plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                           plan::StepIds after);
-
-/// Deletes the stale flavors that no workload is charged to.
-plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after);
 
 }  // namespace xpk::cluster

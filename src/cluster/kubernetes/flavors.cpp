@@ -1,0 +1,140 @@
+#include "xpk/cluster/kubernetes/flavors.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "xpk/kube/objects.hpp"
+#include "xpk/queueing/queues.hpp"
+#include "xpk/queueing/quota.hpp"
+
+namespace xpk::cluster {
+namespace {
+
+const Json& queue_of(const Spec& spec, const Contents& contents) {
+  return contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue));
+}
+
+bool is_for(const Spec& spec, const std::string& flavor) {
+  const auto device = queueing::device_of_flavor(flavor);
+  return device && device->device_type == spec.device.device_type;
+}
+
+/// Zero if the queue has none for the spec's hardware.
+double live_quota(const Spec& spec, const Contents& contents) {
+  for (const queueing::Quota& quota : queueing::quotas_of(queue_of(spec, contents))) {
+    if (is_for(spec, quota.flavor) && quota.resource == spec.device.resource())
+      return queueing::amount_of(quota.nominal) / 1000;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec& spec,
+                                                                      const Contents& contents) {
+  for (const Json& group : at(queue_of(spec, contents), "/spec/resourceGroups")) {
+    for (const Json& flavor : at(group, "/flavors")) {
+      const std::string name = text_at(flavor, "/name");
+      if (const auto device = queueing::device_of_flavor(name)) return std::pair(name, *device);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string flavor_name(const Spec& spec, const Contents& contents) {
+  const auto live = queued_flavor(spec, contents);
+  if (!live || !is_for(spec, live->first))
+    return fmt::format("{}x{}", spec.slices, replace_all(spec.device.device_type, "_", "-"));
+  // Upstream renames it in a resize. If all the work is under an older name, that one comes back.
+  Strings charged;
+  for (const Claim& claim : contents.claims) {
+    for (const queueing::Charge& charge : claim.charges) {
+      if (claim.cluster_queue == spec.queue.cluster_queue && is_for(spec, charge.flavor) &&
+          !contents.find(kube::object("", "ResourceFlavor", charge.flavor)).is_null())
+        charged.push_back(charge.flavor);
+    }
+  }
+  return charged.empty() || has(charged, live->first) ? live->first : charged.front();
+}
+
+bool places_by_topology(const Spec& spec, const Contents& contents) {
+  const Json& flavor =
+      contents.find(kube::object("", "ResourceFlavor", flavor_name(spec, contents)));
+  return text_at(flavor, "/spec/topologyName") == gpu_topology;
+}
+
+Strings stale_flavors(const Spec& spec, const Contents& contents) {
+  Strings stale;
+  for (const Json& flavor : contents.all("ResourceFlavor")) {
+    const std::string name = kube::name_of(flavor);
+    if (name != flavor_name(spec, contents) && queueing::device_of_flavor(name) &&
+        !kube::is_being_deleted(flavor)) {
+      stale.push_back(name);
+    }
+  }
+  for (const Json& queue : contents.all("ClusterQueue")) {
+    if (kube::name_of(queue) == spec.queue.cluster_queue) continue;
+    for (const Json& group : at(queue, "/spec/resourceGroups")) {
+      for (const Json& flavor : at(group, "/flavors")) std::erase(stale, text_at(flavor, "/name"));
+    }
+  }
+  return stale;
+}
+
+bool may_lower_quota(const Spec& spec, const Contents& contents) {
+  const std::int64_t wanted = spec.autoprovisioning ? spec.autoprovisioning->most
+                                                    : spec.vms() * spec.device.usable_per_vm();
+  return live_quota(spec, contents) > static_cast<double>(spec.counts_nodes ? 0 : wanted);
+}
+
+std::string loss_of_quota(const Spec& spec, const Contents& contents, std::int64_t chips) {
+  std::int64_t held = 0;
+  Strings holders;
+  for (const Claim& claim : contents.claims) {
+    std::int64_t own = 0;
+    for (const queueing::Charge& charge : claim.charges) {
+      if (is_for(spec, charge.flavor) && charge.resource == spec.device.resource())
+        own += std::llround(charge.amount / 1000);
+    }
+    if (own == 0 || claim.cluster_queue != spec.queue.cluster_queue) continue;
+    held += own;
+    holders.push_back(fmt::format("{} ({})", claim.name, own));
+  }
+  if (held <= chips || live_quota(spec, contents) <= static_cast<double>(chips)) return "";
+  return fmt::format(
+      "The quota falls to {}, and admitted workloads hold {}: {}. Kueue does not stop them. "
+      "One that loses nodes fails, or keeps its quota and waits for them for ever.",
+      count_of(chips, spec.device.chip_noun()), held, some_of(holders));
+}
+
+plan::StepIds add_flavor_removal(Draft& draft, const Spec& spec, plan::StepIds after) {
+  Strings unused;
+  const std::string queue = queue_of(spec, draft.contents).dump();
+  for (const std::string& flavor : stale_flavors(spec, draft.contents)) {
+    if (contains(queue, Json(flavor).dump())) continue;  // An administrator has put it there.
+    Strings users;
+    for (const Claim& claim : draft.contents.claims) {
+      if (std::ranges::count(claim.charges, flavor, &queueing::Charge::flavor) > 0)
+        users.push_back(claim.name);
+    }
+    if (users.empty()) {
+      unused.push_back(flavor);
+    } else {
+      draft.plan.note(
+          fmt::format("These stay charged to the old flavor {}, so until they end the "
+                      "queue may admit more than fits: {}.",
+                      flavor, some_of(users)));
+    }
+  }
+  if (unused.empty()) return after;
+  return {draft.plan.add({
+      .title = "Delete the unused flavor " + join(unused),
+      .action = kube::remove(draft.context, fmt::format("resourceflavors.{}", kube::kueue_group),
+                             "", unused),
+      .effect = plan::Effect::destroy,
+      .after = std::move(after),
+  })};
+}
+
+}  // namespace xpk::cluster
