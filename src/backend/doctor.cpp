@@ -164,8 +164,7 @@ std::vector<Finding> examine(flow::Run& run, Chooser chooser) {
   const std::vector<plan::Outcome> outcomes =
       run.executor().attempt(reads, plan::Progress::Style::quiet);
   std::vector<Finding> findings;
-  for (std::size_t index = 0; index < tools.size(); ++index)
-    findings.push_back(judge_tool(tools[index], outcomes[index]));
+  std::ranges::transform(tools, outcomes, std::back_inserter(findings), judge_tool);
   if (is_on_gke) append(findings, judge_gcloud(outcomes[tools.size()], outcomes.back(), choice));
   if (choice.is_local && !choice.needs_a_cluster)
     findings.push_back(judge_managers(run.environment()));

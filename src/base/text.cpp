@@ -89,12 +89,12 @@ std::string printable(std::string_view text) {
     return std::string(text);
   std::string result;
   while (!text.empty()) {
-    const char* const start = text.data();
+    const std::string_view before = text;
     const std::int32_t c = take_character(text);
     if (c == malformed_character) {
       result += "\uFFFD";
     } else if (c == '\n' || c == '\t' || utf8proc_category(c) != UTF8PROC_CATEGORY_CC) {
-      result.append(start, text.data());
+      result += before.substr(0, before.size() - text.size());
     }
   }
   return result;

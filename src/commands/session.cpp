@@ -62,7 +62,7 @@ void Session::show(const plan::Plan& plan) {
   terminal().out(text);
 }
 
-void Session::print_document(const Json& document) {
+void Session::print_document(const Json& document) const {
   terminal().out(
       common_.output == "yaml"
           ? to_yaml(document)

@@ -24,7 +24,7 @@ class LogSearch {
     } else if (status->jobset.is_rehearsal()) {
       run_.note(subject_.name + " is a rehearsal. Nothing runs, so it has no log.");
     } else if (follows && !kube::has_ended(status->summary().state)) {
-      const Waited waited = wait_for(run_, subject_, *status, {.logs = &reader_});
+      Waited waited = wait_for(run_, subject_, *status, {.logs = &reader_});
       if (!reader_.is_wanted()) return std::nullopt;
       if (!reader_.has_found_a_log() && kube::has_ended(waited.status.summary().state))
         read_stored(*status);

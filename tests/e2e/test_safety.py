@@ -131,7 +131,7 @@ def test_the_documented_rules_are_enough_for_each_command(lab):
     lab.kubectl("create serviceaccount user")
     for number, (resources, verbs) in enumerate(rows):
         rule = [f"--{key}={re.sub('[` ]', '', text)}" for key, text in (("resource", resources), ("verb", verbs))]
-        kind = "clusterrole" if re.search("clusterqueues|storages", resources) else "role"
+        kind = "clusterrole" if re.search("clusterqueues|storages|topologies", resources) else "role"
         lab.kubectl(f"create {kind} rule{number}", *rule)
         lab.kubectl(f"create {kind}binding rule{number} --{kind} rule{number} --serviceaccount default:user")
     config = lab.kubectl("config view --minify --flatten --output json").json

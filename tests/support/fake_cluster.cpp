@@ -99,6 +99,24 @@ process::Result FakeCluster::get_path(const std::string& address) const {
   return printing(named["items"][0]);
 }
 
+Json FakeCluster::get_objects(const std::string& input) const {
+  Json items = Json::array();
+  for (const Json& wanted : objects_in(input)) {
+    if (const Json object = find(text_at(wanted, "/kind"), name_in(wanted)); !object.is_null())
+      items.push_back(object);
+  }
+  return {{"items", items}};
+}
+
+Json FakeCluster::store(const std::string& input) {
+  Json last;
+  for (const Json& object : objects_in(input)) {
+    last = put(object);
+    if (on_write) on_write(put(object));
+  }
+  return last;
+}
+
 process::Result FakeCluster::answer(const process::Command& command) {
   Strings words;
   std::string address;
@@ -115,20 +133,10 @@ process::Result FakeCluster::answer(const process::Command& command) {
   } else if (verb == "delete") {
     for (const std::string& name : words) erase(resource, name);
   } else if (verb == "get" && has(command.argv, "--output=json")) {
-    Json found = list(resource, "");
-    for (const Json& wanted : resource.empty() ? objects_in(command.input) : std::vector<Json>()) {
-      if (const Json object = find(text_at(wanted, "/kind"), name_in(wanted)); !object.is_null())
-        found["items"].push_back(object);
-    }
-    return printing(found);
+    return printing(resource.empty() ? get_objects(command.input) : list(resource, ""));
   } else if ((verb == "apply" || verb == "create") && address.empty() && !command.input.empty() &&
              !has(command.argv, "--dry-run=server")) {
-    Json last;
-    for (const Json& object : objects_in(command.input)) {
-      last = put(object);
-      if (on_write) on_write(put(object));
-    }
-    return printing(last);
+    return printing(store(command.input));
   }
   return {.out = verb == "create" ? "{}" : ""};
 }

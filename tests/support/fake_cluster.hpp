@@ -28,6 +28,8 @@ class FakeCluster {
  private:
   process::Result answer(const process::Command& command);
   process::Result get_path(const std::string& address) const;
+  Json get_objects(const std::string& input) const;
+  Json store(const std::string& input);
   Json list(std::string_view plural, const std::string& query) const;
 
   std::deque<Json> objects_;

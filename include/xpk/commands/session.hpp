@@ -64,7 +64,7 @@ class Session {
   std::optional<Path> log_path() const { return run_ ? run_->log_path() : std::nullopt; }
 
  private:
-  void print_document(const Json& document);
+  void print_document(const Json& document) const;
 
   Environment environment_;
   Strings arguments_;
