@@ -95,8 +95,9 @@ pod::Placement place(const Spec& spec, const Accelerators& share, const State& s
   tolerated.emplace(gpu_resource, 0);
   // Kueue sends a pod that it charges CPUs or memory to the nodes of the flavor that has those.
   const bool is_charged = spec.demand.millicpus > 0 || spec.demand.memory_kib > 0;
-  if (is_charged && state.device && state.device->kind == hardware::Kind::tpu)
-    tolerated.emplace(state.device->resource(), 0);
+  const bool may_have_tpus = state.device ? state.device->kind == hardware::Kind::tpu
+                                          : state.records.resources.has_value();
+  if (is_charged && may_have_tpus) tolerated.emplace("google.com/tpu", 0);
   for (const auto& [resource, count] : tolerated) placement.tolerate(resource);
   if (const auto& device = state.device) {
     placement.accept(state.records.capacity().value_or(access::Capacity()), device->kind);

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/kube/listing.hpp"
 #include "xpk/kube/mirror.hpp"
 #include "xpk/kube/objects.hpp"
 
@@ -62,6 +63,7 @@ class Watcher {
     if (pod_mirror_ != nullptr && pod_mirror_->objects()) how_.logs->follow(streams_, pods_);
     const auto event = streams_.next(until);
     if (!event) return false;
+    if (lookups_.contains(event->id)) return take_preemptor(*event);
     for (kube::Mirror& mirror : mirrors_) {
       if (!mirror.take(*event, streams_.now())) continue;
       tell_connection();
@@ -86,7 +88,7 @@ class Watcher {
     } else if (&mirror == records_) {
       const std::string preemptor = status_.summary().preemptor_uid;
       if (!objects.empty()) status_.record = objects.begin()->second;
-      if (status_.summary().preemptor_uid != preemptor) status_.preemptor.clear();
+      if (status_.summary().preemptor_uid != preemptor) ask_for_preemptor();
     } else {
       pods_.clear();
       for (const auto& [uid, object] : objects) {
@@ -95,7 +97,28 @@ class Watcher {
     }
   }
 
+  void ask_for_preemptor() {
+    status_.preemptor.clear();
+    const std::string uid = status_.summary().preemptor_uid;
+    if (!is_dns_label(uid)) return;
+    const plan::Step read = kube::get_page(subject_.link.context,
+                                           record_collection(subject_, status_.kueue_version, uid));
+    lookups_[streams_.start(*read.first_run())];
+  }
+
+  /// Whether that was the end of the reply. Without one, the preemptor stays unnamed.
+  bool take_preemptor(const plan::Streams::Event& event) {
+    const std::string reply = lookups_[event.id] += event.lines;
+    if (!event.has_ended) return false;
+    lookups_.erase(event.id);
+    status_.preemptor = kube::Workload::parse(
+                            at(Json::parse(reply, nullptr, /*allow_exceptions=*/false), "/items/0"))
+                            .name;
+    return true;
+  }
+
   void tell_state() {
+    if (!lookups_.empty()) return;
     const kube::Workload workload = status_.summary();
     std::string news = fmt::format("{} {} is {}", subject_.is_job ? "Job" : "Workload",
                                    subject_.name, name_of(workload.state));
@@ -152,6 +175,7 @@ class Watcher {
   const kube::Mirror* jobsets_ = nullptr;
   const kube::Mirror* records_ = nullptr;
   const kube::Mirror* pod_mirror_ = nullptr;
+  std::map<process::ChildId, std::string> lookups_;  ///< Of a preemptor, with the reply so far.
   std::vector<Pod> pods_;
   std::map<std::string, process::Time> stuck_since_;
   bool is_deleted_ = false;

@@ -105,6 +105,10 @@ class Placer {
       require_vms(device, vms);
       require_same_shape();
       if (state_.slicing == Slicing::sub) keep_each_slice_together();
+      if (state_.may_be_sub_sliced)
+        result_.notes.emplace_back(
+            "You may not list Kueue's topologies. If the cluster is sub-sliced, the workload needs "
+            "that to get whole slices.");
       select_policy();
       return;
     }

@@ -187,6 +187,7 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   bool has_sub_slices = false;
   if (has(device.sub_slices, device.topology)) {
     reads.add(if_permitted(queueing::get_topologies(context)), [&](Reply reply) {
+      state.may_be_sub_sliced = !reply.answered() && reply.failure.kind == plan::ErrorKind::denied;
       for (const Json& topology : kube::items_of(reply))
         has_sub_slices |= kube::name_of(topology) == access::topology_name(Slicing::sub);
     });

@@ -73,7 +73,8 @@ def test_cpu_pools_are_resized_in_place(lab):
     lab.xpk("cluster create --cluster cpus --on-demand --device-type n2-standard-32-1")
     result = lab.xpk("cluster create --cluster cpus --on-demand --device-type n2-standard-32-2")
     assert not result.calls_of("gcloud delete")
-    assert claims_of(lab, "cpus") == ({"n2-standard-32-2": "2"}, 64)
+    assert claims_of(lab, "cpus") == ({"n2-standard-32-2": "2"}, 60)
+    assert "1xn2-standard-32-1" in lab.names("resourceflavors")
     submit(lab, "cpus", "count", "--device-type n2-standard-32-2")
     assert "placed 2 of 2 pods" in lab.place("count")
 

@@ -104,7 +104,7 @@ def test_env_adds_up_and_beats_the_flag_that_it_is_a_prefix_of(bare: Shell) -> N
         (f"{CREATE} --local --context c", "--local and --context contradict each other"),
         (f"{CREATE} --scheduler 'a b'", "--scheduler cannot be 'a b'"),
         (f"{CREATE} --ramdisk-directory local/..", "--ramdisk-directory cannot be"),
-        (f"{CREATE} --context c --use-vertex-tensorboard", "--context names no project"),
+        (f"{CREATE} --context c --use-vertex-tensorboard", "a context names no project"),
         ("workload describe --cluster demo", "no workload is named"),
         ("workload describe a --workload b --cluster demo", "two workloads are named"),
         ("workload logs a --cluster demo --container 'a b'", "--container cannot be 'a b'"),

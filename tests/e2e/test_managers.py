@@ -44,6 +44,8 @@ def test_a_folder_that_lacks_a_file_is_refused_before_anything_starts(bare):
     assert "Start the manager of kueue" in bare.xpk(f"{CREATE} --run --dry-run").out
     assert "Start the driver" in bare.xpk(f"{CREATE} --run --controllers built-in --dry-run").out
     assert "manager of kueue" not in bare.xpk(f"try {ONE_POD} --dry-run -- true").out
+    cubes = f"cluster create {DEMO} --run --tpu-type tpu7x-4x4x4 --super-slicing --reservation none"
+    assert "Pass --controllers built-in" in bare.xpk(cubes, code=2).err
     assert "needs --run" in bare.xpk(f"{CREATE} --controllers {tools}", code=2).err
     assert "need --local" in bare.xpk(f"cluster create --cluster demo {ONE_POD} --controllers {tools}", code=2).err
 

@@ -209,7 +209,7 @@ def test_a_slurm_array_runs_each_task(laptop):
 
 @in_sandboxes
 def test_a_failed_task_is_not_run_again_and_the_rest_of_its_array_goes_on(laptop):
-    laptop.write("job.sh", '#!/bin/bash\necho "task $SLURM_ARRAY_TASK_ID"\n[ $SLURM_ARRAY_TASK_ID != 5 ] || exit 3\n')
+    laptop.write("job.sh", '#!/bin/bash\necho "task $SLURM_ARRAY_TASK_ID"\n[ "$SLURM_ARRAY_TASK_ID" != 5 ] || exit 3\n')
     result = laptop.xpk(f"run job.sh {DEMO} --array 3,5,8%2 -n2 --output-format json", code=125)
     assert [(task["id"], task["exit_code"]) for task in result.json["failed_tasks"]] == [(5, 3)]
     assert sorted(re.findall(r"xpk-batch-container-\d\] task (\d)", result.err)) == list("358")

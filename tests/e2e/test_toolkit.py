@@ -62,6 +62,9 @@ def test_the_bucket_lets_another_machine_resize_and_destroy_the_cluster(toolkit)
     assert runs_of_gcluster(lab) == ["create", "deploy"]
     assert pools_of(lab, "ultra")["a3-ultragpu-8g"]["initialNodeCount"] == 3
     submit(lab, "ultra", "train", "--device-type h200-141gb-8 --num-nodes 3")
+    lab.place("train")
+    assert "hold 24: train (24)" in lab.xpk(f"{create} --num-nodes 2", stdin="n\n", code=1).err
+    assert runs_of_gcluster(lab) == []
 
     shutil.rmtree(lab.folder / "xpkclusters")
     assert "its state is not here" in lab.xpk("cluster delete --cluster ultra --force", code=1).err

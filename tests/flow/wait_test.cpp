@@ -28,6 +28,19 @@ TEST_F(Waiting, EachEndHasItsOutcome) {
   EXPECT_EQ(wait(), Waited::Outcome::succeeded);
 }
 
+TEST_F(Waiting, APreemptorIsNamedWhenItComes) {
+  add_workload("urgent");
+  Json record = cluster.find("Workload", "jobset-train");
+  set_condition(record, "Evicted");
+  record["status"]["conditions"][0]["message"] =
+      "Preempted to accommodate a workload (UID: 1, JobUID: uid-urgent) due to priority";
+  runner.expect("uid-train&watch=1")
+      .prints(Json{{"type", "MODIFIED"}, {"object", record}}.dump() + "\n");
+  wait();
+  EXPECT_THAT(terminal.errors,
+              HasSubstr("is evicted: Preempted to accommodate workload urgent due to priority\n"));
+}
+
 TEST_F(Waiting, ADeletionIsAnEnd) {
   runner.expect("jobsets?limit").prints(R"({"items": []})");
   EXPECT_EQ(wait(), Waited::Outcome::deleted);

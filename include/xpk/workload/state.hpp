@@ -22,6 +22,7 @@ struct State {
   /// Read only if the cluster's hardware could be sliced to fit.
   access::Slicing slicing = access::Slicing::none;
   std::string kueue_version{};
+  bool may_be_sub_sliced = false;  ///< Set if the user may not find out.
   bool lacks_policy = false;
   bool lacks_pathways_pool = false;
   pod::GpuSetting gpus{};

@@ -5,6 +5,7 @@
 #include "xpk/base/time.hpp"
 #include "xpk/cluster/gke/control_plane.hpp"
 #include "xpk/cluster/kept.hpp"
+#include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/toolkit/deployment.hpp"
 
 namespace xpk::backend {
@@ -128,9 +129,18 @@ plan::Plan Survey::plan_deployment() const {
   if (plan.losses().empty() || !cloud.cluster) return plan;
   cluster::Contents occupied;
   run.connector().connect(*cloud.cluster, [&](const access::Link& trial) {
+    occupied = cluster::observe_contents(run.executor(), trial.context, spec, {});
     occupied.tenants = cluster::Occupancy::observe(run.executor(), trial.context).tenants_by_pool();
   });
-  return cluster::plan_deployment(spec, cloud, occupied, state, today);
+  plan = cluster::plan_deployment(spec, cloud, occupied, state, today);
+  // The quota falls only after the nodes have gone, which is too late to ask.
+  const std::string stranded =
+      cluster::loss_of_quota(spec, occupied, spec.vms() * spec.device.usable_per_vm());
+  if (stranded.empty()) return plan;
+  return plan::Plan({{.title = "Leave admitted workloads short of nodes",
+                      .action = plan::Milestone{},
+                      .loss = stranded}})
+      .then(plan);
 }
 
 }  // namespace xpk::backend

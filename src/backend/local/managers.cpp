@@ -28,10 +28,8 @@ Path manifest_of(const Path& folder, const std::string& name) {
 }
 
 std::string advice_on(const Path& folder) {
-  return fmt::format(
-      "`scripts/get-controllers {}` in xpk's source gets all four files. --controllers {} needs "
-      "none.",
-      shell_quote(folder.string()), built_in);
+  return fmt::format("`scripts/get-controllers {}` in xpk's source gets all four files.",
+                     shell_quote(folder.string()));
 }
 
 /// One start of one manager.
@@ -83,8 +81,8 @@ struct Manager {
     }
   }
 
-  /// Writes its configuration, and gives the call that installs the rest of its release.
-  plan::Step prepare() const {
+  /// Its configuration, and the call that installs the rest of its release.
+  std::pair<Json, plan::Step> read_release() const {
     const Path manifest = manifest_of(folder, name);
     plan::Run apply = kube::kubectl(site.context(), {"apply", "--server-side", "--force-conflicts",
                                                      "--validate=false", "--filename=-"});
@@ -110,10 +108,14 @@ struct Manager {
                               pinned_version(name)),
                   fmt::format("The version of its manager is {}. {}", version, advice_on(folder)));
     }
-    write_file(config_file(), to_yaml(configuration(stock_config)), 0600);
+    return {configuration(stock_config),
+            {.title = "Install " + name, .action = std::move(apply), .effect = plan::Effect::add}};
+  }
+
+  void configure(const Json& config) const {
+    write_file(config_file(), to_yaml(config), 0600);
     remove_folder(certificates());
     make_private_folder(certificates());
-    return {.title = "Install " + name, .action = std::move(apply), .effect = plan::Effect::add};
   }
 
   /// The key comes first, since the manager looks only for the certificate.
@@ -239,7 +241,7 @@ Path choose_managers(const Environment& environment, const Site& site,
   }
   if (missing.empty()) return folder;
   throw Error(Fault::usage, fmt::format("{} lacks {}", folder.string(), join(missing)),
-              advice_on(folder));
+              advice_on(folder) + (site.runs_pods() ? "" : " --controllers built-in needs none."));
 }
 
 plan::Plan outline_managers(const Site& site, const Path& folder) {
@@ -262,12 +264,16 @@ void start_managers(plan::Executor& executor, const Site& site, const Path& fold
   const Manager jobset{site, folder, "jobset", free_port()};
   Manager kueue{site, folder, "kueue", jobset.port};
   while (kueue.port == jobset.port) kueue.port = free_port();
+  const auto [jobset_config, install_jobset] = jobset.read_release();
+  const auto [kueue_config, install_kueue] = kueue.read_release();
   stop_managers(site);
+  jobset.configure(jobset_config);
+  kueue.configure(kueue_config);
   // A new Secret has Kueue make a new certificate, so that none can be too old.
   plan::Plan plan({{.title = "Delete Kueue's old certificate",
                     .action = kube::remove(site.context(), "secret", access::kueue_controller.space,
                                            {kueue_secret})}});
-  plan.then(plan::Plan({jobset.prepare(), kueue.prepare()}))
+  plan.then(plan::Plan({install_jobset, install_kueue}))
       .then(plan::Plan({await_crds(site.context())}));
   const Path certificate = site.agent_folder().certificate();
   jobset.give_certificate(read_file(certificate),
@@ -276,10 +282,16 @@ void start_managers(plan::Executor& executor, const Site& site, const Path& fold
     executor.run(plan.then(plan::Plan({jobset.start(), kueue.start()})),
                  plan::Progress::Style::quiet);
     await_webhooks(executor, jobset, kueue);
-  } catch (...) {
+  } catch (const Error& error) {
     stop_managers(site);
-    if (!site.runs_pods()) remove_webhooks(executor, site);
-    throw;
+    std::vector<Problem> problems = error.problems();
+    if (!site.runs_pods()) {
+      remove_webhooks(executor, site);
+    } else if (folder != site.managers_folder()) {
+      problems.push_back({"the cluster's own managers have been stopped",
+                          "Run the command without --controllers to start them again."});
+    }
+    throw Error(error.fault(), std::move(problems));
   }
 }
 

@@ -154,6 +154,12 @@ flow::Provisioned Local::provision(Run& run, const cluster::Spec& spec) {
     throw Error(Fault::usage, "--controllers needs --run",
                 "Without it, the cluster only places pods.");
   }
+  if (!options.managers_folder.empty() && spec.is_super_slicing()) {
+    throw Error(
+        Fault::usage,
+        "the real Kueue admits nothing to a super-sliced cluster without GKE's slice controller",
+        "Pass --controllers built-in.");
+  }
   if (!options.managers_folder.empty() && !std::exchange(options.crds, {}).empty())
     run.note("The real managers bring their own CRDs, so --crds has no effect.");
   return Startup{run, spec, site_, options}.provision();

@@ -15,11 +15,6 @@ const Json& queue_of(const Spec& spec, const Contents& contents) {
   return contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue));
 }
 
-bool is_for(const Spec& spec, const std::string& flavor) {
-  const auto device = queueing::device_of_flavor(flavor);
-  return device && device->device_type == spec.device.device_type;
-}
-
 /// Zero if the queue has none for the spec's hardware.
 double live_quota(const Spec& spec, const Contents& contents) {
   for (const queueing::Quota& quota : queueing::quotas_of(queue_of(spec, contents))) {
@@ -30,6 +25,14 @@ double live_quota(const Spec& spec, const Contents& contents) {
 }
 
 }  // namespace
+
+bool is_for(const Spec& spec, const std::string& flavor) {
+  const auto device = queueing::device_of_flavor(flavor);
+  if (!device) return false;
+  // A CPU type's name has the size of its pools, which are resized in place.
+  return device->device_type == spec.device.device_type ||
+         (device->kind == hardware::Kind::cpu && device->machine_type == spec.device.machine_type);
+}
 
 std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec& spec,
                                                                       const Contents& contents) {

@@ -103,8 +103,7 @@ class Queues {
     Json spec = Json::object();
     const hardware::Device& device = spec_.device;
     // What an administrator has given it stays.
-    if (const auto old = queued_flavor(spec_, draft_.contents);
-        old && old->second.device_type == device.device_type) {
+    if (const auto old = queued_flavor(spec_, draft_.contents); old && is_for(spec_, old->first)) {
       spec.merge_patch(at(draft_.contents.find(object("ResourceFlavor", old->first)), "/spec"));
       if (spec.is_null()) spec = Json::object();
       spec.erase("topologyName");
@@ -313,13 +312,15 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
   const auto old = queued_flavor(spec, draft.contents);
   const std::string loss =
       spec.makes_pools() || spec.provisioning.provisioner == Provisioner::gcluster || !old ||
-              old->second.device_type == spec.device.device_type
+              is_for(spec, old->first)
           ? ""
           : fmt::format(
                 "Cluster {} is set up for {}, and xpk keeps one kind of hardware in a cluster. "
                 "Its quota goes, so no workload for it is admitted any more.",
                 spec.name, old->second.device_type);
-  const std::string stranded = loss_of_quota(spec, draft.contents, queues.chips());
+  const std::string stranded = spec.provisioning.provisioner == Provisioner::gcluster
+                                   ? ""
+                                   : loss_of_quota(spec, draft.contents, queues.chips());
   after =
       draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after), loss);
   return draft.ensure("Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),

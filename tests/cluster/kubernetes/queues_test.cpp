@@ -128,6 +128,12 @@ TEST(Queue, KeepsItsFlavorsNameThroughEveryResize) {
   }
 }
 
+TEST(Queue, KeepsItWhenCpuPoolsGrowInPlace) {
+  const World world = World::after(options_for("n2-standard-32-1", 1));
+  EXPECT_THAT(quotas_in(world.plan(options_for("n2-standard-32-2", 1))),
+              ElementsAre("1xn2-standard-32-1 cpu 60"));
+}
+
 TEST(Queue, GoesBackToTheFlavorThatAllItsWorkIsChargedTo) {
   World world = World::after(options_for("v5p-8", 3));
   world.put(kube::object("kueue.x-k8s.io/v1beta2", "ResourceFlavor", "2xv5p-8"));

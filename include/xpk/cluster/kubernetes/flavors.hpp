@@ -7,6 +7,9 @@ namespace xpk::cluster {
 
 inline constexpr auto gpu_topology = "gke-default";
 
+/// Whether the flavor of that name is for the spec's hardware, of any size.
+bool is_for(const Spec& spec, const std::string& flavor);
+
 /// The flavor that xpk or upstream has given the queue so far, with its hardware.
 std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec& spec,
                                                                       const Contents& contents);
