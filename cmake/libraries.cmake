@@ -27,6 +27,7 @@ endfunction()
 # Debian's CMake package for yaml-cpp describes only the shared library.
 xpk_static_library(yaml_cpp yaml-cpp/yaml.h yaml-cpp)
 xpk_static_library(utf8proc utf8proc.h utf8proc)
+xpk_static_library(curses curses.h ncurses tinfo)
 # Plain tar files need none of the compression libraries that the rest of it does.
 xpk_static_library(libarchive archive.h archive acl)
 # For the hashes in names that Kueue, JobSet and upstream choose.

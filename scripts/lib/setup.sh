@@ -9,7 +9,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
 export CCACHE_BASEDIR=$root
 
 libraries=(libacl1-dev libarchive-dev libcli11-dev libfmt-dev libhttp-parser-dev libmbedtls-dev
-  libprotozero-dev libspdlog-dev libutf8proc-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
+  libncurses-dev libprotozero-dev libspdlog-dev libutf8proc-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev
+  zlib1g-dev)
 test_libraries=(libgmock-dev libgtest-dev)
 
 say() { printf '\n== %s\n' "$*" >&2; }

@@ -31,6 +31,14 @@ Link Link::assumed(const Target& target) {
       {.project = target.place->project, .location = target.place->region, .name = target.cluster});
 }
 
+std::string Link::flags() const {
+  if (gke)
+    return fmt::format("--cluster={} --project={} --zone={}", cluster, gke->project, gke->location);
+  return fmt::format(
+      "--cluster={} {}", cluster,
+      abilities.has_controllers ? "--context=" + shell_quote(context.name) : abilities.flag);
+}
+
 Connector::Connector(plan::Executor& executor, std::vector<Path> kubeconfig_files,
                      std::optional<Path> lock_folder)
     : executor_(executor),

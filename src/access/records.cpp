@@ -1,5 +1,9 @@
 #include "xpk/access/records.hpp"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "xpk/hardware/catalog.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -29,13 +33,78 @@ std::vector<Json> Records::identities(const std::string& cluster) {
   return {config_map("-resources-configmap"), config_map("-metadata-configmap")};
 }
 
+std::vector<Json> Records::all_identities(const std::string& cluster) {
+  std::vector<Json> all = identities(cluster);
+  all.push_back(
+      kube::object("v1", "ConfigMap", cluster + "-pools-configmap", kube::default_namespace));
+  return all;
+}
+
+plan::Step Records::read(const kube::Context& context, const std::string& cluster) {
+  return kube::get_objects(context, "the cluster's records", all_identities(cluster));
+}
+
 Records Records::among(std::span<const Json> objects, const std::string& cluster) {
-  const std::vector<Json> wanted = identities(cluster);
+  const std::vector<Json> wanted = all_identities(cluster);
   Records records{.metadata = data_of(kube::find_object(objects, wanted[1]))};
   if (const Json& found = kube::find_object(objects, wanted[0]); !found.is_null()) {
     records.resources = data_of(found);
   }
+  for (const auto& [name, text] : data_of(kube::find_object(objects, wanted[2]))) {
+    const auto pool = Pool::parse(name, Json::parse(text, nullptr, /*allow_exceptions=*/false));
+    if (!pool) {
+      throw Error(Fault::failure, fmt::format("this xpk cannot read the record of pool {}", name),
+                  fmt::format("A later release may have written it. It is in the ConfigMap {}.",
+                              kube::name_of(wanted[2])));
+    }
+    records.added.push_back(*pool);
+  }
   return records;
+}
+
+Json Records::pools_object(const std::string& cluster) const {
+  Json config_map = all_identities(cluster).back();
+  for (const Pool& pool : added) config_map["data"][pool.name] = pool.record().dump();
+  return config_map;
+}
+
+std::vector<Pool> Records::pools() const {
+  std::vector<Pool> all;
+  for (const auto& [device, vms] : devices())
+    all.push_back(
+        {.name = device.device_type, .device = device, .vms = vms, .capacity = capacity()});
+  if (resources && resources->contains("maximum_chips")) {
+    const std::vector<hardware::Device> catalog = hardware::all_devices();
+    const auto any = std::ranges::find_if(catalog, [&](const hardware::Device& device) {
+      return autoprovisioned_chips(device.accelerator).has_value();
+    });
+    if (any != catalog.end()) {
+      const gcloud::ChipRange chips = {
+          .least = parse_integer(value_in(*resources, "minimum_chips")).value_or(0),
+          .most = *autoprovisioned_chips(any->accelerator)};
+      all.push_back({.name = any->device_type,
+                     .device = *any,
+                     .capacity = capacity(),
+                     .autoprovisioning = chips});
+    }
+  }
+  append(all, added);
+  return all;
+}
+
+Records Records::of(const std::string& added_pool) const {
+  if (added_pool.empty()) return *this;
+  Records view{.metadata = metadata};
+  view.metadata.erase("capacity_type");
+  const auto pool = std::ranges::find(added, added_pool, &Pool::name);
+  if (pool == added.end()) return view;
+  view.set_capacity(pool->capacity);
+  if (const auto& chips = pool->autoprovisioning) {
+    view.set_autoprovisioned(pool->device.accelerator, chips->least, chips->most);
+  } else {
+    view.set_devices(pool->device, pool->vms);
+  }
+  return view;
 }
 
 std::vector<Json> Records::objects(const std::string& cluster) const {
@@ -114,14 +183,5 @@ void Records::name_toolkit() { metadata["provisioner"] = "gcluster"; }
 std::string Records::writer() const { return value_in(metadata, "xpk_version"); }
 
 void Records::set_writer(std::string_view version) { metadata["xpk_version"] = version; }
-
-std::string topology_name(Slicing slicing) {
-  if (slicing == Slicing::none) return "";
-  return slicing == Slicing::sub ? "sub-slice-topology" : "super-slice-topology";
-}
-
-std::string sub_slice_label(const hardware::Topology& shape) {
-  return "cloud.google.com/gke-tpu-slice-" + shape.text() + "-id";
-}
 
 }  // namespace xpk::access

@@ -38,19 +38,6 @@ std::vector<Setting> with_spec(const Command& command, const Flags& flags,
   }
 }
 
-ExitCode print_spec(Session& session, const Command& command, const Flags& flags,
-                    std::span<const Setting> settings) {
-  session.begin();
-  Json document;
-  std::string text;
-  for (const auto& [key, value] : spec_entries(command.spec_name(), flags, settings)) {
-    document[key] = value;
-    text += to_yaml({{key, value}});
-  }
-  session.print(document, text);
-  return ExitCode::success;
-}
-
 void require_operands(const Flags& flags, std::span<const Setting> settings,
                       const Problems& earlier) {
   Problems problems;
@@ -63,23 +50,6 @@ void require_operands(const Flags& flags, std::span<const Setting> settings,
   problems.raise(Fault::usage);
 }
 
-/// As for kubectl, the namespace of the context that --context names is the default.
-void add_namespace_of_context(const Flags& flags, const Environment& environment,
-                              std::vector<Setting>& settings) {
-  const Flag* const space = flags.find("--namespace");
-  std::string context;
-  for (const Setting& setting : settings) {
-    if (setting.flag == space) return;
-    if (setting.flag->name == "--context" && !setting.flag->is_for_cloud) context = setting.value;
-  }
-  if (space == nullptr || context.empty() ||
-      (environment.get("HOME") + environment.get("KUBECONFIG")).empty())
-    return;
-  std::string name =
-      kube::Kubeconfig::read(kube::kubeconfig_files(environment)).namespaces[context];
-  if (!name.empty()) settings.push_back({.flag = space, .value = std::move(name)});
-}
-
 ExitCode run_command(const Command& command, std::span<const std::string> arguments,
                      Session& session) {
   const auto [flags, action] = commands::declare_flags(command, session.common());
@@ -88,11 +58,14 @@ ExitCode run_command(const Command& command, std::span<const std::string> argume
     session.terminal().out(help_for_command(session.terminal(), command, flags));
     return ExitCode::success;
   }
-  std::vector<Setting> settings = with_spec(command, flags, std::move(*typed));
-  if (std::ranges::find(settings, flags.find("--print-spec"), &Setting::flag) == settings.end())
-    add_namespace_of_context(flags, session.environment(), settings);
+  const std::vector<Setting> settings = with_spec(command, flags, std::move(*typed));
+
   store(flags, settings);
-  if (session.common().prints_spec) return print_spec(session, command, flags, settings);
+  if (session.common().prints_spec) {
+    session.begin();
+    session.print_spec(spec_entries(command.spec_name(), flags, settings));
+    return ExitCode::success;
+  }
   require_operands(flags, settings, session.problems());
   for (const Setting& setting : settings) session.add_flag(*setting.flag);
   try {

@@ -78,7 +78,7 @@ void offer_verbs(Offers& offers, const Group& group) {
 
 void offer_flags(Offers& offers, const Flags& flags, std::string_view start) {
   for (const Flag& flag : flags.all()) {
-    if (flag.is_operand()) continue;
+    if (flag.is_operand() || flag.items != nullptr) continue;
     offers.add(flag.name, flag.help);
     if (flag.is_negatable && start.starts_with("--no")) offers.add("--no-" + flag.name.substr(2));
   }

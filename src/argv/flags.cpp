@@ -30,7 +30,7 @@ std::vector<Spelling> spellings_of(const Flags& flags) {
   const bool takes_a_spec = flags.find("--file") != nullptr;
   std::vector<Spelling> spellings;
   for (const Flag& flag : flags.all()) {
-    if (flag.is_operand()) continue;
+    if (flag.is_operand() || flag.items != nullptr) continue;
     spellings.push_back({.text = flag.name, .flag = &flag});
     for (const std::string& alias : flag.aliases)
       spellings.push_back({.text = alias, .flag = &flag});

@@ -78,6 +78,7 @@ class HelpPage {
 
 std::string usage_of(const Flag& flag) {
   if (flag.is_operand()) return flag.name;
+  if (flag.items != nullptr) return flag.name.substr(2) + ":";
   Strings spellings = {flag.is_negatable ? "--[no-]" + flag.name.substr(2) : flag.name};
   append(spellings, flag.aliases);
   if (flag.is_switch()) return join(spellings);

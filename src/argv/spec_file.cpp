@@ -21,6 +21,8 @@ std::string plain_words(std::string_view typed) {
   return words;
 }
 
+Json spec_value(const Flag& flag, const Strings& values);
+
 class SpecReader {
  public:
   SpecReader(const Path& file, std::string_view command, const Flags& flags)
@@ -38,6 +40,27 @@ class SpecReader {
     }
     problems_.raise(Fault::usage);
     return std::move(settings_);
+  }
+
+  /// A key with an empty list is there too, which says that there are none.
+  Json read_item(std::span<const YamlEntry> entries) && {
+    Json item = Json::object();
+    for (const YamlEntry& entry : entries) {
+      const Flag* flag = flag_for(entry);
+      if (flag == nullptr) continue;
+      read_values(*flag, entry);
+      Strings values;
+      for (Setting& setting : std::exchange(settings_, {}))
+        values.push_back(std::move(setting.value));
+      if (flag->is_list() || !values.empty()) item[spec_key(*flag)] = spec_value(*flag, values);
+    }
+    for (const Flag& flag : flags_.all()) {
+      if (flag.is_required() && !item.contains(spec_key(flag)) && !entries.empty())
+        problems_.add(
+            fmt::format("{}: this item has no {}", place_of(entries.front()), spec_key(flag)));
+    }
+    problems_.raise(Fault::usage);
+    return item;
   }
 
  private:
@@ -58,7 +81,9 @@ class SpecReader {
 
   const Flag* flag_for(const YamlEntry& entry) {
     const std::string key = plain_words(entry.key);
-    const auto flag = std::ranges::find(flags_.all(), key, spec_key);
+    const auto flag = std::ranges::find_if(flags_.all(), [&](const Flag& known) {
+      return spec_key(known) == key || has(known.aliases, "--" + key);
+    });
     if (flag == flags_.all().end()) {
       Strings keys;
       for (const Flag& known : flags_.all()) {
@@ -71,7 +96,7 @@ class SpecReader {
     } else if (flag->is_per_run) {
       refuse(entry, "has no place in a spec",
              fmt::format("It is for one run. Pass it as {}.", flag->name));
-    } else if (!seen_.insert(key).second) {
+    } else if (!seen_.insert(flag->name).second) {
       refuse(entry, "is given twice");
     } else {
       return &*flag;
@@ -81,12 +106,32 @@ class SpecReader {
 
   void read_values(const Flag& flag, const YamlEntry& entry) {
     using Shape = YamlEntry::Shape;
+    if (flag.items != nullptr) return read_items(flag, entry);
+    if (entry.shape == Shape::items)
+      return refuse(entry, "is nested too deeply", "Put text in quotes if it has ': ' in it.");
     if (entry.shape != Shape::scalar && !flag.is_list()) {
       return refuse(entry, "takes one value", "Text that starts with [ or { needs quotes.");
     }
     if (entry.shape == Shape::map && !takes_a_map(flag))
       return refuse(entry, "takes a list, and no map");
     for (const std::string& value : entry.values) read_value(flag, entry, value);
+  }
+
+  void read_items(const Flag& flag, const YamlEntry& entry) {
+    if (!entry.values.empty()) {
+      return refuse(entry, "takes a list of maps",
+                    fmt::format("Each has the flags of `xpk {}` as its keys. [] stands for none.",
+                                flag.items_command));
+    }
+    Json items = Json::array();
+    for (const std::vector<YamlEntry>& fields : entry.items) {
+      try {
+        items.push_back(SpecReader(file_, flag.items_command, *flag.items).read_item(fields));
+      } catch (const Error& error) {
+        problems_.add(error);
+      }
+    }
+    settings_.push_back({.flag = &flag, .value = items.dump()});
   }
 
   void read_value(const Flag& flag, const YamlEntry& entry, std::string value) {
@@ -125,6 +170,7 @@ bool displaces(const Setting& typed, const Setting& stored) {
 
 Json spec_value(const Flag& flag, const Strings& values) {
   if (flag.is_trailing) return shell_join(values);  // COMMAND is another way to give --command.
+  if (flag.items != nullptr) return Json::parse(values.back());
   if (flag.is_list()) return values;
   const std::string& text = values.back();
   if (flag.is_switch() || (flag.placeholder == "true|false" && (text == "true" || text == "false")))
@@ -144,6 +190,16 @@ bool takes_a_map(const Flag& flag) {
 std::vector<Setting> parse_spec(const std::string& text, const Path& file, std::string_view command,
                                 const Flags& flags) {
   return SpecReader(file, command, flags).read(parse_yaml_entries(text, file.string()));
+}
+
+void store_item(const Flags& flags, const Json& item) {
+  std::vector<Setting> settings;
+  for (const Flag& flag : flags.all()) {
+    // Going through a single value visits that value.
+    for (const Json& value : at(item, "/" + spec_key(flag)))
+      settings.push_back({&flag, value.is_string() ? text_at(value, "") : value.dump()});
+  }
+  store(flags, settings);
 }
 
 std::vector<Setting> override_spec(std::vector<Setting> spec, std::vector<Setting> typed) {

@@ -83,6 +83,59 @@ std::unique_ptr<flow::Backend> choose_local(const Chooser& chooser, const std::s
       site, std::move(options));
 }
 
+std::unique_ptr<flow::Backend> choose_kind(const Chooser& chooser) {
+  const Choice& choice = chooser.choice;
+  Problems& problems = chooser.problems;
+  Strings kinds;
+  if (choice.is_local) kinds.emplace_back("--local");
+  if (!choice.context.empty()) kinds.emplace_back("--context");
+  if (choice.is_kind) kinds.emplace_back("--kind-cluster");
+  if (kinds.size() > 1)
+    problems.add(fmt::format("{} and {} contradict each other", kinds.front(), kinds.back()),
+                 "Pass only one of them.");
+  if (!choice.is_local && (choice.crds || choice.port || choice.runs || choice.controllers)) {
+    problems.add(
+        choice.runs ? "--run needs --local" : "--controllers, --crds and --port need --local",
+        "Without it, the cluster would be a real one.");
+  }
+  const std::string cluster = name_cluster(chooser);
+  if (choice.is_kind) return std::make_unique<Kind>(cluster);
+  if (choice.is_local || choice.context.starts_with(local::context_prefix))
+    return choose_local(chooser, cluster);
+  if (!choice.context.empty()) return std::make_unique<Context>(cluster, choice.context);
+  std::string its_project = chooser.project();  // Its problem comes before that of the zone.
+  return std::make_unique<Gke>(cluster, std::move(its_project), chooser.location(),
+                               choice.provisioning);
+}
+
+std::string namespace_of_context(const Chooser& chooser) {
+  const Environment& environment = chooser.environment;
+  if (chooser.choice.context.empty() || chooser.choice.reach != Choice::Reach::any_namespace ||
+      (environment.get("HOME") + environment.get("KUBECONFIG")).empty())
+    return "";
+  return kubeconfig_of(chooser).namespaces[chooser.choice.context];
+}
+
+/// --namespace beats a team that only the environment or the settings name.
+void aim(const Chooser& chooser, flow::Backend& backend) {
+  const Choice& choice = chooser.choice;
+  Value team = {"--team", std::string(trim(choice.team.value_or("")))};
+  if (!choice.team && !choice.space) team = first_of(chooser, team, "XPK_TEAM", "team");
+  if (choice.team || !team.text.empty()) {
+    check_name(chooser.problems, team.source, team.text);
+    if (choice.space && choice.space != team.text)
+      chooser.problems.add("--team and --namespace contradict each other",
+                           "A team's namespace has its name. Pass only one.");
+    return backend.aim_at(team.text, team.text == kube::default_namespace ? "" : team.text);
+  }
+  const std::string space = choice.space ? *choice.space : namespace_of_context(chooser);
+  if (choice.space && !is_dns_label(space))
+    chooser.problems.add(
+        fmt::format("--namespace cannot be '{}'", space),
+        "A namespace has at most 63 lower-case letters, digits and inner hyphens.");
+  if (!space.empty()) backend.aim_at(space, "");
+}
+
 /// Those that the kubeconfig has, in the project and the place if these are known.
 std::vector<gcloud::ClusterRef> known_on_gke(const Chooser& chooser) {
   const std::string project = chooser.project();
@@ -114,25 +167,9 @@ std::string Chooser::location() const {
 }
 
 std::unique_ptr<flow::Backend> Chooser::choose() const {
-  Strings kinds;
-  if (choice.is_local) kinds.emplace_back("--local");
-  if (!choice.context.empty()) kinds.emplace_back("--context");
-  if (choice.is_kind) kinds.emplace_back("--kind-cluster");
-  if (kinds.size() > 1)
-    problems.add(fmt::format("{} and {} contradict each other", kinds.front(), kinds.back()),
-                 "Pass only one of them.");
-  if (!choice.is_local && (choice.crds || choice.port || choice.runs || choice.controllers)) {
-    problems.add(
-        choice.runs ? "--run needs --local" : "--controllers, --crds and --port need --local",
-        "Without it, the cluster would be a real one.");
-  }
-  const std::string cluster = name_cluster(*this);
-  if (choice.is_kind) return std::make_unique<Kind>(cluster);
-  if (choice.is_local || choice.context.starts_with(local::context_prefix))
-    return choose_local(*this, cluster);
-  if (!choice.context.empty()) return std::make_unique<Context>(cluster, choice.context);
-  std::string its_project = project();  // Its problem comes before that of the zone.
-  return std::make_unique<Gke>(cluster, std::move(its_project), location(), choice.provisioning);
+  std::unique_ptr<flow::Backend> backend = choose_kind(*this);
+  if (choice.reach != Choice::Reach::cluster) aim(*this, *backend);
+  return backend;
 }
 
 Strings Chooser::known_clusters() const {

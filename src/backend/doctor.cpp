@@ -3,6 +3,7 @@
 #include "xpk/backend/choice.hpp"
 #include "xpk/backend/local/launch.hpp"
 #include "xpk/backend/local/managers.hpp"
+#include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/gcloud/call.hpp"
 
 namespace xpk::backend {
@@ -113,6 +114,19 @@ Finding judge_managers(const Environment& environment) {
   }
 }
 
+Finding examine_nodes(plan::Executor& executor, const access::Link& link,
+                      std::span<const plan::Outcome> replies) {
+  try {
+    return cluster::judge_nodes(
+        link, replies,
+        kube::list_any(executor, link.context, cluster::Occupancy::collections().front(),
+                       kube::Node::parse));
+  } catch (const plan::StepError& error) {
+    if (error.kind() != plan::ErrorKind::denied) throw;
+    return {"nodes", Grade::warning, "were not checked, because you may not list them"};
+  }
+}
+
 std::vector<Finding> examine_cluster(flow::Run& run, const Chooser& chooser) {
   try {
     const std::unique_ptr<flow::Backend> backend = chooser.choose();
@@ -126,6 +140,7 @@ std::vector<Finding> examine_cluster(flow::Run& run, const Chooser& chooser) {
     std::vector<Finding> findings = {
         {.subject = "cluster", .detail = "answers at context " + link.context.name}};
     append(findings, cluster::judge_health(link, replies));
+    findings.push_back(examine_nodes(run.executor(), link, replies));
     return findings;
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;

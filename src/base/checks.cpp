@@ -1,11 +1,16 @@
 #include "xpk/base/checks.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include "xpk/base/text.hpp"
 
 namespace xpk {
 namespace {
+
+constexpr auto time_units =
+    std::to_array<std::pair<char, std::int64_t>>({{'d', 86'400}, {'h', 3600}, {'m', 60}, {'s', 1}});
 
 bool is_lower_letter(char c) { return c >= 'a' && c <= 'z'; }
 bool is_label_character(char c) { return is_lower_letter(c) || (c >= '0' && c <= '9') || c == '-'; }
@@ -32,6 +37,35 @@ int check_number(Problems& problems, std::string_view flag, std::string_view tex
                    ? fmt::format("Give a whole number, {} or more.", range.least)
                    : fmt::format("Give a whole number from {} to {}.", range.least, range.most));
   return range.least;
+}
+
+std::chrono::seconds check_duration(Problems& problems, std::string_view flag,
+                                    std::string_view text) {
+  const std::string plain = lower(trim(text));
+  std::string_view rest = plain;
+  std::int64_t seconds = 0;
+  for (const auto& [letter, size] : time_units) {
+    const std::size_t end = rest.find(letter);
+    const std::int64_t count = parse_integer(trim(rest.substr(0, end))).value_or(-1);
+    if (end == std::string_view::npos || count < 0 || count > INT32_MAX) continue;
+    seconds += count * size;
+    rest.remove_prefix(end + 1);
+  }
+  if (rest.empty() && seconds > 0 && seconds <= INT32_MAX) return std::chrono::seconds(seconds);
+  problems.add(fmt::format("{} cannot be '{}'", flag, text),
+               "Give a duration with its unit, such as 90s, 30m, 8h, 2d or 1h30m.");
+  return {};
+}
+
+std::string duration_text(std::chrono::seconds duration) {
+  std::string text;
+  std::int64_t rest = duration.count();
+  for (const auto& [letter, size] : time_units) {
+    if (rest < size || (letter == 'd' && (rest == size || rest % size != 0))) continue;
+    text += fmt::format("{}{}", rest / size, letter);
+    rest %= size;
+  }
+  return text.empty() ? "0s" : text;
 }
 
 void check_name(Problems& problems, std::string_view flag, std::string_view name) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "xpk/base/error.hpp"
+#include "xpk/base/text.hpp"
 
 namespace xpk {
 
@@ -44,6 +45,11 @@ Path Environment::cache_folder() const {
 Path Environment::tools_folder() const {
   const Path chosen = get("XDG_DATA_HOME");
   return (chosen.is_absolute() ? chosen : home() / ".local/share") / "xpk/tools/bin";
+}
+
+std::string Environment::user() const {
+  if (std::string name = get("USER"); !name.empty() && is_text(name)) return name;
+  return std::to_string(::getuid());  // A static program cannot ask the system's user databases.
 }
 
 }  // namespace xpk

@@ -238,7 +238,20 @@ YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_v
                    entry.key + (node.IsNull() ? " lacks a value" : " is nested too deeply"),
                    "Put text in quotes if it is empty, is null or ~, or has ': ' in it.");
   };
-  if (value.IsMap()) {
+  const auto holds_a_map = [&](const auto& item) {
+    return value.IsMap() ? item.second.IsMap() : item.IsMap();
+  };
+  if (value.size() > 0 && std::all_of(value.begin(), value.end(), holds_a_map)) {
+    entry.shape = YamlEntry::Shape::items;
+    for (const auto& item : value) {
+      std::vector<YamlEntry>& fields = entry.items.emplace_back();
+      if (value.IsMap())
+        fields.push_back(
+            {.key = "name", .line = item.first.Mark().line + 1, .values = {item.first.Scalar()}});
+      for (const auto& field : value.IsMap() ? item.second : YAML::Node(item))
+        fields.push_back(entry_of(field.first, field.second, source));
+    }
+  } else if (value.IsMap()) {
     entry.shape = YamlEntry::Shape::map;
     for (const auto& item : value)
       entry.values.push_back(item.first.Scalar() + "=" + text_of(item.second));

@@ -29,6 +29,8 @@ Job Job::parse(const Json& object) {
           .profile = kube::label_of(object, kube::label::profile),
           .queue = kube::label_of(object, kube::label::queue),
           .script = kube::annotation_of(object, script_annotation),
+          .owner = summary.submitter,
+          .team = summary.team,
           .state = summary.state,
           .message = summary.message,
           .pods = number_at(object, "/spec/completions"),
@@ -80,11 +82,13 @@ std::string table_of(std::span<const Job> jobs, WallTime now) {
 }
 
 Json json_of(const Job& job) {
-  const auto or_null = [](const std::string& time) { return time.empty() ? Json() : Json(time); };
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"name", job.name},
           {"profile", job.profile},
           {"queue", job.queue},
           {"script", job.script},
+          {"owner", or_null(job.owner)},
+          {"team", or_null(job.team)},
           {"state", kube::name_of(job.state)},
           {"message", job.message},
           {"pods", job.pods},

@@ -99,6 +99,7 @@ pod::Placement place(const Spec& spec, const Accelerators& share, const State& s
                                           : state.records.resources.has_value();
   if (is_charged && may_have_tpus) tolerated.emplace("google.com/tpu", 0);
   for (const auto& [resource, count] : tolerated) placement.tolerate(resource);
+  placement.keep_to(state.pools);
   if (const auto& device = state.device) {
     placement.accept(state.records.capacity().value_or(access::Capacity()), device->kind);
     if (device->kind != hardware::Kind::cpu && !share.counts.contains(device->resource()))
@@ -117,15 +118,11 @@ pod::Placement place(const Spec& spec, const Accelerators& share, const State& s
 
 Json make_job(const Spec& spec, Json pod_template) {
   Json job = kube::object("batch/v1", "Job", spec.name, spec.queue.space);
-  Json& labels = job["metadata"]["labels"] = {{kube::label::queue, spec.queue.name},
-                                              {kube::label::profile, profile},
-                                              {mode_label, "Slurm"}};
-  // Kueue's limit is for the whole job. Pods that take turns must each have all of the time.
-  if (spec.time_limit.count() > 0 && spec.layout.pods() > spec.layout.pods_at_once) {
+  job["metadata"]["labels"] = {{kube::label::queue, spec.queue.name},
+                               {kube::label::profile, profile},
+                               {mode_label, "Slurm"}};
+  if (spec.time_limit.count() > 0 && spec.layout.takes_turns())
     pod_template["spec"]["activeDeadlineSeconds"] = spec.time_limit.count();
-  } else if (spec.time_limit.count() > 0) {
-    labels["kueue.x-k8s.io/max-exec-time-seconds"] = std::to_string(spec.time_limit.count());
-  }
   job["metadata"]["annotations"][script_annotation] = spec.script.path;
   job["spec"] = {{"completionMode", "Indexed"},
                  {"completions", spec.layout.pods()},

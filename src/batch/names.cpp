@@ -1,7 +1,5 @@
 #include "xpk/batch/names.hpp"
 
-#include <unistd.h>
-
 #include <fmt/format.h>
 
 #include "xpk/base/text.hpp"
@@ -24,11 +22,6 @@ std::string job_name(std::uint64_t entropy) {
 }
 
 std::string assumed_job_name() { return fmt::format("{}-slurm-xxxxx", profile); }
-
-std::string local_user(const Environment& environment) {
-  if (std::string user = environment.get("USER"); !user.empty() && is_text(user)) return user;
-  return std::to_string(::getuid());  // A static program cannot ask the system's user databases.
-}
 
 std::string shell_name(const std::string& user, const std::string& account) {
   // FNV-1a. Every release must find the shells of the others, which std::hash does not promise.

@@ -4,6 +4,7 @@
 
 #include "xpk/batch/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/owners.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/monitor/pods.hpp"
 #include "xpk/pod/template.hpp"
@@ -13,16 +14,6 @@ namespace xpk::batch {
 namespace {
 
 constexpr std::chrono::seconds time_to_start{180};
-
-/// Does not answer on a cluster older than 1.28.
-plan::Step ask_who_i_am(const kube::Context& context) {
-  plan::Run run = kube::kubectl(
-      context,
-      {"create", "--raw=/apis/authentication.k8s.io/v1/selfsubjectreviews", "--filename=-"});
-  run.input = R"({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"})";
-  run.tolerated = {plan::ErrorKind::not_found};
-  return {.title = "Ask the cluster who you are", .action = std::move(run)};
-}
 
 Json read_pod(plan::Executor& executor, const kube::Context& context, const Shell& shell) {
   return kube::reply_of(executor.read(
@@ -67,9 +58,8 @@ Shell Shell::assumed(const std::string& space) {
 
 Shell Shell::observe(plan::Executor& executor, const kube::Context& context,
                      const std::string& space, const std::string& user) {
-  const Json review = kube::reply_of(executor.read(ask_who_i_am(context)));
-  Shell shell{.name = shell_name(user, text_at(review, "/status/userInfo/username")),
-              .space = space};
+  const kube::Account account = kube::Account::parse(executor.read(kube::Account::ask(context)));
+  Shell shell{.name = shell_name(user, account.name), .space = space};
   shell.pod = read_pod(executor, context, shell);
   return shell;
 }

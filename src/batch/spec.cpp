@@ -7,6 +7,7 @@
 
 #include "steps.hpp"
 #include "xpk/base/checks.hpp"
+#include "xpk/hardware/catalog.hpp"
 
 namespace xpk::batch {
 namespace {
@@ -183,6 +184,7 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
             .arguments = options.arguments,
             .surroundings = Surroundings::of_batch(problems, config, options.image),
             .start_folder = text_option(problems, choices, "chdir"),
+            .queue = {.space = options.space},
             .layout = make_layout(problems, choices),
             .priority = options.priority};
   if (spec.title.empty()) spec.title = Path(spec.script.path).filename();
@@ -195,11 +197,14 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
   spec.needs.vms = spec.layout.pods_at_once;
   spec.needs.may_share_vms = true;
   spec.demand = make_demand(problems, choices, spec.layout);
+  if (!options.device_type.empty())
+    spec.device = hardware::check_device(problems, options.device_type);
   if (const Choice* time = choices.find("time")) spec.time_limit = check_time(problems, *time);
   const Choice* requeue = choices.find_one(problems, {"requeue", "no-requeue"});
   spec.requeues = requeue == nullptr || requeue->option == "requeue";
   if (const Choice* partition = choices.find("partition")) {
-    problems.note(partition->origin + " has no effect: a cluster has one queue for these jobs.");
+    problems.note(partition->origin +
+                  " has no effect: --team picks the queue, and --device-type the hardware.");
   }
   return spec;
 }

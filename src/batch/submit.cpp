@@ -4,6 +4,7 @@
 
 #include "xpk/batch/jobs.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/owners.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/queueing/checks.hpp"
 
@@ -109,6 +110,17 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
 
   storage::Mounting mounting = storage::plan_mounting(state.needs, state.stock, link);
   Objects objects = make_objects(spec, share, state, mounting.mounts);
+  kube::mark_owner(objects.job, state.owner, state.team ? state.team->name : "");
+  // Kueue's limit is for the whole job. Pods that take turns each have all of the time.
+  queueing::limit_time(problems, objects.job,
+                       spec.layout.takes_turns() ? std::chrono::seconds() : spec.time_limit,
+                       state.team);
+  if (state.team) {
+    queueing::check_share(
+        problems, *state.team, state.pools,
+        std::int64_t{share.total()} * spec.layout.tasks_per_pod * spec.layout.pods_at_once);
+  }
+  problems.raise(Fault::failure);
   if (state.queue) queueing::check_quota(problems, objects.job, *state.queue);
   if (!link.abilities.runs_pods) {
     objects.job["metadata"]["annotations"][kube::rehearsal_annotation] =

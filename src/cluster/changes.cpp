@@ -15,6 +15,7 @@
 #include "xpk/cluster/kubernetes/coredns.hpp"
 #include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
+#include "xpk/cluster/kubernetes/shares.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/gcloud/version.hpp"
 #include "xpk/kube/names.hpp"
@@ -37,6 +38,8 @@ class ChangePlanner {
         draft_{.context = context, .contents = contents} {}
 
   Changes plan() && {
+    require_room_among_pools(spec_, draft_.contents);
+    require_room_for_teams(spec_, draft_.contents);
     const Strings reservations = assign_reservations(spec_, cloud_.place, cloud_.stock, pools_);
     note_doubts();
 
@@ -47,17 +50,20 @@ class ChangePlanner {
     StepIds software = add_controllers(draft_, spec_, nodes_in_the_end(), settings);
     const StepIds controllers = software;
     StepIds cleared = add_ray_removal(draft_, spec_, settings);
-    if (!pools_.removed.empty() || !pools_.resized.empty()) {
+    // A new pool is recorded before it has nodes, so that none of them can be billed unseen.
+    const bool is_unrecorded =
+        !spec_.pool.empty() && !pools_.added.empty() && !draft_.contents.records(spec_).resources;
+    if (!pools_.removed.empty() || !pools_.resized.empty() || is_unrecorded) {
       StepIds lowered = add_records(draft_, spec_, supply_meanwhile(), software);
       if (pools_.is_moving) {
-        lowered = set_mark(access::moving_mark, spec_.capacity.value().reservations_as_typed,
+        lowered = set_mark(moving_mark_of(spec_), spec_.capacity.value().reservations_as_typed,
                            "Note that the pools move", lowered);
       }
       append(lowered, cleared);
       cleared = add_removals(distinct(lowered));
     }
     append(software, add_basics(draft_, settings));
-    if (spec_.scope == Scope::whole) append(software, add_coredns(draft_, spec_, settings));
+    if (spec_.makes_its_cluster()) append(software, add_coredns(draft_, spec_, settings));
 
     StepIds hardware = add_pools(reservations, cleared);
     append(software,
@@ -69,7 +75,7 @@ class ChangePlanner {
     append(software, heads);
     add_features(settings, controllers);
     StepIds renewed =
-        set_mark(access::moving_mark, "", "Note that the old pools have gone", cleared);
+        set_mark(moving_mark_of(spec_), "", "Note that the old pools have gone", cleared);
     renewed = add_renewals(renewed);
     if (has(spec_.addons, lustre_addon) && spec_.renews_nodes) {
       renewed = set_mark(access::lustre_mark, "", "Note that the nodes have Lustre", renewed);
@@ -92,6 +98,10 @@ class ChangePlanner {
  private:
   void add_ending(const StepIds& hardware, StepIds software) {
     append(software, add_autoprovisioning(draft_.plan, spec_, cloud_, pools_, hardware));
+    if (spec_.is_leaving && !is_settling_) {
+      add_departure(draft_, spec_, distinct(software));
+      return;
+    }
     add_flavor_removal(draft_, spec_,
                        add_records(draft_, spec_, supply_in_the_end(), distinct(software)));
   }
@@ -129,7 +139,7 @@ class ChangePlanner {
 
   bool is_topology_aware() const {
     if (pools_.added.empty() && places_by_topology(spec_, draft_.contents)) return true;
-    const access::Records records = access::Records::among(draft_.contents.objects, spec_.name);
+    const access::Records records = draft_.contents.records(spec_);
     return has_topology_labels(spec_, cloud_, pools_,
                                spec_.capacity ? spec_.capacity : records.capacity());
   }
@@ -143,7 +153,8 @@ class ChangePlanner {
             .has_pathways_pool =
                 has_pathways_pool() || (!is_settling_ && lacks_pathways_pool(spec_, cloud_)),
             .has_topology_labels = is_topology_aware(),
-            .machine = cloud_.machine};
+            .machine = cloud_.machine,
+            .zone = cloud_.place.zone};
   }
 
   Supply supply_meanwhile() const {
@@ -156,6 +167,12 @@ class ChangePlanner {
   }
 
   void note_doubts() {
+    const auto is_of_another_sort = [&](const PoolChanges::Removal& old) {
+      return old.pool.status != gcloud::status::error && !has_hardware_of(old.pool, spec_) &&
+             pool_index(spec_.name, old.pool.name);
+    };
+    if (std::ranges::any_of(pools_.removed, is_of_another_sort))
+      draft_.plan.note(advice_to_add(spec_));
     if (const Strings unknown =
             spec_.makes_pools() ? check_arguments_against(spec_, pools_.staying()) : Strings();
         !unknown.empty()) {
@@ -174,8 +191,7 @@ class ChangePlanner {
           fmt::format("These node pools stay on reservations that you did not name: {}.",
                       some_of(pools_.on_other_reservations)));
     }
-    const std::int64_t present = std::ranges::count(draft_.contents.node_list,
-                                                    spec_.device.machine_type, &Node::machine_type);
+    const std::int64_t present = draft_.contents.own_nodes(spec_);
     if (!spec_.makes_pools() && spec_.provisioning.provisioner != Provisioner::gcluster &&
         !spec_.autoprovisioning && !spec_.is_flex() && present != spec_.vms()) {
       draft_.plan.note(
@@ -224,7 +240,9 @@ class ChangePlanner {
                       : loss_of_nodes(pool, "shrinks to " + size, draft_.contents),
       }));
     }
-    return draft_.plan.gather("Wait for the old node pools to go", std::move(steps));
+    return steps.empty()
+               ? after
+               : draft_.plan.gather("Wait for the old node pools to go", std::move(steps));
   }
 
   StepIds add_pools(const Strings& reservations, StepIds after) {
@@ -256,7 +274,8 @@ class ChangePlanner {
   }
 
   /// An empty value takes the mark away.
-  StepIds set_mark(const char* key, const std::string& value, std::string title, StepIds after) {
+  StepIds set_mark(const std::string& key, const std::string& value, std::string title,
+                   StepIds after) {
     if (draft_.contents.mark(spec_, key) == value) return after;
     Json config_map =
         access::Records::among(draft_.contents.objects, spec_.name).objects(spec_.name).back();
@@ -340,6 +359,13 @@ plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Contents&
   const PoolChanges rest = cloud.compare(spec);
   const PoolChanges pools = {.kept = rest.kept, .resized = rest.resized};
   return ChangePlanner(spec, cloud, contents, pools, context).ending();
+}
+
+std::string advice_to_add(const Spec& spec) {
+  return fmt::format(
+      "This puts {0} in the place of the cluster's hardware. To have both, run `xpk pool add` with "
+      "these flags.",
+      spec.device.name);
 }
 
 std::string loss_of_nodes(const gcloud::NodePool& pool, std::string_view fate,

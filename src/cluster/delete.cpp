@@ -13,17 +13,17 @@
 
 namespace xpk::cluster {
 
-std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Context& context) {
-  const auto workloads = kube::list_workloads(executor, context, "");
+std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Context& context,
+                                        const std::string& space) {
+  const std::string scope = kube::scope_of(space);
+  const auto workloads = kube::list_workloads(executor, context, space);
   if (!workloads) return std::nullopt;
   std::map<std::string, std::string> states;
-  const auto full_name = [](const std::string& space, const std::string& name) {
-    return space == kube::default_namespace ? name : space + "/" + name;
-  };
+  using kube::full_name;
   // A JobSet outside any queue has no Workload, and other kinds of job have no JobSet.
   kube::visit_all(
       executor, context,
-      {.what = "the JobSets", .path = fmt::format("/apis/{}/jobsets", kube::jobset_api)},
+      {.what = "the JobSets", .path = fmt::format("/apis/{}/{}jobsets", kube::jobset_api, scope)},
       [&] { states.clear(); },
       [&](const Json& jobset) {
         states[full_name(kube::space_of(jobset), kube::name_of(jobset))] =
@@ -33,14 +33,16 @@ std::optional<Strings> observe_holdings(plan::Executor& executor, const kube::Co
     states[full_name(workload.space, workload.name)] = kube::name_of(workload.state);
   }
 
-  for (const Pod& pod : Occupancy::observe(executor, context).pods) {
+  for (const Pod& pod :
+       kube::list_any(executor, context, Occupancy::pod_collection(space), Pod::parse)) {
     if (!pod.tenant.empty() && !pod.is_of_jobset) states.emplace(pod.tenant, "running");
   }
 
   // These have no pod just now, or hold data.
-  for (const auto& [kind, path] : {std::pair("CronJob", "/apis/batch/v1/cronjobs"),
-                                   std::pair("StatefulSet", "/apis/apps/v1/statefulsets"),
-                                   std::pair("claim", "/api/v1/persistentvolumeclaims")}) {
+  for (const auto& [kind, path] :
+       {std::pair("CronJob", "/apis/batch/v1/" + scope + "cronjobs"),
+        std::pair("StatefulSet", "/apis/apps/v1/" + scope + "statefulsets"),
+        std::pair("claim", "/api/v1/" + scope + "persistentvolumeclaims")}) {
     const std::string noun = kind;
     kube::visit_all(
         executor, context, {.what = fmt::format("the {}s", noun), .path = path}, [] {},

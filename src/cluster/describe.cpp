@@ -1,5 +1,7 @@
 #include "xpk/cluster/describe.hpp"
 
+#include "xpk/cluster/slices.hpp"
+
 namespace xpk::cluster {
 
 Report make_report(std::span<const gcloud::NodePool> pools, const Occupancy& occupancy) {
@@ -13,7 +15,7 @@ Report make_report(std::span<const gcloud::NodePool> pools, const Occupancy& occ
     PoolReport& row = by_name[node.pool];
     row.machine_type = node.machine_type;
     row.expected_nodes = ++row.nodes;
-    if (node.is_ready) ++row.ready_nodes;
+    if (node.is_healthy()) ++row.ready_nodes;
     if (node.has_tpus) ++report.tpu_nodes;
     if (node.has_tpus && busy_nodes.contains(node.name)) ++report.tpu_nodes_in_use;
   }
@@ -28,10 +30,8 @@ Report make_report(std::span<const gcloud::NodePool> pools, const Occupancy& occ
     row.name = name;
     report.pools.push_back(std::move(row));
   }
-  std::ranges::sort(report.pools, {}, [](const PoolReport& row) {
-    const std::size_t digits = row.name.find_last_not_of("0123456789") + 1;
-    return std::tuple(row.name.substr(0, digits), row.name.size(), row.name);
-  });
+  std::ranges::sort(report.pools, {},
+                    [](const PoolReport& row) { return natural_order(row.name); });
   return report;
 }
 

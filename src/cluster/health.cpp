@@ -7,6 +7,7 @@
 #include "xpk/base/data.hpp"
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
+#include "xpk/cluster/slices.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
@@ -45,10 +46,7 @@ std::string repair_command(const access::Link& link, const access::Records& reco
   if (!link.abilities.has_controllers)
     return fmt::format("xpk cluster create {} --cluster={} {}", link.abilities.flag, link.cluster,
                        hardware);
-  const std::string place =
-      link.gke ? fmt::format("--project={} --zone={}", link.gke->project, link.gke->location)
-               : "--context=" + shell_quote(link.context.name);
-  return fmt::format("xpk cluster adapt --cluster={} {} {}", link.cluster, place, hardware);
+  return fmt::format("xpk cluster adapt {} {}", link.flags(), hardware);
 }
 
 Finding judge_controller(const std::string& title, const kube::Deployment& deployment,
@@ -115,8 +113,7 @@ Finding judge_records(const access::Link& link, std::span<const Json> objects,
 
 std::vector<plan::Step> health_reads(const access::Link& link) {
   // Someone who only runs workloads may read little more than the first.
-  return {kube::get_objects(link.context, "the cluster's records",
-                            access::Records::identities(link.cluster)),
+  return {access::Records::read(link.context, link.cluster),
           kube::if_permitted(queueing::get_cluster_queues(link.context)),
           kube::if_permitted(queueing::get_local_queues(link.context, usual_queue.space)),
           kube::if_permitted(access::get_controllers_by_label(link.context)),
@@ -146,6 +143,39 @@ std::vector<Finding> judge_health(const access::Link& link,
                     replies.subspan(3)),
       unless_denied(judge_queues(replies[1], replies[2], repair), replies.subspan(1, 2)),
       judge_records(link, objects, repair)};
+}
+
+Finding judge_nodes(const access::Link& link, std::span<const plan::Outcome> replies,
+                    std::span<const Node> nodes) {
+  const std::vector<access::Pool> pools =
+      access::Records::among(kube::objects_of(replies[0]), link.cluster).pools();
+  const std::vector<Slice> slices = slices_of(pools, nodes);
+  const std::string remedy = "xpk cluster nodes --unhealthy " + link.flags();
+  Strings broken;
+  for (const Slice& slice : slices) {
+    if (slice.is_broken()) broken.push_back(slice.name);
+  }
+  if (!broken.empty()) {
+    return {"nodes", Grade::failed,
+            fmt::format("{} of {} lack a healthy node: {}", broken.size(),
+                        count_of(std::ssize(slices), "slice"), some_of(broken, 4)),
+            remedy};
+  }
+  for (const access::Pool& pool : pools) {
+    const std::int64_t absent = comes_on_demand(pool) ? 0 : absent_slices(pool, slices);
+    if (absent == 0) continue;
+    return {"nodes", Grade::warning,
+            fmt::format("the queue counts on {} more than there are",
+                        pool.device.amount(absent * pool.device.vms_per_slice)),
+            "xpk cluster describe " + link.flags()};
+  }
+  if (const auto unhealthy = std::ranges::count(nodes, false, &Node::is_healthy); unhealthy > 0) {
+    return {"nodes", Grade::warning,
+            fmt::format("{} of {} are cordoned or not Ready, outside the slices", unhealthy,
+                        nodes.size()),
+            remedy};
+  }
+  return {.subject = "nodes", .detail = fmt::format("all {} are Ready", nodes.size())};
 }
 
 }  // namespace xpk::cluster

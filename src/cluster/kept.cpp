@@ -28,10 +28,11 @@ void keep_size(Spec& spec, std::span<const gcloud::NodePool> pools) {
   int slices = 0;
   for (const gcloud::NodePool& pool : pools) {
     if (pool.status == gcloud::status::stopping || !has_hardware_of(pool, spec)) continue;
-    const bool is_ours = pool_index(spec.name, pool.name).has_value();
+    const bool is_ours = pool_index(spec.pool_prefix(), pool.name).has_value();
     if (spec.device.kind != hardware::Kind::gpu) {
       slices += is_ours ? 1 : 0;
-    } else if ((is_ours || spec.provisioning.provisioner == Provisioner::gcluster) &&
+    } else if ((is_ours || (spec.provisioning.provisioner == Provisioner::gcluster &&
+                            !is_of_an_added_pool(pool.name))) &&
                pool.nodes() > 0) {
       spec.device.vms_per_slice = pool.nodes();
     }
@@ -44,7 +45,7 @@ void keep_size(Spec& spec, std::span<const gcloud::NodePool> pools) {
 }
 
 void keep_recorded(Spec& spec, const Contents& contents, const gcloud::Cluster* cluster) {
-  const access::Records records = access::Records::among(contents.objects, spec.name);
+  const access::Records records = contents.records(spec);
   if (cluster != nullptr) keep_autoprovisioning(spec, records, *cluster);
   const bool has_gpus = spec.device.kind == hardware::Kind::gpu;
   if (!spec.keeps.size || (spec.makes_pools() && !(has_gpus && spec.is_flex()))) return;

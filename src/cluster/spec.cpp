@@ -9,6 +9,7 @@
 #include "xpk/cluster/gke/pools.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/toolkit/deployment.hpp"
+#include "xpk/gcloud/place.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -40,7 +41,9 @@ void check_size(Problems& problems, const Spec& spec) {
                  fmt::format("Pass {} or fewer.",
                              spec.device.size_flag(std::max(most - spec.default_nodes, 0))));
   }
-  if (!spec.makes_pools() || spec.slices == 0 || spec.name.size() > limits::name_length) return;
+  if (!spec.makes_pools() || spec.slices == 0 || spec.name.size() > limits::name_length ||
+      !spec.pool.empty())
+    return;
   if (const std::string last = spec.pool_name(spec.slices - 1); last.size() > limits::name_length) {
     problems.add(
         fmt::format("the name {} is too long for its node pools", spec.name),
@@ -124,13 +127,26 @@ void check_default_pool(Problems& problems, const Options& options, Spec& spec) 
       check_number(problems, "--default-pool-cpu-num-nodes", options.default_nodes, {1, 1000});
 }
 
+void name_pool(Problems& problems, Spec& spec) {
+  if (!spec.capacity) spec.capacity.emplace();
+  spec.pool = access::Pool::name_for(spec.device, spec.capacity->kind);
+  if (spec.pool == spec.name) {
+    problems.add(fmt::format("cluster {} cannot have a pool of its own name", spec.name),
+                 "The node pools of both would have the same names.");
+  }
+  if (!spec.zone.empty() && !gcloud::is_zone(spec.zone))
+    problems.add(fmt::format("the zone of a pool cannot be '{}'", spec.zone),
+                 "Give one such as us-east5-a.");
+}
+
 void check_drivers(Problems& problems, const Options& options, Spec& spec) {
   for (std::size_t index = 0; index < drivers.size(); ++index) {
     if (options.drivers_wanted.at(index)) spec.addons.emplace_back(drivers.at(index).addon);
   }
   Strings implied = spec.features.addons();
   // These families get what their blueprints have, whatever makes them.
-  if (spec.scope == Scope::whole && !spec.gpus.blueprint.empty()) implied.emplace_back(fuse_addon);
+  if (spec.scope == Scope::whole && spec.pool.empty() && !spec.gpus.blueprint.empty())
+    implied.emplace_back(fuse_addon);
   for (const std::string& addon : implied) {
     if (!has(spec.addons, addon)) spec.addons.push_back(addon);
   }
@@ -203,7 +219,8 @@ void note_surprises(Problems& problems, const Spec& spec) {
 
 /// What has no meaning without a cloud. It has been checked all the same.
 void drop_cloud_settings(Spec& spec) {
-  spec.capacity.reset();
+  if (spec.pool.empty()) spec.capacity.reset();  // An added pool is known by it.
+  spec.zone.clear();
   spec.autoprovisioning.reset();
   spec.pool_arguments.clear();
   spec.features = {.pathways_machine_type = spec.features.pathways_machine_type};
@@ -262,13 +279,42 @@ bool Spec::wants_compact_pool() const {
   return !is_flex() && (is_spot ? gpus.is_compact_on_spot : gpus.is_compact);
 }
 
-std::string Spec::pool_name(int index) const { return fmt::format("{}-np-{}", name, index); }
+std::string Spec::pool_name(int index) const {
+  return fmt::format("{}-np-{}", pool_prefix(), index);
+}
+
+access::Pool Spec::as_pool(std::int64_t count) const {
+  access::Pool result{.name = pool.empty() ? device.device_type : pool,
+                      .is_added = !pool.empty(),
+                      .device = device,
+                      .vms = count,
+                      .capacity = capacity,
+                      .autoprovisioning = autoprovisioning,
+                      .zone = zone,
+                      .slicing = slicing};
+  if (device.kind == Kind::gpu) result.device.vms_per_slice = 1;
+  return result;
+}
+
+Spec removal_of(const access::Pool& pool, const std::string& cluster, Scope scope) {
+  return {.name = cluster,
+          .scope = scope,
+          .pool = pool.name,
+          .zone = pool.zone,
+          .is_leaving = true,
+          .device = pool.device,
+          .slices = 0,
+          .slicing = pool.slicing,
+          .capacity = pool.capacity,
+          .checks_reservations = false};
+}
 
 Spec make_spec(Problems& problems, const std::string& name, const Options& options,
                const Environment& environment) {
   Spec spec{
       .name = name,
       .scope = options.scope,
+      .zone = options.zone,
       .device = hardware::check_device(problems, options.device).value_or(hardware::Device()),
       .slices = check_slices(problems, options),
       .capacity = access::check_capacity(problems, options.capacity),
@@ -293,7 +339,7 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
                 .least_chips = !options.least_chips,
                 .most_chips = !options.most_chips};
   spec.features = check_features(problems, options.features, name, spec.device);
-  if (!spec.capacity && spec.scope == Scope::whole && spec.slices > 0) {
+  if (!spec.capacity && spec.scope == Scope::whole && (spec.slices > 0 || options.adds_a_pool)) {
     problems.add("no kind of capacity is named",
                  "Pass --on-demand, --spot, --flex or --reservation=NAME. "
                  "`gcloud compute reservations list` shows your reservations.");
@@ -314,7 +360,7 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
   spec.slicing = check_slicing(problems, options, spec);
   spec.autoprovisioning = check_autoprovisioning(problems, options, spec);
   spec.pool_arguments = check_pool_arguments(problems, options, spec);
-  check_default_pool(problems, options, spec);
+  options.adds_a_pool ? name_pool(problems, spec) : check_default_pool(problems, options, spec);
   check_size(problems, spec);
   check_drivers(problems, options, spec);
   check_queue_limits(problems, options, spec);

@@ -7,10 +7,10 @@ namespace xpk::commands {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   for (const auto some :
-       {cluster_create_commands, cluster_commands, workload_create_commands, workload_commands,
-        try_commands, diagnose_commands, storage_attach_commands, storage_commands, batch_commands,
-        job_commands, shell_commands, kind_commands, device_commands, topology_commands,
-        config_commands, about_commands})
+       {cluster_create_commands, cluster_commands, pool_commands, team_commands,
+        workload_create_commands, workload_commands, try_commands, top_commands, diagnose_commands,
+        storage_attach_commands, storage_commands, batch_commands, job_commands, shell_commands,
+        kind_commands, device_commands, topology_commands, config_commands, about_commands})
     append(commands, some());
   return commands;
 }
@@ -19,6 +19,8 @@ argv::Menu make_menu(CommonOptions& common) {
   // A group without an entry has the summary of its first command.
   static constexpr auto summaries = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"cluster", "Make, change and delete clusters."},
+      {"pool", "Give a cluster more kinds of hardware."},
+      {"team", "Share a cluster among teams."},
       {"workload", "Run and follow training jobs."},
       {"storage", "Give workloads buckets, file systems and disks."},
       {"job", "Look after batch jobs."},

@@ -28,14 +28,21 @@ Strings device_names(std::string_view start) {
   return names;
 }
 
+/// The rest of those names that have the prefix.
+Strings after_prefix(const Strings& names, std::string_view prefix) {
+  Strings rests;
+  for (const std::string& name : names) {
+    if (name.starts_with(prefix)) rests.push_back(name.substr(prefix.size()));
+  }
+  return rests;
+}
+
 /// The names of a cluster's objects. None unless it answers before the user would give up.
-Strings names_of(const Strings& selection, const std::string& space,
-                 const backend::Chooser& chooser, Session& session) {
+Strings names_of(const Strings& selection, const backend::Chooser& chooser, Session& session) {
   constexpr std::chrono::seconds patience{2};
   const std::optional<kube::Context> cluster = chooser.known_context();
   if (!cluster) return {};
-  Strings arguments = {"get", "--no-headers",
-                       "--namespace=" + (space.empty() ? kube::default_namespace : space)};
+  Strings arguments = {"get", "--no-headers", "--namespace=" + chooser.choose()->target().space};
   append(arguments, selection);
   // Not through the executor, which would retry, keep a log and show progress.
   const auto runner = process::make_system_runner(session.run().programs_environment());
@@ -60,6 +67,10 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
       .project = given["--project"], .zone = given["--zone"], .is_kind = kind == "KIND_CLUSTER"};
   Flags naming;
   bind(naming, choice);
+  if (kind != "TEAM")
+    bind_team(naming, choice,
+              kind == "STORAGE" ? Choice::Reach::team : Choice::Reach::any_namespace);
+  if (kind != "TEAM") bind_namespace(naming, choice);
   for (const auto& [name, value] : given) {
     if (const Flag* same = naming.find(name))
       argv::store(naming, std::array{argv::Setting{same, value}});
@@ -69,12 +80,25 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
                             session.config().values()};
   };
   const auto objects = [&](const Strings& selection) {
-    return names_of(selection, given["--namespace"], chooser(), session);
+    return names_of(selection, chooser(), session);
   };
   if (kind == "DEVICE_TYPE") return device_names(start);
   if (kind == "CLUSTER" || kind == "KIND_CLUSTER") return chooser().known_clusters();
   if (kind == "WORKLOAD") return objects({kube::jobsets});
-  if (kind == "STORAGE") return objects({storage::records_resource});
+  if (kind == "STORAGE") {
+    if (chooser().choose()->target().space == kube::default_namespace)
+      return objects({storage::records_resource});
+    return after_prefix(objects({"configmaps"}), storage::config_map_prefix);
+  }
+  if (kind == "TEAM")
+    return after_prefix(objects({fmt::format("clusterqueues.{}", kube::kueue_group),
+                                 fmt::format("--selector={}", kube::label::team)}),
+                        queueing::Team{.name = ""}.queue().cluster_queue);
+  if (kind == "POOL") {
+    Strings pools = objects({fmt::format("resourceflavors.{}", kube::kueue_group)});
+    std::erase_if(pools, [](const std::string& name) { return !access::Pool::assumed(name); });
+    return pools;
+  }
   if (kind == "JOB")
     return objects(
         {"jobs.batch", fmt::format("--selector={}={}", kube::label::profile, batch::profile)});

@@ -108,9 +108,20 @@ void bind(Flags& flags, cluster::ProvisionerOptions& options) {
             "Where Terraform's state is kept. Implies gcluster. Else the setting of that name.");
 }
 
-void bind_namespace(Flags& flags, std::string& space) {
+void bind_team(Flags& flags, Choice& options, Choice::Reach reach) {
+  options.reach = reach;
   flags.section("Cluster");
-  flags.add("--namespace NAME", space, "The Kubernetes namespace.").aliases = {"-n"};
+  flags.add("--team TEAM", options.team,
+            "The team. Else XPK_TEAM or the setting team. The word default stands for none.");
+}
+
+void bind_namespace(Flags& flags, Choice& options) {
+  flags.section("Cluster");
+  flags
+      .add("--namespace NAME", options.space,
+           "A Kubernetes namespace, in place of a team. Else that of --context, or default.")
+      .aliases = {"-n"};
+  flags.make_rivals({"--team", "--namespace"});
 }
 
 void bind_priority(Flags& flags, std::string& priority) {

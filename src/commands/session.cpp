@@ -53,6 +53,16 @@ void Session::print(const Json& document, std::string_view text) {
   prints_text() ? terminal().out(text) : print_document(document);
 }
 
+void Session::print_spec(std::span<const std::pair<std::string, Json>> entries) {
+  Json document;
+  std::string text;
+  for (const auto& [key, value] : entries) {
+    document[key] = value;
+    text += to_yaml({{key, value}});
+  }
+  print(document, text);
+}
+
 void Session::show(const plan::Plan& plan) {
   if (common_.output == "json") return print_document(plan::as_json(plan));
   if (common_.output == "yaml") return terminal().out(to_yaml_stream(plan::stored_objects(plan)));

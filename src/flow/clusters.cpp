@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "xpk/cluster/as_spec.hpp"
+#include "xpk/cluster/teams/state.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/replies.hpp"
 
@@ -9,24 +11,67 @@ namespace xpk::flow {
 namespace {
 
 plan::Step get_records(const access::Link& link) {
-  return kube::get_objects(link.context, "the cluster's records",
-                           access::Records::identities(link.cluster));
+  return access::Records::read(link.context, link.cluster);
+}
+
+access::Records read_records(Run& run, const access::Link& link) {
+  return access::Records::among(kube::objects_of(run.executor().read(get_records(link))),
+                                link.cluster);
+}
+
+plan::Plan outline_occupancy(const Backend& backend) {
+  plan::Plan reads({get_records(backend.assumed_link())});
+  for (const kube::Collection& collection : cluster::Occupancy::collections())
+    reads.add(kube::get_page(backend.context(), collection));
+  return reads;
 }
 
 }  // namespace
 
 Provisioned create_cluster(Run& run, Backend& backend, const cluster::Spec& spec) {
   Provisioned result = backend.provision(run, spec);
-  if (result.failure) {
+  if (result.failure && !spec.is_leaving) {
     const hardware::Device& device = result.spec.device;
-    run.note(
-        fmt::format("Cluster {} can be used with {}. For the rest, mend the cause and run this "
-                    "again with {}.",
-                    spec.name, device.amount(result.vms), device.size_flag(result.spec.vms())));
+    run.note(fmt::format(
+        "{} can be used with {}. For the rest, mend the cause and run this again with {}.",
+        spec.pool.empty() ? "Cluster " + spec.name : "Pool " + spec.pool, device.amount(result.vms),
+        device.size_flag(result.spec.vms())));
     if (spec.ignores_pool_errors && result.lacks_only_new_pools)
       run.warn(*std::exchange(result.failure, {}));
   }
   return result;
+}
+
+cluster::Scope scope_of_pools(const Backend& backend) {
+  return backend.abilities().has_real_nodes ? cluster::Scope::whole : cluster::Scope::virtual_nodes;
+}
+
+std::vector<access::Pool> read_added_pools(Run& run, Backend& backend,
+                                           std::vector<access::Pool> assumed) {
+  return backend
+      .observe(run, std::move(assumed),
+               [&](const access::Link& trial) { return read_records(run, trial).added; })
+      .second;
+}
+
+Provisioned remove_pool(Run& run, Backend& backend, const std::string& name) {
+  const std::string& cluster = backend.target().cluster;
+  access::Records assumed;
+  if (const std::optional<access::Pool> pool = access::Pool::assumed(name)) assumed.added = {*pool};
+  const access::Records records =
+      backend
+          .observe(run, assumed,
+                   [&](const access::Link& trial) { return read_records(run, trial); })
+          .second;
+  const std::vector<access::Pool> pools = records.pools();
+  const access::Pool& pool = access::find_pool(pools, name, cluster);
+  if (!pool.is_added) {
+    throw Error(Fault::failure,
+                fmt::format("{} is the hardware that cluster {} was made with", pool.name, cluster),
+                "`xpk cluster create` with --num-slices=0 gives its slices up. `xpk pool list` has "
+                "the names of the added pools.");
+  }
+  return create_cluster(run, backend, cluster::removal_of(pool, cluster, scope_of_pools(backend)));
 }
 
 bool delete_cluster(Run& run, Backend& backend) {
@@ -38,25 +83,39 @@ bool delete_cluster(Run& run, Backend& backend) {
 
 ClusterDescription describe_cluster(Run& run, Backend& backend) {
   const access::Target& target = backend.target();
-  plan::Plan reads;
+  plan::Plan reads = outline_occupancy(backend);
   if (target.place) reads.add(gcloud::list_clusters(*target.place));
-  reads.add(get_records(backend.assumed_link()));
-  for (const kube::Collection& collection : cluster::Occupancy::collections())
-    reads.add(kube::get_page(backend.context(), collection));
   run.stop_unless_real(reads);
 
   std::optional<gcloud::Cluster> found;  // Only GKE knows of a pool that has no nodes.
   if (target.place) found = gcloud::require_cluster(run.executor(), *target.place, target.cluster);
   ClusterDescription result;
   const auto read = [&](const access::Link& trial) {
-    result.records = access::Records::among(
-        kube::objects_of(run.executor().read(get_records(trial))), trial.cluster);
+    result.records = read_records(run, trial);
     result.report =
         cluster::make_report(found.value_or(gcloud::Cluster()).pools,
                              cluster::Occupancy::observe(run.executor(), trial.context));
   };
-  found ? run.connector().connect(*found, read) : backend.connect(run, read);
+  result.link = found ? run.connector().connect(*found, read) : backend.connect(run, read);
+  result.gke = std::move(found);
   return result;
+}
+
+std::vector<std::pair<std::string, Json>> read_as_spec(Run& run, Backend& backend) {
+  ClusterDescription found = describe_cluster(run, backend);
+  return cluster::as_spec(
+      {.link = found.link,
+       .gke = std::move(found.gke),
+       .report = std::move(found.report),
+       .contents = cluster::TeamState::observe(run.executor(), found.link, {}).contents});
+}
+
+std::vector<cluster::NodeReport> list_nodes(Run& run, Backend& backend) {
+  const auto read = [&](const access::Link& trial) {
+    const std::vector<access::Pool> pools = read_records(run, trial).pools();
+    return cluster::report_nodes(pools, cluster::Occupancy::observe(run.executor(), trial.context));
+  };
+  return backend.read(run, outline_occupancy(backend), read).second;
 }
 
 bool cache_image(Run& run, Backend& backend, const cluster::CacheSpec& spec) {

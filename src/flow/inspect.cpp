@@ -66,6 +66,7 @@ std::vector<monitor::Section> inspect(Run& run, Backend& backend, const std::str
   try {
     link = backend.connect(run, [&](const access::Link& trial) {
       executor.read(access::get_kueue_api(trial.context));
+      backend.require_team(run, trial);
     });
   } catch (const plan::StepError& error) {
     sections.push_back(monitor::failed_section("Reaching the cluster", error));

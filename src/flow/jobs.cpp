@@ -6,6 +6,8 @@
 
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/submit.hpp"
+#include "xpk/flow/workloads.hpp"
+#include "xpk/kube/owners.hpp"
 
 namespace xpk::flow {
 namespace {
@@ -139,6 +141,13 @@ Strings cancel_jobs(Run& run, Backend& backend, const std::string& space, const 
                             trial.cluster);
   };
   const auto [link, jobs] = backend.observe(run, assumed, pick, outline_job_list(backend, space));
+  const bool has_owners =
+      std::ranges::any_of(jobs, [](const batch::Job& job) { return !job.owner.empty(); });
+  const std::string me = has_owners ? who_am_i(run, link) : "";
+  for (const batch::Job& job : jobs) {
+    if (kube::is_anothers(job.owner, me))
+      run.note(fmt::format("Job {} was submitted by {}.", job.name, job.owner));
+  }
   run.execute(batch::plan_cancel(link.context, space, jobs));
   Strings cancelled;
   for (const batch::Job& job : jobs) cancelled.push_back(job.name);

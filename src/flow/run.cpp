@@ -99,7 +99,7 @@ bool Run::confirm(plan::Plan& plan, std::string_view question, const Replan& rep
     check_gcloud(plan);
     tell_notes(plan);
     const Strings losses = plan.losses();
-    if (losses.empty()) return true;
+    if (!plan.loses_more_than(agreed_)) return true;
     if (!options_.agrees) return console_.ask(losses, question);
     console_.list(losses);
     return true;
@@ -129,6 +129,36 @@ void Run::stop_unless_real(const Replan& make_rest) {
   check_gcloud(kept_.then(make_rest()));
   tell_notes(kept_);
   throw PlanIsComplete{std::move(kept_)};
+}
+
+bool Run::confirm_parts(const std::function<void()>& all) {
+  if (!is_real()) return true;
+  access::Connector& real_connector = connector();
+  options_.mode = Mode::preview;
+  real_connector.keeps_current_context = true;
+  all();
+  options_.mode = Mode::real;
+  real_connector.keeps_current_context = false;
+  can_read_ = true;
+  const Strings losses = std::exchange(kept_, {}).losses();
+  if (!losses.empty() && options_.agrees) console_.list(losses);
+  if (!losses.empty() && !options_.agrees && !console_.ask(losses, "Go on?")) return false;
+  agreed_ = losses;
+  return true;
+}
+
+void Run::take_part(const std::function<void()>& part) {
+  try {
+    part();
+  } catch (PlanIsComplete& end) {
+    kept_ = std::move(end.plan);
+  }
+}
+
+std::vector<Json> Run::planned_objects() const {
+  std::vector<Json> objects = plan::applied_objects(kept_);
+  std::erase_if(objects, [](const Json& object) { return at(object, "/kind") == "Node"; });
+  return objects;
 }
 
 std::string Run::text_of(const plan::Plan& plan) const {

@@ -7,8 +7,7 @@ namespace xpk::flow {
 namespace {
 
 batch::Shell read_shell(Run& run, const access::Link& link, const std::string& space) {
-  return batch::Shell::observe(run.executor(), link.context, space,
-                               batch::local_user(run.environment()));
+  return batch::Shell::observe(run.executor(), link.context, space, run.environment().user());
 }
 
 }  // namespace

@@ -9,13 +9,6 @@
 namespace xpk::flow {
 namespace {
 
-std::pair<access::Link, storage::Inventory> take_inventory(Run& run, Backend& backend,
-                                                           const storage::Record& assumed) {
-  return backend.observe(run, storage::Inventory::assumed(assumed), [&](const access::Link& trial) {
-    return storage::Inventory::observe(run.executor(), trial.context);
-  });
-}
-
 gcloud::Filestore find_instance(Run& run, const gcloud::Place& place, const std::string& name) {
   const std::vector<gcloud::Filestore> found = run.observe(
       std::vector<gcloud::Filestore>{
@@ -83,29 +76,39 @@ std::optional<Attached> attach_storage(Run& run, Backend& backend, const storage
 
 std::vector<storage::Record> list_storage(Run& run, Backend& backend) {
   const auto read = [&](const access::Link& trial) {
-    return storage::records_of(run.executor().read(storage::get_records(trial.context)));
+    return storage::records_of(
+        run.executor().read(storage::get_records(trial.context, backend.target().space)));
   };
-  return backend.read(run, plan::Plan({storage::get_records(backend.context())}), read).second;
+  return backend
+      .read(run, plan::Plan({storage::get_records(backend.context(), backend.target().space)}),
+            read)
+      .second;
 }
 
 bool detach_storage(Run& run, Backend& backend, const std::string& name) {
-  const auto [link, inventory] = take_inventory(run, backend, storage::Record::assumed(name));
+  const std::string& space = backend.target().space;
+  const auto read = [&](const access::Link& trial) {
+    return storage::Inventory::observe(run.executor(), trial.context, space);
+  };
+  const auto [link, inventory] = backend.observe(
+      run, storage::Inventory::assumed(storage::Record::assumed(name, space)), read);
   if (storage::find_record(inventory.records, name) == nullptr)
     throw storage::no_such_storage(inventory.records, name, link.cluster);
-  return run.apply(storage::plan_detach({name}, inventory, link.context), "Detach it?", [&] {
-    return storage::plan_detach({name}, storage::Inventory::observe(run.executor(), link.context),
-                                link.context);
-  });
+  return run.apply(storage::plan_detach({name}, inventory, link.context), "Detach it?",
+                   [&] { return storage::plan_detach({name}, read(link), link.context); });
 }
 
 std::optional<Strings> delete_storage(Run& run, Backend& backend, const std::string& name) {
   const access::Target& cluster = backend.target();
-  storage::Record assumed = storage::Record::assumed(name);
+  storage::Record assumed = storage::Record::assumed(name, cluster.space);
   assumed.type = storage::filestore.name;
   access::Link link;
-  storage::Inventory inventory;
+  std::vector<storage::Inventory> inventories = {storage::Inventory::assumed(assumed)};
+  const auto read = [&](const access::Link& trial) {
+    return storage::Inventory::observe_all(run.executor(), trial.context, cluster.space);
+  };
   try {
-    std::tie(link, inventory) = take_inventory(run, backend, assumed);
+    std::tie(link, inventories) = backend.observe(run, inventories, read);
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted || !is_gone(run, cluster)) throw;
     return delete_leftover(run, cluster, name, error);
@@ -113,12 +116,13 @@ std::optional<Strings> delete_storage(Run& run, Backend& backend, const std::str
   // Without a cloud, the storage is only its objects.
   const gcloud::Filestore instance =
       cluster.place ? find_instance(run, *cluster.place, name) : storage::local_instance(name);
-  Strings attached = inventory.attached_to(instance);
+  Strings attached = storage::attached_to(instance, inventories);
   if (!cluster.place && attached.empty()) {
     throw Error(Fault::failure,
                 fmt::format("cluster {} has no storage on an instance {}", link.cluster, name));
   }
-  if (storage::find_record(inventory.records, name) != nullptr && !has(attached, name)) {
+  if (storage::find_record(inventories.front().records, name) != nullptr &&
+      !has(attached, assumed.full_name())) {
     throw Error(
         Fault::failure,
         fmt::format("storage {0} of cluster {1} does not lie in the Filestore instance {0}", name,
@@ -138,12 +142,12 @@ std::optional<Strings> delete_storage(Run& run, Backend& backend, const std::str
   }
 
   const auto plan = [&] {
-    return cluster.place ? storage::plan_delete(instance, inventory, link.context)
-                         : storage::plan_detach(attached, inventory, link.context);
+    return cluster.place ? storage::plan_delete(instance, inventories, link.context)
+                         : storage::plan_detach(instance, inventories, link.context);
   };
   const auto replan = [&] {
-    inventory = storage::Inventory::observe(run.executor(), link.context);
-    attached = inventory.attached_to(instance);
+    inventories = read(link);
+    attached = storage::attached_to(instance, inventories);
     return plan();
   };
   return run.apply(plan(), "Delete it?", replan) ? std::optional(attached) : std::nullopt;

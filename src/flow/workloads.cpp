@@ -6,6 +6,7 @@
 
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/flow/rehearsal.hpp"
+#include "xpk/kube/owners.hpp"
 #include "xpk/monitor/control.hpp"
 #include "xpk/workload/delete.hpp"
 #include "xpk/workload/listing.hpp"
@@ -31,23 +32,37 @@ plan::Plan plan_deletion(const access::Link& link, const std::string& space,
 /// Reads the JobSet and not Kueue's record of it, which may not have been written yet.
 std::vector<Stored> find_named(Run& run, const access::Link& link, const std::string& space,
                                const std::string& name) {
-  const Json jobset = workload::jobset_of(
-      run.executor().read(workload::get_jobset(link.context, space, name)), link.cluster);
-  if (!jobset.is_null()) return {workload::summarise(jobset)};
+  const std::vector<plan::Outcome> replies = run.executor().read(
+      {workload::get_jobset(link.context, space, name), kube::Account::ask(link.context)});
+  const Json jobset = workload::jobset_of(replies[0], link.cluster);
+  if (!jobset.is_null())
+    return {workload::summarise(jobset,
+                                kube::Account::parse(replies[1]).person(run.environment().user()))};
   // A PathwaysJob whose controller is gone has no JobSet.
   if (!has(old_upstream::read_pathways_jobs(run.executor(), link.context, space), name)) return {};
   return {{.name = name, .uid = "", .has_pathways_job = true}};
 }
 
+std::vector<kube::Workload> read_matches(Run& run, const access::Link& link,
+                                         const std::string& space, const workload::Filter& filter) {
+  std::vector<kube::Workload> matches =
+      filter.apply(workload::read_workloads(run.executor(), link, space));
+  if (!filter.is_only_mine()) return matches;
+  const std::string me = who_am_i(run, link);
+  std::erase_if(matches, [&](const kube::Workload& workload) { return workload.submitter != me; });
+  return matches;
+}
+
 std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::string& space,
                                  const workload::Filter& filter) {
-  const std::vector<kube::Workload> matches =
-      filter.apply(workload::read_workloads(run.executor(), link, space));
+  const std::vector<kube::Workload> matches = read_matches(run, link, space, filter);
   for (const kube::Workload& match : matches) {
     if (match.owner_kind == "JobSet") continue;
     run.note(match.name + " is left alone: it is not a JobSet.");
   }
-  std::vector<Stored> found = workload::jobsets_of(matches);
+  const bool has_owners =
+      std::ranges::any_of(matches, [](auto& match) { return !match.submitter.empty(); });
+  std::vector<Stored> found = workload::jobsets_of(matches, has_owners ? who_am_i(run, link) : "");
   if (found.empty()) return found;
   const Strings owners = old_upstream::read_pathways_jobs(run.executor(), link.context, space);
   for (Stored& jobset : found) jobset.has_pathways_job = has(owners, jobset.name);
@@ -56,12 +71,16 @@ std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::
 
 }  // namespace
 
+std::string who_am_i(Run& run, const access::Link& link) {
+  return kube::Account::parse(run.executor().read(kube::Account::ask(link.context)))
+      .person(run.environment().user());
+}
+
 std::pair<access::Link, std::vector<kube::Workload>> list_workloads(
     Run& run, Backend& backend, const std::string& space, const workload::Filter& filter) {
-  return backend.read(run, plan::Plan({kube::first_page_of_workloads(backend.context(), space)}),
-                      [&](const access::Link& trial) {
-                        return filter.apply(workload::read_workloads(run.executor(), trial, space));
-                      });
+  return backend.read(
+      run, plan::Plan({kube::first_page_of_workloads(backend.context(), space)}),
+      [&](const access::Link& trial) { return read_matches(run, trial, space, filter); });
 }
 
 Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
@@ -91,6 +110,10 @@ Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
   const std::string question = fmt::format("Delete {} of cluster {}?",
                                            count_of(std::ssize(jobsets), "workload"), link.cluster);
   if (!name && !run.confirm(plan, question, spare_the_changed)) return {};
+  for (const Stored& jobset : jobsets) {
+    if (name && !jobset.owner.empty())
+      plan.note(fmt::format("Workload {} was submitted by {}.", jobset.name, jobset.owner));
+  }
   run.execute(plan);
   return names_of(jobsets);
 }

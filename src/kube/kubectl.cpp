@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "errors.hpp"
+#include "xpk/base/yaml.hpp"
 #include "xpk/kube/objects.hpp"
 
 namespace xpk::kube {
@@ -15,6 +16,15 @@ plan::Run with_objects(const Context& context, Strings arguments, std::vector<Js
   plan::Run run = kubectl(context, arguments);
   run.objects = std::move(objects);
   return run;
+}
+
+std::vector<Json> identities_of(std::span<const Json> objects) {
+  std::vector<Json> identities;
+  identities.reserve(objects.size());
+  for (const Json& item : objects)
+    identities.push_back(
+        object(item.at("apiVersion"), item.at("kind"), name_of(item), space_of(item)));
+  return identities;
 }
 
 /// A call that waits by itself. Its own timeout comes first, because that says what it waited for.
@@ -46,15 +56,9 @@ plan::Step get_path(const Context& context, const std::string& what, const std::
 
 plan::Step get_objects(const Context& context, const std::string& what,
                        const std::vector<Json>& objects) {
-  std::vector<Json> identities;
-  identities.reserve(objects.size());
-  for (const Json& item : objects) {
-    identities.push_back(
-        object(item.at("apiVersion"), item.at("kind"), name_of(item), space_of(item)));
-  }
   return {.title = "Read " + what,
           .action = with_objects(context, {"get", "--ignore-not-found", "--output=json"},
-                                 std::move(identities))};
+                                 identities_of(objects))};
 }
 
 plan::Step get_a_node(const Context& context, const std::string& selector) {
@@ -111,6 +115,12 @@ plan::Run remove(const Context& context, const std::string& resource, const std:
   if (!space.empty()) arguments.push_back("--namespace=" + space);
   append(arguments, selection);
   return kubectl(context, arguments);
+}
+
+plan::Run remove_objects(const Context& context, std::span<const Json> objects) {
+  plan::Run run = with_objects(context, {"delete", "--ignore-not-found", "--wait=false"}, {});
+  run.input = to_yaml_stream(identities_of(objects));  // As `objects`, they would count as stored.
+  return run;
 }
 
 plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid) {

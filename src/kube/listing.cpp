@@ -1,10 +1,8 @@
 #include "xpk/kube/listing.hpp"
 
 namespace xpk::kube {
-namespace {
 
-/// Hands each item of a page to `visit` as soon as it is parsed, and gives the next page's token.
-std::string visit_page(const std::string& page, const std::function<void(const Json&)>& visit) {
+Json visit_page(const std::string& page, const std::function<void(const Json&)>& visit) {
   constexpr int depth_of_an_item = 2;
   const auto on_event = [&](int depth, Json::parse_event_t event, Json& parsed) {
     if (event == Json::parse_event_t::key) return parsed != "managedFields";
@@ -14,10 +12,8 @@ std::string visit_page(const std::string& page, const std::function<void(const J
   };
   const Json rest = Json::parse(page, on_event, /*allow_exceptions=*/false);
   if (!at(rest, "/items").is_array()) refuse_reply(page, "kubectl", "with a list");
-  return text_at(rest, "/metadata/continue");
+  return at(rest, "/metadata");
 }
-
-}  // namespace
 
 plan::Step get_page(const Context& context, const Collection& collection,
                     const std::string& token) {
@@ -38,7 +34,7 @@ bool visit_all(plan::Executor& executor, const Context& context, const Collectio
       while (true) {
         const plan::Outcome page = executor.read(get_page(context, collection, token));
         if (!page.answered()) return false;
-        token = visit_page(page.out, visit);
+        token = text_at(visit_page(page.out, visit), "/continue");
         if (token.empty()) return true;
       }
     } catch (const plan::StepError& error) {

@@ -6,7 +6,7 @@
 
 namespace xpk::kube {
 
-plan::Step Mirror::watch_from(const std::string& version) const {
+plan::Step Follower::watch_from(const std::string& version) const {
   // A connection that dies without a word is given up soon after the server should have ended it.
   constexpr std::chrono::seconds duration = std::chrono::minutes(5);
   plan::Run run =
@@ -17,13 +17,13 @@ plan::Step Mirror::watch_from(const std::string& version) const {
   return {.title = "Watch " + collection_.what, .action = std::move(run)};
 }
 
-void Mirror::keep_up(plan::Streams& streams) {
+void Follower::keep_up(plan::Streams& streams) {
   if (child_ || streams.now() < due_) return;
   call_ = version_ ? watch_from(*version_) : get_page(context_, collection_, next_page_);
   child_ = streams.start(*call_.first_run());
 }
 
-bool Mirror::take(const plan::Streams::Event& event, process::Time now) {
+bool Follower::take(const plan::Streams::Event& event, process::Time now) {
   if (event.id != child_) return false;
   const bool is_watch = version_.has_value();
   if (is_watch) {
@@ -47,33 +47,26 @@ bool Mirror::take(const plan::Streams::Event& event, process::Time now) {
   } else {
     take_page();
   }
-  page_.clear();
+  page_ = std::string();
   return true;
 }
 
-void Mirror::take_change(std::string_view line) {
+void Follower::take_change(std::string_view line) {
   const Json change = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   const std::string type = text_at(change, "/type");
   const Json& object = at(change, "/object");
-  const std::string uid = uid_of(object);
-  if (type == "ADDED" || type == "MODIFIED") objects_->insert_or_assign(uid, object);
-  if (type == "DELETED") {
-    objects_->erase(uid);
-    last_removed_ = object;
-  }
+  if (type == "ADDED" || type == "MODIFIED") hear(News::stored, object);
+  if (type == "DELETED") hear(News::removed, last_removed_ = object);
 }
 
-void Mirror::take_page() {
-  const Json list = parse_reply(page_, "kubectl");
-  if (!at(list, "/items").is_array()) refuse_reply(page_, "kubectl", "with a list");
-  if (next_page_.empty()) listed_.clear();
-  for (const Json& object : at(list, "/items")) {
-    listed_.emplace(uid_of(object), object);
-  }
-  next_page_ = text_at(list, "/metadata/continue");
+void Follower::take_page() {
+  if (next_page_.empty()) hear(News::list_begins, {});
+  const Json metadata = visit_page(page_, [&](const Json& object) { hear(News::listed, object); });
+  next_page_ = text_at(metadata, "/continue");
   if (!next_page_.empty()) return;
-  objects_ = std::exchange(listed_, {});
-  version_ = text_at(list, "/metadata/resourceVersion");
+  hear(News::list_ends, {});
+  has_listed_ = true;
+  version_ = text_at(metadata, "/resourceVersion");
   trouble_.clear();
 }
 

@@ -82,11 +82,16 @@ bool is_satisfied_by(const Json& wanted, const Json& live) {
   }
   if (!wanted.is_object()) return wanted == live;
   if (!live.is_object()) return false;
+  // An apply replaces a list whole, so it takes such a limit away.
+  if (wanted.contains("nominalQuota") && live.contains("borrowingLimit") &&
+      !wanted.contains("borrowingLimit"))
+    return false;
   return std::ranges::all_of(wanted.get_ref<const Json::object_t&>(), [&](const auto& field) {
     const auto& [key, value] = field;
     const Json& other = live.contains(key) ? live[key] : no_object;
     // Kueue rewrites a quota of 2000 as "2k".
-    return key == "nominalQuota"
+    return key == "nominalQuota" ||
+                   ((key == "borrowingLimit" || key == "lendingLimit") && !other.is_null())
                ? parse_quantity(quantity_text(value)) == parse_quantity(quantity_text(other))
                : is_satisfied_by(value, other);
   });

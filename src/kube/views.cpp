@@ -28,6 +28,7 @@ void count_vms(Workload& summary, const Json& job, std::int64_t replicas) {
   const std::string priority = text_at(job, "/spec/template/spec/priorityClassName");
   if (priority.empty()) return;
   summary.priority = priority;
+  summary.hardware.add(at(job, "/spec/template"), replicas * number_at(job, "/spec/parallelism"));
   summary.vms_needed += replicas * number_at(job, "/spec/parallelism");
 }
 
@@ -72,9 +73,14 @@ Node Node::parse(const Json& object) {
           .pool = label_of(object, label::node_pool),
           .machine_type = label_of(object, label::machine_type),
           .is_ready = condition_holds(object, "Ready"),
+          .is_cordoned = flag_at(object, "/spec/unschedulable"),
           .has_tpus = !label_of(object, label::tpu_accelerator).empty(),
+          .accelerator =
+              label_of(object, label::tpu_accelerator) + label_of(object, label::gpu_accelerator),
+          .tpu_chips = number_at(object, "/status/capacity/google.com~1tpu"),
           .topology = label_of(object, label::tpu_topology),
-          .policy = label_of(object, label::placement_policy)};
+          .policy = label_of(object, label::placement_policy),
+          .added_pool = label_of(object, label::pool)};
 }
 
 JobSet JobSet::parse(const Json& object) {
@@ -85,6 +91,8 @@ JobSet JobSet::parse(const Json& object) {
                             .owner_uid = uid_of(object),
                             .space = space_of(object),
                             .created = creation_time_of(object),
+                            .submitter = annotation_of(object, owner_annotation),
+                            .team = annotation_of(object, team_annotation),
                             .is_being_deleted = is_being_deleted(object),
                             .state = is_suspended(object) ? queued : running},
                 .queue = label_of(object, label::queue),

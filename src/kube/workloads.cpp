@@ -1,10 +1,12 @@
 #include "xpk/kube/workloads.hpp"
 
 #include <array>
+#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
 
+#include "xpk/base/quantity.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 
@@ -112,6 +114,27 @@ std::string_view name_of(WorkloadState state) {
   return names.at(static_cast<std::size_t>(state));
 }
 
+void Hardware::add(const Json& pod_template, std::int64_t count) {
+  const Json& pod = at(pod_template, "/spec");
+  const bool is_accelerated = uses_accelerators(pod);
+  if (!is_accelerated && !resource.empty() && resource != "cpu") return;
+  if (is_accelerated && resource == "cpu") chips = 0;
+  for (const Json& container : at(pod, "/containers")) {
+    for (const char* name : {"google.com/tpu", "nvidia.com/gpu", "cpu"}) {
+      const Json& limits = at(container, "/resources/limits");
+      const Json& amounts = limits.contains(name) ? limits : at(container, "/resources/requests");
+      if (!amounts.contains(name) || (is_accelerated && name == std::string_view("cpu"))) continue;
+      resource = name;
+      chips += std::llround(parse_quantity(quantity_text(amounts[name])).value_or(0) *
+                            static_cast<double>(count));
+    }
+  }
+  accelerator = entry_at(pod, "/nodeSelector", label::tpu_accelerator) +
+                entry_at(pod, "/nodeSelector", label::gpu_accelerator);
+  topology = annotation_of(pod_template, slice_topology_annotation);
+  if (topology.empty()) topology = entry_at(pod, "/nodeSelector", label::tpu_topology);
+}
+
 Workload Workload::parse(const Json& object) {
   const Verdict verdict = judge(object);
   const Json& condition = find_condition(object, verdict.condition);
@@ -124,6 +147,9 @@ Workload Workload::parse(const Json& object) {
       // v1beta2 has the first, and v1beta1 the second.
       .priority = text_at(object, "/spec/priorityClassRef/name") +
                   text_at(object, "/spec/priorityClassName"),
+      .rank = number_at(object, "/spec/priority"),
+      .submitter = annotation_of(at(object, "/spec/podSets/0/template"), owner_annotation),
+      .team = annotation_of(at(object, "/spec/podSets/0/template"), team_annotation),
       .is_being_deleted = kube::is_being_deleted(object),
       .state = verdict.state,
       .message = with_preemptor(text_at(condition, "/message"), ""),
@@ -133,6 +159,8 @@ Workload Workload::parse(const Json& object) {
       .vms_running = count_pods(at(object, "/status/admission/podSetAssignments"), pod_sets),
       .vms_done = count_pods(at(object, "/status/reclaimablePods"), pod_sets),
   };
+  for (const Json& pod_set : at(object, "/spec/podSets"))
+    workload.hardware.add(at(pod_set, "/template"), number_at(pod_set, "/count"));
   // Quota can be reserved long before there are nodes. And Kueue stops counting at the end.
   if (!condition_holds(object, "Admitted") && !has_ended(workload.state))
     workload.vms_running.reset();
@@ -167,7 +195,7 @@ plan::Run remove_workloads(const Context& context, const std::string& space, con
 bool is_job(const Json& object) { return at(object, "/spec").contains("template"); }
 
 std::string jobs_path(const std::string& space) {
-  return fmt::format("/apis/batch/v1/namespaces/{}/jobs", space);
+  return fmt::format("/apis/batch/v1/{}jobs", scope_of(space));
 }
 
 Collection batch_job_collection(const std::string& space) {
@@ -178,8 +206,7 @@ Collection batch_job_collection(const std::string& space) {
 
 Collection workload_collection(std::string_view version, const std::string& space) {
   return {.what = "the workloads",
-          .path = fmt::format("/apis/{}/{}/{}workloads", kueue_group, version,
-                              space.empty() ? "" : "namespaces/" + space + "/")};
+          .path = fmt::format("/apis/{}/{}/{}workloads", kueue_group, version, scope_of(space))};
 }
 
 plan::Step first_page_of_workloads(const Context& context, const std::string& space) {

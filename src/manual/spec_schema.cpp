@@ -11,6 +11,17 @@ Json schema_of(const argv::Flag& flag) {
   // xpk reads any scalar as the text that it is written with.
   const Json scalar = {{"type", Json::array({"string", "number", "boolean"})}};
   Json schema = scalar;
+  if (flag.items != nullptr) {
+    Json item = {{"type", "object"}, {"additionalProperties", false}};
+    for (const argv::Flag& key : flag.items->all()) {
+      item["properties"][argv::spec_key(key)] = schema_of(key);
+      for (const std::string& alias : key.aliases)
+        item["properties"][alias.substr(2)] = schema_of(key);
+    }
+    schema = {{"type", Json::array({"array", "object"})},
+              {"items", item},
+              {"additionalProperties", item}};
+  }
   if (flag.is_switch() || flag.placeholder == "true|false") {
     schema["type"] = "boolean";
   } else if (!flag.choices.empty()) {

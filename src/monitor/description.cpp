@@ -137,7 +137,9 @@ std::string as_text(const Description& description) {
   const kube::Workload& workload = description.workload;
   Rows rows;
   add_rows(rows, "Workload:", {fmt::format("{}, in namespace {}", workload.name, workload.space)});
-  add_rows(rows, "Submitted:", {workload.created});
+  add_rows(rows, "Team:", {workload.team});
+  add_rows(rows, "Submitted:",
+           {workload.created + (workload.submitter.empty() ? "" : " by " + workload.submitter)});
   add_rows(rows, "Priority:", {workload.priority});
   add_rows(rows, "State:",
            {fmt::format("{}{}", kube::name_of(workload.state),
@@ -198,6 +200,8 @@ Json as_json(const Description& description) {
   return {
       {"name", workload.name},
       {"namespace", workload.space},
+      {"team", workload.team.empty() ? Json() : Json(workload.team)},
+      {"owner", workload.submitter.empty() ? Json() : Json(workload.submitter)},
       {"created", workload.created},
       {"priority", workload.priority},
       {"state", kube::name_of(workload.state)},

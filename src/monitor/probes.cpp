@@ -138,7 +138,8 @@ std::vector<Probe> cluster_probes(const access::Link& link, const std::string& s
   const auto of_kueue = [](const char* resource) {
     return fmt::format("{}.{}", resource, kube::kueue_group);
   };
-  plan::Step records = kube::get_objects(context, "", access::Records::identities(link.cluster));
+  plan::Step records =
+      kube::get_objects(context, "", access::Records::all_identities(link.cluster));
   records.title = "What xpk has recorded of the cluster";
   std::vector<Probe> probes = {
       {.read = std::move(records), .render = render_objects},

@@ -46,6 +46,7 @@ kube::Workload Status::summary() const {
   kube::Workload workload = kube::Workload::parse(record);
   std::tie(workload.name, workload.owner_kind, workload.space, workload.created) =
       std::tie(own.name, own.owner_kind, own.space, own.created);
+  std::tie(workload.submitter, workload.team) = std::tie(own.submitter, own.team);
   workload.message = kube::with_preemptor(workload.message, preemptor);
   if (has_ended(own.state))
     std::tie(workload.state, workload.message, workload.since) =

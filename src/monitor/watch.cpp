@@ -59,12 +59,12 @@ class Watcher {
  private:
   /// Whether a mirror had news.
   bool step(process::Time until) {
-    for (kube::Mirror& mirror : mirrors_) mirror.keep_up(streams_);
+    for (kube::Mirror<>& mirror : mirrors_) mirror.keep_up(streams_);
     if (pod_mirror_ != nullptr && pod_mirror_->objects()) how_.logs->follow(streams_, pods_);
     const auto event = streams_.next(until);
     if (!event) return false;
     if (lookups_.contains(event->id)) return take_preemptor(*event);
-    for (kube::Mirror& mirror : mirrors_) {
+    for (kube::Mirror<>& mirror : mirrors_) {
       if (!mirror.take(*event, streams_.now())) continue;
       tell_connection();
       if (mirror.objects()) copy_from(mirror);
@@ -77,8 +77,8 @@ class Watcher {
     return false;
   }
 
-  void copy_from(const kube::Mirror& mirror) {
-    const kube::Mirror::Objects& objects = *mirror.objects();
+  void copy_from(const kube::Mirror<>& mirror) {
+    const kube::Mirror<>::Objects& objects = *mirror.objects();
     if (&mirror == jobsets_) {
       const auto found = objects.find(status_.jobset.uid());
       is_deleted_ = found == objects.end();
@@ -155,7 +155,7 @@ class Watcher {
 
   void tell_connection() {
     const auto troubled = std::ranges::find_if(
-        mirrors_, [](const kube::Mirror& mirror) { return !mirror.trouble().empty(); });
+        mirrors_, [](const kube::Mirror<>& mirror) { return !mirror.trouble().empty(); });
     const bool is_cut_off = troubled != mirrors_.end();
     if (is_cut_off == std::exchange(is_cut_off_, is_cut_off)) return;
     how_.say(is_cut_off ? "Lost the cluster, and trying again: " + one_line(troubled->trouble())
@@ -171,10 +171,10 @@ class Watcher {
   Status& status_;
   const Watch& how_;
 
-  std::deque<kube::Mirror> mirrors_;
-  const kube::Mirror* jobsets_ = nullptr;
-  const kube::Mirror* records_ = nullptr;
-  const kube::Mirror* pod_mirror_ = nullptr;
+  std::deque<kube::Mirror<>> mirrors_;
+  const kube::Mirror<>* jobsets_ = nullptr;
+  const kube::Mirror<>* records_ = nullptr;
+  const kube::Mirror<>* pod_mirror_ = nullptr;
   std::map<process::ChildId, std::string> lookups_;  ///< Of a preemptor, with the reply so far.
   std::vector<Pod> pods_;
   std::map<std::string, process::Time> stuck_since_;
@@ -217,7 +217,7 @@ Ending watch(plan::Executor& executor, const Subject& subject, Status status, co
 }
 
 plan::Plan outline_watch(const Subject& subject) {
-  const kube::Mirror mirror(subject.link.context, jobset_collection(subject));
+  const kube::Mirror<> mirror(subject.link.context, jobset_collection(subject));
   return plan::Plan({mirror.watch_from("<VERSION>")});
 }
 

@@ -103,19 +103,25 @@ Json as_json(const Plan& plan) {
   return {{"steps", std::move(steps)}};
 }
 
+std::vector<Json> applied_objects(const Plan& plan) {
+  std::vector<Json> objects;
+  for (const Step& step : plan.steps()) {
+    const Run* run = step.first_run();
+    if (run != nullptr && step.effect != Effect::none && step.effect != Effect::destroy)
+      append(objects, run->objects);
+  }
+  return objects;
+}
+
 std::vector<Json> stored_objects(const Plan& plan) {
   std::vector<Json> objects;
   std::map<Strings, std::size_t> places;
-  for (const Step& step : plan.steps()) {
-    const Run* run = step.first_run();
-    if (run == nullptr || step.effect == Effect::none || step.effect == Effect::destroy) continue;
-    for (const Json& object : run->objects) {
-      const Strings identity = {text_at(object, "/kind"), text_at(object, "/metadata/namespace"),
-                                text_at(object, "/metadata/name")};
-      const auto [place, is_new] = places.try_emplace(identity, objects.size());
-      if (is_new) objects.emplace_back();
-      objects[place->second] = object;
-    }
+  for (Json& object : applied_objects(plan)) {
+    const Strings identity = {text_at(object, "/kind"), text_at(object, "/metadata/namespace"),
+                              text_at(object, "/metadata/name")};
+    const auto [place, is_new] = places.try_emplace(identity, objects.size());
+    if (is_new) objects.emplace_back();
+    objects[place->second] = std::move(object);
   }
   return objects;
 }

@@ -67,7 +67,8 @@ std::vector<plan::Step> GpuSetting::reads(const hardware::Device& device,
 }
 
 GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link& link,
-                             std::span<const plan::Outcome> replies) {
+                             std::span<const plan::Outcome> replies,
+                             const std::string& added_pool) {
   GpuSetting setting = assumed(device, link.cluster);
   if (replies.empty()) return setting;
   if (link.abilities.has_real_nodes && replies[0].failure.kind != plan::ErrorKind::denied) {
@@ -76,6 +77,7 @@ GpuSetting GpuSetting::parse(const hardware::Device& device, const access::Link&
   setting.is_topology_aware =
       std::ranges::any_of(kube::items_of(replies[1]), [&](const Json& flavor) {
         return !text_at(flavor, "/spec/topologyName").empty() && !kube::is_being_deleted(flavor) &&
+               entry_at(flavor, "/spec/nodeLabels", kube::label::pool) == added_pool &&
                entry_at(flavor, "/spec/nodeLabels", kube::label::gpu_accelerator) ==
                    device.accelerator;
       });

@@ -15,6 +15,24 @@ void Placement::select(const hardware::Device& device) {
     node_selector[kube::label::tpu_topology] = device.topology.text();
 }
 
+void Placement::keep_to(std::span<const access::Pool> pools) {
+  Strings added;
+  for (const access::Pool& pool : pools) {
+    if (!pool.is_added) continue;
+    added.push_back(pool.name);
+    tolerations.push_back(kube::toleration(kube::pool_permit, pool.name));
+  }
+  if (added.empty() || added.size() < pools.size()) return;
+  if (added.size() > 1) {
+    // Kueue adds the label and the toleration of the one that it picks.
+    node_requirements.push_back(
+        {{"key", kube::label::pool}, {"operator", "In"}, {"values", added}});
+    return;
+  }
+  node_selector[kube::label::pool] = added.front();
+  tolerations.push_back(kube::toleration(kube::label::pool, added.front()));
+}
+
 void Placement::tolerate(const std::string& resource) {
   tolerations.push_back({{"key", resource}, {"operator", "Exists"}});
 }

@@ -55,6 +55,10 @@ class SystemTerminal final : public Terminal {
     return line;
   }
 
+  std::unique_ptr<Screen> open_screen() override {
+    return echoes_input() && columns(Stream::out) ? open_system_screen(wants_colour_) : nullptr;
+  }
+
   bool echoes_input() const override { return ::isatty(STDIN_FILENO) == 1; }
 
   std::optional<int> columns(Stream stream) const override {

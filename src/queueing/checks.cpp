@@ -36,9 +36,10 @@ void check_quota(Problems& problems, const Json& job, const Queue& queue) {
     problems.note(fmt::format(
         "The queue has {} quota of {}, so Kueue will keep the job waiting. {}",
         most ? "too small a" : "no", resource,
-        has_flag
-            ? fmt::format("`xpk cluster create` or `adapt` with --{}-limit gives it one.", resource)
-            : "`xpk info` shows the quotas."));
+        has_flag ? fmt::format(
+                       "`xpk cluster create`, `adapt` or `pool add` with --{}-limit gives it one.",
+                       resource)
+                 : "`xpk info` shows the quotas."));
   }
 }
 

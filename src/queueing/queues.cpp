@@ -85,10 +85,11 @@ std::vector<Quota> quotas_of(const Json& queue) {
   return quotas;
 }
 
+Queue cluster_queue_of(const Json& object) { return queue_of(object, quotas_of(object)); }
+
 std::vector<Queue> cluster_queues_in(const plan::Outcome& reply) {
   std::vector<Queue> queues;
-  for (const Json& object : kube::items_of(reply))
-    queues.push_back(queue_of(object, quotas_of(object)));
+  for (const Json& object : kube::items_of(reply)) queues.push_back(cluster_queue_of(object));
   return queues;
 }
 

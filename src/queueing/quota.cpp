@@ -4,6 +4,7 @@
 
 #include "xpk/base/error.hpp"
 #include "xpk/hardware/catalog.hpp"
+#include "xpk/queueing/queues.hpp"
 
 namespace xpk::queueing {
 namespace {
@@ -18,27 +19,6 @@ bool group_covers(const Json& group, const std::string& resource) {
   return has(at(group, "/coveredResources"), resource);
 }
 
-/// Renames xpk's flavor if it is for that resource, and else takes it out.
-void carry_over(Json& groups, const std::string& name, const std::string& resource) {
-  for (Json& group : groups) {
-    Json& flavors = group["flavors"];
-    const auto device_of = [](const Json& flavor) {
-      return device_of_flavor(text_at(flavor, "/name"));
-    };
-    const auto own = std::ranges::find_if(
-        flavors, [&](const Json& flavor) { return device_of(flavor).has_value(); });
-    if (own == flavors.end()) continue;
-    if (device_of(*own).value().resource() == resource) {
-      (*own)["name"] = name;
-    } else {
-      flavors.erase(own);
-    }
-    break;
-  }
-  std::erase_if(groups.get_ref<Json::array_t&>(),
-                [](const Json& group) { return at(group, "/flavors").empty(); });
-}
-
 }  // namespace
 
 std::optional<hardware::Device> device_of_flavor(const std::string& name) {
@@ -47,23 +27,22 @@ std::optional<hardware::Device> device_of_flavor(const std::string& name) {
   return hardware::find_device(name.substr(times + 1));
 }
 
-Json resource_group(const std::string& flavor, const Quotas& quotas) {
-  Json group;
-  group["flavors"][0]["name"] = flavor;
-  for (const auto& [resource, quota] : quotas) {
-    group["coveredResources"].push_back(resource);
-    group["flavors"][0]["resources"].push_back({{"name", resource}, {"nominalQuota", quota}});
-  }
-  return group;
+std::string flavor_of(const access::Pool& pool, std::span<const Quota> quotas) {
+  if (pool.is_added) return pool.name;
+  const auto found = std::ranges::find_if(quotas, [&](const Quota& quota) {
+    const std::optional<hardware::Device> device = device_of_flavor(quota.flavor);
+    return device && device->resource() == pool.device.resource();
+  });
+  return found == quotas.end() ? "" : found->flavor;
 }
 
 Json with_quotas(Json groups, const std::string& flavor, const Quotas& quotas) {
   if (groups.is_null()) groups = Json::array();
   const std::string& hardware = quotas.front().first;
-  if (!contains(groups.dump(), Json(flavor).dump())) carry_over(groups, flavor, hardware);
   auto own = std::ranges::find_if(groups,
                                   [&](const Json& group) { return group_covers(group, hardware); });
-  if (own == groups.end()) own = groups.insert(groups.begin(), resource_group(flavor, quotas));
+  if (own == groups.end())
+    own = groups.insert(device_of_flavor(flavor) ? groups.begin() : groups.end(), Json::object());
   for (const auto& [resource, quota] : quotas) {
     for (const Json& group : groups) {
       if (&group == &*own || !group_covers(group, resource)) continue;
@@ -85,6 +64,44 @@ Json with_quotas(Json groups, const std::string& flavor, const Quotas& quotas) {
     entry_named(entry_named((*own)["flavors"], flavor)["resources"], resource)["nominalQuota"] =
         quota;
   return groups;
+}
+
+Json with_own_quotas(Json groups, const std::string& flavor, const Quotas& quotas) {
+  const std::vector<Quota> live = quotas_of({{"spec", {{"resourceGroups", groups}}}});
+  const auto old = std::ranges::find_if(
+      live, [](const Quota& quota) { return device_of_flavor(quota.flavor).has_value(); });
+  if (old == live.end() || std::ranges::count(live, flavor, &Quota::flavor) > 0)
+    return with_quotas(std::move(groups), flavor, quotas);
+  if (device_of_flavor(old->flavor).value().resource() != quotas.front().first)
+    return with_quotas(without_flavor(std::move(groups), old->flavor), flavor, quotas);
+  for (Json& group : groups) {
+    for (Json& each : group["flavors"]) {
+      if (each["name"] == old->flavor) each["name"] = flavor;
+    }
+  }
+  return with_quotas(std::move(groups), flavor, quotas);
+}
+
+Json without_flavor(Json groups, const std::string& flavor) {
+  Json rest = Json::array();
+  for (Json& group : groups) {
+    std::erase_if(group["flavors"].get_ref<Json::array_t&>(),
+                  [&](const Json& each) { return text_at(each, "/name") == flavor; });
+    if (!group["flavors"].empty()) rest.push_back(std::move(group));
+  }
+  return rest;
+}
+
+Json* find_quota(Json& groups, const std::string& flavor, const std::string& resource) {
+  for (Json& group : groups) {
+    for (Json& each : group["flavors"]) {
+      if (text_at(each, "/name") != flavor) continue;
+      for (Json& entry : each["resources"]) {
+        if (text_at(entry, "/name") == resource) return &entry;
+      }
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace xpk::queueing

@@ -219,7 +219,7 @@ class AttachPlanner {
   void add_objects(std::vector<Json> objects) {
     const Record& record = spec_.record;
     const Json& volume = kube::find_object(state_.objects, volume_identity(record.volume));
-    const Json claim = claim_identity(record.claim, kube::default_namespace);
+    const Json claim = claim_identity(record.claim, record.space);
     // Of its own objects xpk changes none, and so never resizes a claim.
     std::erase_if(objects, [&](const Json& wanted) {
       const Json& old = kube::find_object(state_.objects, wanted);

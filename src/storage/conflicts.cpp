@@ -76,7 +76,7 @@ void check_owner(Problems& problems, const Record& record, const State& state) {
   const Json& owner =
       at(kube::find_object(state.objects, volume_identity(record.volume)), "/spec/claimRef");
   const std::string claim = text_at(owner, "/namespace") + "/" + text_at(owner, "/name");
-  if (owner.is_null() || claim == "default/" + record.claim) return;
+  if (owner.is_null() || claim == record.space + "/" + record.claim) return;
   problems.add(fmt::format("the volume {} belongs to the claim {}", record.volume, claim),
                "Give the storage, or the volume in its manifest, another name.");
 }

@@ -18,8 +18,7 @@ class DetachPlanner {
         record_(record),
         inventory_(inventory),
         context_(context),
-        claim_(kube::find_object(inventory.objects,
-                                 claim_identity(record.claim, kube::default_namespace))) {}
+        claim_(kube::find_object(inventory.objects, claim_identity(record.claim, record.space))) {}
 
   /// The Storage object goes last, so that the same command can finish a run that was cut short.
   void add_steps(const Strings& leaving) {
@@ -33,14 +32,19 @@ class DetachPlanner {
       removed = add_claim_and_volume();
     }
     if (record_.type == filestore.name && sharer == inventory_.records.end())
-      add_removal("class", "storageclasses", kube::name_of(class_identity(record_.name)));
-    add_removal("storage", records_resource, record_.name);
+      add_removal("class", "storageclasses", kube::name_of(class_identity(record_)));
+    const Json stored = record_.object("");
+    const std::string space = kube::space_of(stored);
+    steps_.add("Remove storage " + record_.full_name(),
+               kube::remove(context_, space.empty() ? records_resource : "configmaps", space,
+                            {kube::name_of(stored)}),
+               plan::Effect::destroy);
     if (is_in_use()) return;
     // Until they are gone, their names cannot be attached again.
     for (const Json& object : removed) {
       const std::string kind = kube::kind_of(object);
       plan_.add({.title = fmt::format("Wait for {} {} to go", kind, kube::name_of(object)),
-                 .action = kube::await_removal(context_, lower(kind), kube::default_namespace,
+                 .action = kube::await_removal(context_, lower(kind), record_.space,
                                                kube::name_of(object), kube::uid_of(object),
                                                std::chrono::minutes(5)),
                  .after = steps_.last});
@@ -76,9 +80,8 @@ class DetachPlanner {
     const Json& volume = volume_named(record_.volume);
     const Json& owner = at(volume, "/spec/claimRef");
     const bool is_ours =
-        !volume.is_null() &&
-        (owner.is_null() || (text_at(owner, "/name") == record_.claim &&
-                             text_at(owner, "/namespace") == kube::default_namespace));
+        !volume.is_null() && (owner.is_null() || (text_at(owner, "/name") == record_.claim &&
+                                                  text_at(owner, "/namespace") == record_.space));
     if (is_ours) add_retention(volume);
     if (const std::string bound = text_at(claim_, "/spec/volumeName");
         bound != record_.volume && !volume_named(bound).is_null()) {
@@ -121,10 +124,9 @@ class DetachPlanner {
       plan_.note(fmt::format("Until storage {} is attached again, no new pod can start for {}.",
                              record_.name, some_of(jobs)));
     }
-    steps_.add(
-        "Remove claim " + record_.claim,
-        kube::remove(context_, "persistentvolumeclaims", kube::default_namespace, {record_.claim}),
-        plan::Effect::destroy, loss);
+    steps_.add("Remove claim " + record_.claim,
+               kube::remove(context_, "persistentvolumeclaims", record_.space, {record_.claim}),
+               plan::Effect::destroy, loss);
     if (is_in_use()) {
       plan_.note(
           fmt::format("Kubernetes keeps the claim {} until its pods are deleted.", record_.claim));
@@ -158,7 +160,24 @@ plan::Plan plan_detach(const Strings& names, const Inventory& inventory,
   return plan;
 }
 
-plan::Plan plan_delete(const gcloud::Filestore& instance, const Inventory& inventory,
+Strings attached_to(const gcloud::Filestore& instance, std::span<const Inventory> inventories) {
+  Strings names;
+  for (const Inventory& inventory : inventories) {
+    for (const std::string& name : inventory.attached_to(instance))
+      names.push_back(find_record(inventory.records, name)->full_name());
+  }
+  return names;
+}
+
+plan::Plan plan_detach(const gcloud::Filestore& instance, std::span<const Inventory> inventories,
+                       const kube::Context& context) {
+  plan::Plan plan;
+  for (const Inventory& inventory : inventories)
+    plan.then(plan_detach(inventory.attached_to(instance), inventory, context));
+  return plan;
+}
+
+plan::Plan plan_delete(const gcloud::Filestore& instance, std::span<const Inventory> inventories,
                        const kube::Context& context) {
   if (instance.is_protected) {
     throw Error(
@@ -166,7 +185,7 @@ plan::Plan plan_delete(const gcloud::Filestore& instance, const Inventory& inven
         fmt::format("Filestore instance {} is protected from deletion", instance.name),
         "To lift that, pass --no-deletion-protection to `gcloud filestore instances update`.");
   }
-  const Strings names = inventory.attached_to(instance);
+  const Strings names = attached_to(instance, inventories);
   const std::string size = instance.gibibytes == 0 ? "<SIZE>" : std::to_string(instance.gibibytes);
   plan::Plan deletion;
   deletion.add({
@@ -180,7 +199,7 @@ plan::Plan plan_delete(const gcloud::Filestore& instance, const Inventory& inven
                       names.empty() ? "It is not attached to this cluster."
                                     : fmt::format("It is attached as {}.", some_of(names))),
   });
-  return plan_detach(names, inventory, context).then(deletion);
+  return plan_detach(instance, inventories, context).then(deletion);
 }
 
 }  // namespace xpk::storage

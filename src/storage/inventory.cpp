@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 
 #include "xpk/kube/names.hpp"
@@ -23,8 +25,7 @@ std::vector<Json> read_claims_and_volumes(plan::Executor& executor, const kube::
                                           std::span<const Record> records) {
   std::vector<Json> wanted;
   for (const Record& record : records) {
-    append(wanted,
-           {claim_identity(record.claim, kube::default_namespace), volume_identity(record.volume)});
+    append(wanted, {claim_identity(record.claim, record.space), volume_identity(record.volume)});
   }
   std::vector<Json> objects =
       kube::objects_of(executor.read(kube::get_objects(context, "the volumes", wanted)));
@@ -64,22 +65,34 @@ Tenant Tenant::of_job(const Json& job) {
 
 Inventory Inventory::assumed(const Record& record) {
   Inventory inventory{.records = {record}};
-  for (Json object :
-       {claim_identity(record.claim, kube::default_namespace), volume_identity(record.volume)}) {
+  for (Json object : {claim_identity(record.claim, record.space), volume_identity(record.volume)}) {
     object["metadata"]["uid"] = "<UID>";
     inventory.objects.push_back(std::move(object));
   }
   return inventory;
 }
 
-Inventory Inventory::observe(plan::Executor& executor, const kube::Context& context) {
-  Inventory inventory{.records = records_of(executor.read(get_records(context)))};
+std::vector<Inventory> Inventory::observe_all(plan::Executor& executor,
+                                              const kube::Context& context,
+                                              const std::string& space) {
+  std::set<std::string> others = {kube::default_namespace};
+  for (const Record& record :
+       records_of(executor.read(kube::if_permitted(get_records(context, "")))))
+    others.insert(record.space);
+  others.erase(space);
+  std::vector<Inventory> all = {observe(executor, context, space)};
+  for (const std::string& other : others) all.push_back(observe(executor, context, other));
+  return all;
+}
+
+Inventory Inventory::observe(plan::Executor& executor, const kube::Context& context,
+                             const std::string& space) {
+  Inventory inventory{.records = records_of(executor.read(get_records(context, space)))};
   if (inventory.records.empty()) return inventory;
   inventory.objects = read_claims_and_volumes(executor, context, inventory.records);
   const auto add_tenants = [&](const std::string& api, const std::string& plural, auto parse) {
-    const kube::Collection all = {
-        .what = "the " + plural,
-        .path = fmt::format("/{}/namespaces/{}/{}", api, kube::default_namespace, plural)};
+    const kube::Collection all = {.what = "the " + plural,
+                                  .path = fmt::format("/{}/namespaces/{}/{}", api, space, plural)};
     append(inventory.tenants, kube::list_any(executor, context, all, parse));
   };
   add_tenants(fmt::format("apis/{}", kube::jobset_api), "jobsets", Tenant::of_job);

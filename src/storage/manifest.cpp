@@ -29,7 +29,8 @@ void forget_old_cluster(Json& object) {
 }
 
 /// Throws Error unless `document` is an object that may go with a volume.
-Json placed_object(Json document, const std::string& file, std::size_t number) {
+Json placed_object(Json document, const std::string& space, const std::string& file,
+                   std::size_t number) {
   for (const char* field : {"/apiVersion", "/kind", "/metadata/name"}) {
     if (!text_at(document, field).empty()) continue;
     throw Error(
@@ -47,18 +48,18 @@ Json placed_object(Json document, const std::string& file, std::size_t number) {
   if (kind == "PersistentVolume" || kind == "StorageClass") {
     metadata.erase("namespace");
   } else if (text_at(metadata, "/namespace").empty()) {
-    metadata["namespace"] = kube::default_namespace;
+    metadata["namespace"] = space;
   }
   return document;
 }
 
-std::vector<Json> objects_in(const Path& file) {
+std::vector<Json> objects_in(const Path& file, const std::string& space) {
   std::vector<Json> objects;
   for (const Json& document :
        parse_yaml_stream(read_text_file(file), file.string(), YamlUse::manifest)) {
     const bool is_list = kube::kind_of(document) == "List";
     for (const Json& item : is_list ? at(document, "/items") : Json::array({document})) {
-      objects.push_back(placed_object(item, file.string(), objects.size() + 1));
+      objects.push_back(placed_object(item, space, file.string(), objects.size() + 1));
     }
   }
   return objects;
@@ -133,7 +134,7 @@ void complete(Problems& problems, Spec& spec, const Json& volume, const Json& cl
 
 void read_manifest(Problems& problems, const Path& file, Spec& spec) {
   try {
-    spec.manifest = objects_in(file);
+    spec.manifest = objects_in(file, spec.record.space);
   } catch (const Error& error) {
     problems.add(error);
     return;
@@ -147,10 +148,12 @@ void read_manifest(Problems& problems, const Path& file, Spec& spec) {
   spec.record.claim = kube::name_of(claim);
   spec.bucket = bucket_of(volume);
 
-  if (const std::string space = kube::space_of(claim); space != kube::default_namespace) {
+  if (const std::string space = kube::space_of(claim); space != spec.record.space) {
     problems.add(fmt::format("the claim in {} is in namespace {}", source, space),
-                 "Attached storage is in the namespace default. Apply the file with kubectl, and "
-                 "give workloads there --mount pvc://CLAIM:/PATH.");
+                 fmt::format("This storage would be in the namespace {}. Take the claim's "
+                             "namespace out, or apply the file "
+                             "with kubectl and give workloads there --mount pvc://CLAIM:/PATH.",
+                             spec.record.space));
   }
   if (const Type* type = type_of(volume); type != nullptr && *type != spec.type) {
     problems.add(fmt::format("the volume in {} is not of type {}", source, spec.type.name),

@@ -29,7 +29,7 @@ bool resolve(Mount& mount, const Needs& needs, const Stock& stock) {
 }
 
 void report_missing_claim(Problems& problems, const Record& record, const Needs& needs) {
-  if (needs.space == kube::default_namespace) {
+  if (needs.space == record.space) {
     problems.add(fmt::format("storage {} has lost its claim {}", record.name, record.claim),
                  "Pods would wait for it for ever. Attach the storage again, or detach it.");
   } else if (has(needs.names, record.name)) {
@@ -127,7 +127,9 @@ Stock Stock::assumed(const Needs& needs) {
       .records = std::vector<Record>(),
       .account = std::vector<Json>(),
       .project_number = needs.project_number.empty() ? "<PROJECT_NUMBER>" : needs.project_number};
-  for (const std::string& name : needs.names) stock.records->push_back(Record::assumed(name));
+  for (const std::string& name : needs.names)
+    stock.records->push_back(
+        Record::assumed(name, needs.is_of_a_team ? needs.space : kube::default_namespace));
   for (const Mount& mount : needs.one_offs) stock.roles[mount.bucket] = {};
   if (needs.names.empty() && needs.one_offs.empty() && !needs.uses_account)
     stock.account = account_objects(needs.space);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/gcloud/buckets.hpp"
+#include "xpk/kube/listing.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 
@@ -10,37 +11,50 @@ namespace xpk::storage {
 namespace {
 
 constexpr auto records_api = "xpk.x-k8s.io/v1";
+constexpr auto storage_label = "xpk.google.com/storage";
 
 }  // namespace
 
-Record Record::parse(const Json& object) {
-  return {.name = kube::name_of(object),
-          .type = text_at(object, "/spec/type"),
-          .auto_mount = flag_at(object, "/spec/auto_mount"),
-          .mount_point = text_at(object, "/spec/mount_point"),
-          .readonly = flag_at(object, "/spec/readonly"),
-          .manifest = text_at(object, "/spec/manifest"),
-          .volume = text_at(object, "/spec/pv"),
-          .claim = text_at(object, "/spec/pvc")};
+Record Record::named(const std::string& name, const std::string& space) {
+  Record record{.name = name, .claim = name + "-pvc", .space = space};
+  record.volume = record.full_name() + "-pv";
+  return record;
 }
 
-Record Record::assumed(const std::string& name) {
-  return {.name = name,
-          .mount_point = fmt::format("/<MOUNT_POINT_OF_{}>", name),
-          .volume = name + "-pv",
-          .claim = name + "-pvc"};
+Record Record::parse(const Json& object) {
+  const std::string space = kube::space_of(object);
+  const Json fields = space.empty() ? at(object, "/spec")
+                                    : Json::parse(entry_at(object, "/data", "record"), nullptr,
+                                                  /*allow_exceptions=*/false);
+  return {.name = space.empty() ? kube::name_of(object) : text_at(fields, "/name"),
+          .type = text_at(fields, "/type"),
+          .auto_mount = flag_at(fields, "/auto_mount"),
+          .mount_point = text_at(fields, "/mount_point"),
+          .readonly = flag_at(fields, "/readonly"),
+          .manifest = text_at(fields, "/manifest"),
+          .volume = text_at(fields, "/pv"),
+          .claim = text_at(fields, "/pvc"),
+          .space = space.empty() ? kube::default_namespace : space};
+}
+
+Record Record::assumed(const std::string& name, const std::string& space) {
+  Record record = named(name, space);
+  record.mount_point = fmt::format("/<MOUNT_POINT_OF_{}>", name);
+  return record;
 }
 
 Json Record::object(const std::string& cluster) const {
+  Json fields = json_of(*this);
+  fields["cluster"] = cluster;
+  if (space != kube::default_namespace) {
+    Json config_map = kube::object("v1", "ConfigMap", std::string(config_map_prefix) + name, space);
+    config_map["metadata"]["labels"][storage_label] = "1";  // The version of the format.
+    config_map["data"]["record"] = fields.dump();
+    return config_map;
+  }
   Json result = kube::object(records_api, "Storage", name);
-  result["spec"] = {{"type", type},
-                    {"cluster", cluster},
-                    {"auto_mount", auto_mount},
-                    {"mount_point", mount_point},
-                    {"readonly", readonly},
-                    {"manifest", manifest},
-                    {"pv", volume},
-                    {"pvc", claim}};
+  fields.erase("name");
+  result["spec"] = std::move(fields);
   return result;
 }
 
@@ -55,7 +69,12 @@ Json json_of(const Record& record) {
           {"pvc", record.claim}};
 }
 
-plan::Step get_records(const kube::Context& context) {
+plan::Step get_records(const kube::Context& context, const std::string& space) {
+  if (space != kube::default_namespace) {
+    return kube::get_path(context, "the team's storage",
+                          fmt::format("/api/v1/{}configmaps?labelSelector={}",
+                                      kube::scope_of(space), url_encode(storage_label)));
+  }
   return kube::get_path(context, "the cluster's storage",
                         fmt::format("/apis/{}/storages", records_api));
 }

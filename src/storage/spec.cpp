@@ -127,7 +127,7 @@ void note_idle_flags(Problems& problems, const Options& options, const Type& typ
 
 Record check_record(Problems& problems, const Options& options) {
   const std::string name = check_storage_name(problems, options.name);
-  Record record{.name = name, .volume = name + "-pv", .claim = name + "-pvc"};
+  Record record = Record::named(name, options.space);
   if (is_given(options.mount_point)) {
     record.mount_point = check_mount_point(problems, "--mount-point", options.mount_point);
   }

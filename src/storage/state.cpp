@@ -14,11 +14,11 @@ namespace {
 
 std::vector<Json> objects_to_read(const Spec& spec, const std::string& cluster) {
   std::vector<Json> objects = access::Records::identities(cluster);
-  if (spec.type == fuse) objects.push_back(account_objects(kube::default_namespace).front());
+  if (spec.type == fuse) objects.push_back(account_objects(spec.record.space).front());
   if (spec.manifest.empty()) {
     append(objects, {volume_identity(spec.record.volume),
-                     claim_identity(spec.record.claim, kube::default_namespace)});
-    if (spec.type == filestore) objects.push_back(class_identity(spec.record.name));
+                     claim_identity(spec.record.claim, spec.record.space)});
+    if (spec.type == filestore) objects.push_back(class_identity(spec.record));
   }
   // The others may be Secrets, whose values have no place in the log.
   std::ranges::copy_if(spec.manifest, std::back_inserter(objects), is_volume_kind);
@@ -54,7 +54,7 @@ State State::assumed(const Spec& spec, const access::Target& target) {
 
 State observe_objects(plan::Executor& executor, const access::Link& link, const Spec& spec) {
   const std::vector<plan::Outcome> replies = executor.read(
-      {get_records(link.context),
+      {get_records(link.context, spec.record.space),
        kube::get_objects(link.context, "the volumes", objects_to_read(spec, link.cluster))});
   State state{.has_crd = replies[0].answered(),
               .records = records_of(replies[0]),

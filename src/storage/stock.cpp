@@ -119,16 +119,26 @@ void observe_buckets(plan::Executor& executor, const gcloud::ClusterRef& cluster
 }  // namespace
 
 std::vector<plan::Step> first_reads(const access::Link& link, const Needs& needs) {
-  return {kube::if_permitted(get_records(link.context)),
-          kube::if_permitted(kube::get_objects(link.context, "the service account",
-                                               account_objects(needs.space)))};
+  std::vector<plan::Step> reads = {
+      kube::if_permitted(
+          kube::get_objects(link.context, "the service account", account_objects(needs.space))),
+      kube::if_permitted(get_records(link.context, needs.space))};
+  if (!needs.is_of_a_team && needs.space != kube::default_namespace)
+    reads.push_back(kube::if_permitted(get_records(link.context)));
+  return reads;
 }
 
 Stock observe(plan::Executor& executor, const access::Link& link, const Needs& needs,
               std::span<const plan::Outcome> replies) {
   Stock stock{.project_number = needs.project_number};
-  if (!was_denied(replies[0])) stock.records = records_of(replies[0]);
-  if (replies[1].answered()) stock.account = kube::objects_of(replies[1]);
+  if (replies[0].answered()) stock.account = kube::objects_of(replies[0]);
+  for (const plan::Outcome& reply : replies.subspan(1)) {
+    if (was_denied(reply)) continue;
+    if (!stock.records) stock.records.emplace();
+    for (const Record& record : records_of(reply)) {
+      if (find_record(*stock.records, record.name) == nullptr) stock.records->push_back(record);
+    }
+  }
   observe_claims(executor, link, needs, stock);
   const std::vector<Mount> mounts = sound_mounts(needs, stock, link);
   if (link.gke) observe_buckets(executor, *link.gke, mounts, needs, stock);

@@ -14,7 +14,7 @@ std::vector<Json> volume_and_claim(const Spec& spec, const std::string& storage_
                                    std::int64_t gibibytes, const Json& fields) {
   const std::string size = gibibytes == 0 ? "<SIZE>" : fmt::format("{}Gi", gibibytes);
   Json volume = volume_identity(spec.record.volume);
-  Json claim = claim_identity(spec.record.claim, kube::default_namespace);
+  Json claim = claim_identity(spec.record.claim, spec.record.space);
   volume["spec"] = claim["spec"] = {{"accessModes", Json::array({spec.access_mode})},
                                     {"storageClassName", storage_class}};
   volume["spec"].update(fields);
@@ -41,7 +41,7 @@ std::vector<Json> bucket_objects(const Spec& spec) {
 
 std::vector<Json> filestore_objects(const Spec& spec, const gcloud::Filestore& instance,
                                     const std::string& network) {
-  Json storage_class = class_identity(spec.record.name);
+  Json storage_class = class_identity(spec.record);
   storage_class.update(
       {{"provisioner", filestore.driver},
        {"volumeBindingMode", "Immediate"},
@@ -61,8 +61,8 @@ std::vector<Json> filestore_objects(const Spec& spec, const gcloud::Filestore& i
   return objects;
 }
 
-Json class_identity(const std::string& storage) {
-  return kube::object("storage.k8s.io/v1", "StorageClass", storage + "-sc");
+Json class_identity(const Record& record) {
+  return kube::object("storage.k8s.io/v1", "StorageClass", record.full_name() + "-sc");
 }
 
 bool lies_in(const Json& volume, const gcloud::Filestore& instance) {

@@ -6,6 +6,7 @@
 #include "xpk/gcloud/compute.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/owners.hpp"
 #include "xpk/queueing/checks.hpp"
 #include "xpk/workload/manifest.hpp"
 
@@ -85,7 +86,7 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
       .effect = Effect::destroy,
       .after = std::move(after),
       .loss = fmt::format("Workload {} exists ({}). It is deleted, with its pods and their logs.",
-                          old.name, old.state),
+                          old.name, old.condition()),
   });
   return plan.add({
       .title = "Wait for its pods to stop",
@@ -129,8 +130,14 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link,
   Json& jobset = submission.jobset = make_jobset(spec, placement, submission.mounting.mounts);
   if (!link.abilities.runs_pods)
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
+  kube::mark_owner(jobset, state.owner, state.team ? state.team->name : "");
   if (finish) finish(jobset);
+
   Problems problems;
+  queueing::limit_time(problems, jobset, spec.time_limit, state.team);
+  if (state.team)
+    queueing::check_share(problems, *state.team, state.pools,
+                          std::int64_t{spec.slices} * spec.device.chips());
   for (const storage::Mount& mount : submission.mounting.mounts) {
     if (!link.gke || !mount.uses_nodes_account || spec.device.has_gpudirect) continue;
     problems.note(

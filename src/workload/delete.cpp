@@ -6,6 +6,7 @@
 
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/kube/names.hpp"
+#include "xpk/kube/owners.hpp"
 
 namespace xpk::workload {
 
@@ -24,7 +25,7 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
       if (!jobset.record.empty()) records.push_back(jobset.record);
       if (jobset.has_pathways_job) owners.push_back(jobset.name);
       losses.push_back(jobset.state.empty() ? jobset.name
-                                            : jobset.name + " (" + jobset.state + ")");
+                                            : jobset.name + " (" + jobset.condition() + ")");
     }
     plan::StepIds before;
     if (!owners.empty())
@@ -46,15 +47,17 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
   return plan;
 }
 
-std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads) {
+std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads, const std::string& me) {
   std::vector<Stored> jobsets;
   std::set<std::string> seen;
   for (const kube::Workload& workload : workloads) {
     if (workload.owner_kind != "JobSet" || !seen.insert(workload.owner_uid).second) continue;
-    jobsets.push_back({.name = workload.name,
-                       .uid = workload.owner_uid,
-                       .record = workload.object_name,
-                       .state = std::string(kube::name_of(workload.state))});
+    jobsets.push_back(
+        {.name = workload.name,
+         .uid = workload.owner_uid,
+         .record = workload.object_name,
+         .state = std::string(kube::name_of(workload.state)),
+         .owner = kube::is_anothers(workload.submitter, me) ? workload.submitter : ""});
   }
   return jobsets;
 }

@@ -38,7 +38,8 @@ Strings status_filters() {
   return {"EVERYTHING", "QUEUED", "RUNNING", "FINISHED", "FAILED", "SUCCESSFUL"};
 }
 
-Filter::Filter(Problems& problems, const FilterOptions& options) : name_(options.name) {
+Filter::Filter(Problems& problems, const FilterOptions& options)
+    : name_(options.name), only_mine_(options.only_mine) {
   if (options.status != FilterOptions().status) {
     tests_.emplace_back([status = options.status](const kube::Workload& workload) {
       return has_status(status, workload.state);

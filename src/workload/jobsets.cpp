@@ -5,13 +5,14 @@
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/owners.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/kube/views.hpp"
 
 namespace xpk::workload {
 
 std::string jobsets_path(const std::string& space) {
-  return fmt::format("/apis/{}/namespaces/{}/jobsets", kube::jobset_api, space);
+  return fmt::format("/apis/{}/{}jobsets", kube::jobset_api, kube::scope_of(space));
 }
 
 plan::Step get_jobset(const kube::Context& context, const std::string& space,
@@ -31,7 +32,7 @@ Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {
   return kube::first_item_of(reply);
 }
 
-Stored summarise(const Json& jobset) {
+Stored summarise(const Json& jobset, const std::string& me) {
   const kube::Workload summary = kube::JobSet::parse(jobset).summary;
   return {.name = summary.name,
           .uid = summary.owner_uid,
@@ -39,6 +40,7 @@ Stored summarise(const Json& jobset) {
           .state = summary.state == kube::WorkloadState::queued
                        ? "not running"
                        : std::string(name_of(summary.state)),
+          .owner = kube::is_anothers(summary.submitter, me) ? summary.submitter : "",
           .has_pathways_job = old_upstream::has_a_pathways_job(jobset)};
 }
 

@@ -1,9 +1,12 @@
 #include "xpk/workload/listing.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "xpk/base/suggestions.hpp"
 #include "xpk/base/table.hpp"
+#include "xpk/hardware/catalog.hpp"
 #include "xpk/kube/views.hpp"
 #include "xpk/workload/jobsets.hpp"
 
@@ -62,6 +65,8 @@ Json json_of(const kube::Workload& workload) {
       {"name", workload.name},
       {"kind", workload.owner_kind},
       {"namespace", workload.space},
+      {"team", workload.team.empty() ? Json() : Json(workload.team)},
+      {"owner", workload.submitter.empty() ? Json() : Json(workload.submitter)},
       {"state", kube::name_of(workload.state)},
       {"message", workload.message},
       {"since", workload.since},
@@ -73,13 +78,33 @@ Json json_of(const kube::Workload& workload) {
   };
 }
 
-std::string table_of(std::span<const kube::Workload> workloads) {
+std::string hardware_text(const kube::Hardware& hardware) {
+  static const auto slices = [] {
+    std::map<std::pair<std::string, std::string>, hardware::Device> by_labels;
+    for (const hardware::Device& device : hardware::all_devices()) {
+      if (device.kind == hardware::Kind::tpu)
+        by_labels.emplace(std::pair(device.accelerator, device.topology.text()), device);
+    }
+    return by_labels;
+  }();
+  if (const auto slice = slices.find({hardware.accelerator, hardware.topology});
+      slice != slices.end()) {
+    const std::int64_t count = hardware.chips / slice->second.chips();
+    return (count > 1 ? fmt::format("{} x ", count) : "") + slice->second.device_type;
+  }
+  if (hardware.resource.empty()) return "";
+  if (hardware.resource == "cpu") return count_of(hardware.chips, "vCPU");
+  return count_of(hardware.chips, hardware.resource == "nvidia.com/gpu" ? "GPU" : "chip");
+}
+
+std::string table_of(std::span<const kube::Workload> workloads, bool all_teams) {
   const auto count = [](const std::optional<std::int64_t>& number) {
     return number ? std::to_string(*number) : "";
   };
   std::vector<Strings> rows = {{"Jobset Name", "Created Time", "Priority", "TPU/GPU VMs Needed",
                                 "TPU/GPU VMs Running/Ran", "TPU/GPU VMs Done", "Status",
                                 "Status Message", "Status Time"}};
+  if (all_teams) append(rows.front(), {"Team", "Owner"});
   for (const kube::Workload& workload : workloads) {
     Strings row = {workload.name,
                    workload.created,
@@ -90,6 +115,7 @@ std::string table_of(std::span<const kube::Workload> workloads) {
                    std::string(kube::name_of(workload.state)),
                    workload.message,
                    workload.since};
+    if (all_teams) append(row, {workload.space, workload.submitter});
     std::ranges::replace(row, std::string(), "<none>");
     rows.push_back(std::move(row));
   }

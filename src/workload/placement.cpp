@@ -13,7 +13,7 @@ using access::Slicing;
 using hardware::Device;
 namespace label = kube::label;
 
-constexpr auto slice_topology_annotation = "cloud.google.com/gke-tpu-slice-topology";
+using kube::slice_topology_annotation;
 
 /// Works out one placement.
 class Placer {
@@ -35,14 +35,21 @@ class Placer {
       result_.notes.push_back(fmt::format("Cluster {} was set up by xpk {}, and this is {}.",
                                           cluster_, writer, xpk_version()));
     }
+    pods_.keep_to(state_.pools);
     take_capacity(state_.records.capacity() ? state_.records.capacity() : spec_.capacity);
+    for (const access::Pool& pool : state_.pools) {
+      if (pool.capacity && !pool.autoprovisioning && !result_.is_interruptible)
+        take_capacity(pool.capacity);
+      if (pool.capacity && !pool.autoprovisioning) pods_.accept(*pool.capacity, job_.kind);
+    }
     if (const auto chips = state_.records.autoprovisioned_chips(job_.accelerator)) {
       on_autoprovisioned_nodes(*chips);
       return std::move(result_);
     }
-    if (spec_.capacity) {
+    if (spec_.capacity && !has_chosen_a_pool()) {
       result_.notes.push_back(
-          fmt::format("{} has no effect: it is for clusters with node auto-provisioning.",
+          fmt::format("{} has no effect: it is for auto-provisioning, and for choosing among pools "
+                      "of one type.",
                       access::flag_name(spec_.capacity->kind)));
     }
     if (state_.records.resources) {
@@ -54,6 +61,11 @@ class Placer {
   }
 
  private:
+  bool has_chosen_a_pool() const {
+    return std::ranges::count_if(state_.all_pools,
+                                 [&](const access::Pool& pool) { return pool.has(job_); }) > 1;
+  }
+
   void take_capacity(const std::optional<Capacity>& capacity) {
     if (capacity) pods_.accept(*capacity, job_.kind);
     result_.is_interruptible = capacity && (capacity->kind == Capacity::Kind::spot ||
@@ -85,7 +97,8 @@ class Placer {
     // Pools that GKE provisions, or that someone else made, have other names.
     if (const std::string pool = cluster_ + "-np-0";
         entry_at(state_.node_labels, "", label::node_pool) == pool &&
-        !state_.records.autoprovisioned_chips(job_.accelerator)) {
+        !state_.records.autoprovisioned_chips(job_.accelerator) &&
+        std::ranges::none_of(state_.pools, &access::Pool::is_added)) {
       pods_.require_pool("In", pool);
     }
   }
@@ -125,15 +138,21 @@ class Placer {
 
   Error no_such_hardware() const {
     Strings present;
-    for (const auto& [key, value] : state_.records.resources.value_or(access::Records::Data())) {
-      if (state_.records.autoprovisioned_chips(key)) present.push_back(key + " on demand");
+    for (const access::Pool& pool : state_.all_pools) {
+      const std::string name =
+          pool.autoprovisioning ? pool.device.accelerator + " on demand" : pool.device.name;
+      if (!has(present, name)) present.push_back(name);
     }
-    std::string hint = fmt::format("It has {}.", present.empty() ? "no hardware" : join(present));
-    present.clear();
-    for (const auto& [device, vms] : state_.records.devices()) present.push_back(device.name);
-    if (!present.empty())
-      hint = fmt::format("It has {}. Pass that as --device-type.", join(present));
-    return {Fault::failure, fmt::format("cluster {} has no {} nodes", cluster_, job_.name), hint};
+    return {Fault::failure, fmt::format("cluster {} has no {} nodes", cluster_, job_.name),
+            fmt::format("It has {}. Pass {} as --device-type, or get {} with `xpk pool add`.",
+                        present.empty() ? "no hardware" : join(present),
+                        present.size() == 1 ? "that" : "one", job_.name)};
+  }
+
+  /// The command that changes the size of the workload's pool.
+  std::string_view resizer() const {
+    return !state_.pools.empty() && state_.pools.front().is_added ? "`xpk pool add`"
+                                                                  : "`xpk cluster create`";
   }
 
   void require_vms(const Device& device, std::int64_t vms) const {
@@ -143,12 +162,14 @@ class Placer {
         Fault::failure,
         fmt::format("the workload needs {}, and cluster {} has {} of {}",
                     count_of(spec_.vms(), "VM"), cluster_, vms, device.device_type),
-        fmt::format("{} the cluster with `xpk cluster create`.",
-                    fits_in_part ? fmt::format("Pass {}, or grow", job_.size_flag(vms)) : "Grow"));
+        fmt::format("{} the cluster with {}.",
+                    fits_in_part ? fmt::format("Pass {}, or grow", job_.size_flag(vms)) : "Grow",
+                    resizer()));
   }
 
   /// The records name only the core count, which several topologies can share.
   void require_same_shape() const {
+    if (std::ranges::any_of(state_.pools, &access::Pool::is_added)) return;
     const std::string shape = entry_at(state_.node_labels, "", label::tpu_topology);
     const auto theirs = hardware::find_device(fmt::format("{}-{}", job_.family, shape));
     if (!theirs || theirs->device_type != job_.device_type || theirs->topology == job_.topology) {
@@ -175,10 +196,11 @@ class Placer {
   void on_autoprovisioned_nodes(std::int64_t most_chips) {
     const std::int64_t chips = std::int64_t{spec_.slices} * job_.chips();
     if (chips > most_chips) {
-      throw Error(Fault::failure,
-                  fmt::format("the workload needs {} chips, and cluster {} provisions at most {}",
-                              chips, cluster_, most_chips),
-                  "Ask for less, or raise --autoprovisioning-max-chips with `xpk cluster create`.");
+      throw Error(
+          Fault::failure,
+          fmt::format("the workload needs {} chips, and cluster {} provisions at most {}", chips,
+                      cluster_, most_chips),
+          fmt::format("Ask for less, or raise --autoprovisioning-max-chips with {}.", resizer()));
     }
     const auto capacity = spec_.capacity ? spec_.capacity : state_.records.capacity();
     if (!capacity) {

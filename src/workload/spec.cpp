@@ -223,7 +223,7 @@ void check_object_names(Problems& problems, const Spec& spec) {
                              "inner hyphens.",
                              63 - suffix.size()));
   }
-  check_namespace(problems, spec.queue.space);
+
   if (!is_dns_name(spec.queue.name) || spec.queue.name.size() > 63) {
     problems.add(fmt::format("--queue cannot be '{}'", spec.queue.name),
                  "Give the name of a LocalQueue. `xpk info` lists them.");
@@ -261,12 +261,6 @@ bool Spec::sets(const std::string& variable) const {
          std::ranges::count(secret_variables, variable, &SecretVariable::name) > 0;
 }
 
-void check_namespace(Problems& problems, std::string_view space) {
-  if (is_dns_label(space)) return;
-  problems.add(fmt::format("--namespace cannot be '{}'", space),
-               "A namespace has at most 63 lower-case letters, digits and inner hyphens.");
-}
-
 Spec make_spec(Problems& problems, const Options& options, const Environment& local) {
   if (options.name) {
     check_name(problems, "--workload", *options.name);
@@ -287,6 +281,7 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
   const bool shares_vms = options.parallel_containers && !options.pathways.is_wanted;
   Spec spec{
       .name = options.name.value_or(""),
+      .local_user = local.user(),
       .queue = options.queue,
       .device = device,
       .slices = slices,
@@ -309,6 +304,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
   };
   if (options.max_restarts)
     spec.max_restarts = check_number(problems, "--max-restarts", *options.max_restarts, {0});
+  if (options.time_limit)
+    spec.time_limit = check_duration(problems, "--time-limit", *options.time_limit);
   spec.needs.vms = spec.pods();
   spec.needs.uses_account = device.has_gpudirect;
   check_container(problems, options, local, spec);

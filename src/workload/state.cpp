@@ -9,6 +9,7 @@
 #include "xpk/image/reference.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/owners.hpp"
 #include "xpk/kube/replies.hpp"
 #include "xpk/plan/reads.hpp"
 #include "xpk/queueing/queues.hpp"
@@ -31,6 +32,16 @@ Json labels_in(const plan::Outcome& reply) {
   return at(kube::first_item_of(reply), "/metadata/labels");
 }
 
+std::string added_pool_of(const State& state) {
+  return state.pools.empty() ? "" : state.pools.front().added_name();
+}
+
+void take_records(const access::Records& records, const Spec& spec, State& state) {
+  state.all_pools = records.pools();
+  state.pools = access::pools_for(state.all_pools, spec.device, spec.vms(), spec.capacity);
+  state.records = records.of(added_pool_of(state));
+}
+
 /// The way of slicing by which the recorded hardware could run the workload.
 Slicing possible_slicing(const hardware::Device& job, const access::Records& records,
                          bool has_sub_slices) {
@@ -50,7 +61,7 @@ void observe_slicing(plan::Executor& executor, const kube::Context& context, Sli
                      if_permitted(kube::get_objects(context, "Kueue's version",
                                                     {access::kueue_controller.identity()}))});
   const auto api = access::KueueApi::parse(replies[0]);
-  const std::string name = access::topology_name(slicing);
+  const std::string name = access::topology_name(slicing, added_pool_of(state));
   const std::string path = fmt::format("/apis/{}/topologies/{}", api.topology_version, name);
   if (api.version.empty() || !executor.read(kube::get_path(context, name, path)).answered()) return;
   state.slicing = slicing;
@@ -71,8 +82,9 @@ plan::Step get_if_served(const kube::Context& context, const std::string& what,
 /// matter.
 void observe_queues(plan::Executor& executor, const kube::Context& context, const Spec& spec,
                     const plan::Outcome& named, State& state) {
-  if (!kube::objects_of(named).empty()) {
+  if (const std::vector<Json> own = kube::objects_of(named); !own.empty()) {
     state.queues = Strings{spec.queue.name};
+    state.team = queueing::Team::of(own.front());
     return;
   }
   const plan::Outcome reply =
@@ -80,7 +92,10 @@ void observe_queues(plan::Executor& executor, const kube::Context& context, cons
   state.lacks_kueue = !reply.answered() && reply.failure.kind != plan::ErrorKind::denied;
   if (!reply.answered()) return;
   state.queues.emplace();
-  for (const Json& queue : kube::items_of(reply)) state.queues->push_back(kube::name_of(queue));
+  for (const Json& queue : kube::items_of(reply)) {
+    state.queues->push_back(kube::name_of(queue));
+    if (kube::name_of(queue) == spec.queue.name) state.team = queueing::Team::of(queue);
+  }
 }
 
 /// A failure to find the image is not one of the connection, so it must not be a StepError.
@@ -139,6 +154,7 @@ State State::assumed(const Spec& spec, const std::string& cluster) {
   State state{.gpus = pod::GpuSetting::assumed(spec.device, cluster),
               .stock = storage::Stock::assumed(spec.needs)};
   state.records.set_devices(spec.device, spec.vms());
+  if (spec.needs.is_of_a_team) state.team = {.name = spec.queue.space};
   state.records.set_tensorboard(
       {.region = "<TENSORBOARD_REGION>", .name = "<TENSORBOARD_NAME>", .id = "<TENSORBOARD_ID>"});
   if (spec.device.kind == hardware::Kind::gpu) {
@@ -156,16 +172,18 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   using Reply = const plan::Outcome&;
   State state;
   plan::Reads reads;
-  reads.add(kube::get_objects(context, "the cluster's records",
-                              access::Records::identities(link.cluster)),
-            [&](Reply reply) {
-              state.records = access::Records::among(kube::objects_of(reply), link.cluster);
-            });
+  reads.add(access::Records::read(context, link.cluster), [&](Reply reply) {
+    take_records(access::Records::among(kube::objects_of(reply), link.cluster), spec, state);
+  });
+  reads.add(kube::Account::ask(context), [&](Reply reply) {
+    state.owner = kube::Account::parse(reply).person(spec.local_user);
+  });
   reads.add(get_if_served(context, "workload " + spec.name,
                           kube::object(kube::jobset_api, "JobSet", spec.name, spec.queue.space)),
             [&](Reply reply) {
               if (!reply.answered()) throw no_jobset_api(link.cluster);
-              for (const Json& jobset : kube::objects_of(reply)) state.existing = summarise(jobset);
+              for (const Json& jobset : kube::objects_of(reply))
+                state.existing = summarise(jobset, state.owner);
             });
   reads.add(if_permitted(get_if_served(context, "its queue", spec.queue.identity())),
             [&](Reply reply) { observe_queues(executor, context, spec, reply, state); });
@@ -179,8 +197,9 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
       state.lacks_pathways_pool = reply.answered() && labels_in(reply).is_null();
     });
   }
-  reads.add_all(pod::GpuSetting::reads(device, link),
-                [&](auto replies) { state.gpus = pod::GpuSetting::parse(device, link, replies); });
+  reads.add_all(pod::GpuSetting::reads(device, link), [&](auto replies) {
+    state.gpus = pod::GpuSetting::parse(device, link, replies, added_pool_of(state));
+  });
   reads.add_all(storage::first_reads(link, spec.needs), [&](auto replies) {
     state.stock = storage::observe(executor, link, spec.needs, replies);
   });
@@ -189,7 +208,8 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
     reads.add(if_permitted(queueing::get_topologies(context)), [&](Reply reply) {
       state.may_be_sub_sliced = !reply.answered() && reply.failure.kind == plan::ErrorKind::denied;
       for (const Json& topology : kube::items_of(reply))
-        has_sub_slices |= kube::name_of(topology) == access::topology_name(Slicing::sub);
+        has_sub_slices |=
+            kube::name_of(topology) == access::topology_name(Slicing::sub, added_pool_of(state));
     });
   }
   read_secret_keys(reads, context, spec, state);
@@ -200,6 +220,10 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
     observe_slicing(executor, context, slicing, state);
   if (labels_matter && state.slicing == Slicing::none && state.node_labels.is_null())
     observe_other_nodes(executor, link, device, state);
+  // Only Kueue can choose among pools, and only for pods that would suit each.
+  if (state.pools.size() > 1 &&
+      (!link.abilities.runs_pods || state.lacks_kueue || state.slicing != Slicing::none))
+    state.pools.resize(1);
   return state;
 }
 

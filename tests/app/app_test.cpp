@@ -81,5 +81,50 @@ TEST_F(Typing, AdaptRefusesWhatNeedsTheCloudOnAKindCluster) {
   EXPECT_THAT(terminal.errors, HasSubstr("Those need Google Cloud"));
 }
 
+TEST_F(Typing, TheTeamComesFromTheFlagThenTheEnvironmentThenTheSettings) {
+  const auto place_of = [&](const std::string& flags) {
+    EXPECT_EQ(type("workload list --context=mine --dry-run" + flags), ExitCode::success)
+        << terminal.errors;
+    return terminal.output;
+  };
+  EXPECT_EQ(type("config set team stored"), ExitCode::success);
+  EXPECT_THAT(place_of(""), HasSubstr("/namespaces/stored/"));
+  environment.variables["XPK_TEAM"] = "exported";
+  EXPECT_THAT(place_of(""), HasSubstr("/namespaces/exported/"));
+  EXPECT_THAT(place_of(" --team=typed"), HasSubstr("/namespaces/typed/"));
+  EXPECT_THAT(place_of(" --team=default"), HasSubstr("/namespaces/default/"));
+  EXPECT_THAT(place_of(" --namespace=other"), HasSubstr("/namespaces/other/"));
+  EXPECT_THAT(place_of(" --all-teams"), Not(HasSubstr("/namespaces/")));
+  for (const char* flags : {"--team=", "--team=a --namespace=b", "--team=a --all-teams"})
+    EXPECT_EQ(type(fmt::format("workload list --context=mine {}", flags)), ExitCode::usage)
+        << flags;
+}
+
+TEST_F(Typing, AnotherPersonsWorkloadIsDeletedWithAWordOfWhoseItIs) {
+  cluster.put_yaml(
+      "{kind: JobSet, metadata: {name: train, annotations: {xpk.google.com/owner: "
+      "a@example.com}}}");
+  EXPECT_EQ(type("workload delete --workload=train --context=mine"), ExitCode::success);
+  EXPECT_THAT(terminal.errors, HasSubstr("Workload train was submitted by a@example.com."));
+}
+
+TEST_F(Typing, AMistakeInAnItemOfASpecIsToldWithItsLine) {
+  const Path file = home.path() / "spec.yaml";
+  write_file(
+      file,
+      "tpu-type: v5p-8\nspot: true\npools:\n  - tpu-typ: v6e-8\nteams:\n  - quota: {v5p-8: 4}\n");
+  const std::string line = "cluster create --cluster=demo --dry-run --file=" + file.string();
+  EXPECT_EQ(type(line), ExitCode::usage);
+  EXPECT_THAT(terminal.errors,
+              HasSubstr("line 4: unknown key tpu-typ\n  The nearest known key is tpu-type. The "
+                        "keys are the flags of `xpk pool add --help`."));
+  EXPECT_THAT(terminal.errors, HasSubstr("line 6: this item has no name"));
+
+  write_file(file, "tpu-type: v5p-8\nspot: true\nteams: {a: {quota: {v5p-8: 8}}}\n");
+  EXPECT_EQ(type(line), ExitCode::failure);
+  EXPECT_THAT(terminal.errors,
+              HasSubstr("the teams would have 8 chips of v5p-8, and the cluster has 4"));
+}
+
 }  // namespace
 }  // namespace xpk::app

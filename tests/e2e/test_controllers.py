@@ -76,6 +76,46 @@ def test_the_tools_folder_is_enough_and_the_managers_listen_only_on_loopback(lap
     assert "keeps that sort" in laptop.xpk(f"cluster create {DEMO} {FOUR_PODS} --controllers built-in", code=2).err
 
 
+def test_a_job_runs_on_each_pool_and_kueue_chooses_among_those_of_one_type(laptop):
+    pools = {"v6e-4-spot": "v6e-4 --spot", "n2-standard-32-1-spot": "n2-standard-32-1 --spot", "v5p-16-spot": "v5p-16 --spot"}
+    for hardware in pools.values():
+        laptop.xpk(f"pool add {DEMO} --device-type {hardware}")
+    assert laptop.create(FOUR_PODS, "--preview").out == "nothing to do\n"
+    laptop.start("own", STAY)
+    laptop.await_lines("own", "up")
+    assert all(name.startswith("demo-np-") for names in pools_of(laptop, "own") for name in names)
+    for name, hardware in pools.items():
+        laptop.start(name, STAY, f"--device-type {hardware.split()[0]}")
+        laptop.await_lines(name, "up", count=1)
+        assert pools_of(laptop, name)[0] - {""} == {f"{name}-np-0"}
+    laptop.clear()
+    for name in pools:
+        laptop.xpk(f"pool remove {name} {DEMO} --force")
+
+
+def test_a_team_takes_back_the_slice_that_another_has_borrowed(laptop):
+    def state_of(team):
+        (workload,) = laptop.workload(f"list --team {team} --output json").json or [{}]
+        return workload.get("state")
+
+    for team in "ab":
+        laptop.xpk(f"team set {team} {DEMO} --quota v5p-16=8")
+    laptop.start("borrower", STAY, f"{FOUR_PODS} --team a")
+    eventually(lambda: laptop.log("borrower", "--all --team a").count("up") == 4)
+    eventually(lambda: laptop.xpk(f"top {DEMO} --output json").json["teams"][0]["pools"][0]["borrowed"] == 8)
+
+    laptop.start("owner", STAY, f"{TWO_PODS} --team b")
+    eventually(lambda: "up" in laptop.log("owner", "--team b"))
+    assert state_of("a") in ("queued", "evicted")
+    assert describe(laptop, "borrower --team a")["preempted_by"] == "b/owner"
+    laptop.workload("delete --workload owner --team b")
+    eventually(lambda: state_of("a") == "running")
+    assert describe(laptop, "borrower --team a")["restarts"] == 0
+    for team in "ab":
+        laptop.xpk(f"team remove {team} {DEMO} --force")
+    assert laptop.create(FOUR_PODS, "--preview").out == "nothing to do\n"
+
+
 def test_a_job_outlives_a_resize_and_a_preemption(laptop):
     gate = laptop.clusters / "demo/volumes/buckets/gate"
     until = "until [ -e /gate/{} ]; do sleep 0.1; done".format

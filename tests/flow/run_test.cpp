@@ -94,5 +94,31 @@ TEST_F(Running, AnInterruptIsNeverOnlyAWarning) {
   EXPECT_THROW(run().warn(Error(Fault::interrupted, "interrupted")), Error);
 }
 
+TEST_F(Stage, AFlowOfPartsAsksOnceBeforeItsFirstChange) {
+  const auto part = [&](const std::string& name) {
+    run().take_part([&] {
+      run().apply(plan::Plan({{.title = name,
+                               .action = plan::Run{.argv = {name}},
+                               .effect = plan::Effect::destroy,
+                               .loss = name + " goes."}}));
+      run().stop_unless_real();
+    });
+  };
+  const auto all = [&] {
+    part("first");
+    part("second");
+  };
+  terminal.typed = {"n", "y"};
+  EXPECT_FALSE(run().confirm_parts(all));
+  EXPECT_THAT(terminal.errors, HasSubstr("first goes.\n  second goes.\n"));
+  ASSERT_TRUE(run().confirm_parts(all));
+  EXPECT_THAT(runner.lines(), IsEmpty());
+
+  runner.expect("first");
+  runner.expect("second");
+  all();
+  EXPECT_THAT(error_of([&] { part("third"); }), HasSubstr("no answer"));
+}
+
 }  // namespace
 }  // namespace xpk::flow

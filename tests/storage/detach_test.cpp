@@ -62,17 +62,17 @@ TEST_F(Detach, FindsAnInstancesStorageByItsWholeNameInBothSpellings) {
 }
 
 TEST_F(Detach, DeletingAlwaysAsksAndComesLast) {
-  EXPECT_THAT(losses_of(plan_delete(example_instance("fs"), inventory, context)),
+  EXPECT_THAT(losses_of(plan_delete(example_instance("fs"), {&inventory, 1}, context)),
               testing::HasSubstr("fs in us-east5 (1024 GiB, REGIONAL) is destroyed"));
   attach("home", "fs");
-  EXPECT_TRUE(test::follows(plan_delete(example_instance("fs"), inventory, context),
+  EXPECT_TRUE(test::follows(plan_delete(example_instance("fs"), {&inventory, 1}, context),
                             "Delete Filestore instance fs", "Remove storage home"));
 }
 
 TEST_F(Detach, AProtectedInstanceIsNotEvenDetached) {
   gcloud::Filestore instance = example_instance("fs");
   instance.is_protected = true;
-  EXPECT_THAT(test::error_of([&] { plan_delete(instance, inventory, context); }),
+  EXPECT_THAT(test::error_of([&] { plan_delete(instance, {&inventory, 1}, context); }),
               testing::HasSubstr("protected from deletion"));
 }
 

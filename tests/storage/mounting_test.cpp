@@ -52,7 +52,7 @@ struct Mounts : test::Rig {
   }
 
   Mounting planned() {
-    const std::vector replies = {test::printed(listing(records)), test::printed(listing(account))};
+    const std::vector replies = {test::printed(listing(account)), test::printed(listing(records))};
     return plan_mounting(needs, observe(executor, link, needs, replies), link);
   }
 

@@ -51,6 +51,8 @@ struct ObserveCluster : test::Rig {
   static constexpr auto none = R"({"items": []})";
   static constexpr auto not_found = "Error from server (NotFound): no";
 
+  ObserveCluster() { runner.expect("selfsubjectreviews").prints("{}").repeatedly(); }
+
   void given_resources(const access::Records::Data& resources, std::vector<Json> more = {}) {
     append(more, access::Records{.resources = resources}.objects("demo"));
     more.push_back(spec_for("v5p-8").queue.identity());
@@ -62,14 +64,14 @@ struct ObserveCluster : test::Rig {
   }
 };
 
-TEST_F(ObserveCluster, APlainWorkloadTakesTwoReadsSideBySide) {
+TEST_F(ObserveCluster, APlainWorkloadTakesThreeReadsSideBySide) {
   Json old = kube::object(kube::jobset_api, "JobSet", "train", "default");
   old["status"]["conditions"][0] = {{"type", "Failed"}, {"status", "True"}};
   given_resources({{"v5p-8", "1"}}, std::vector<Json>(1, old));
   const State state = state_for("v5p-8");
   EXPECT_EQ(state.existing.value().state, "failed");
   EXPECT_EQ(state.records.devices().size(), 1U);
-  EXPECT_EQ(runner.most_at_once(), 2U);
+  EXPECT_EQ(runner.most_at_once(), 3U);
 }
 
 TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {

@@ -69,7 +69,7 @@ TEST(PlanDelete, TakesEachJobSetOnceAndNothingThatOthersOwn) {
       {.name = "plain-job", .owner_kind = "Job", .owner_uid = "u2"},
       {.name = "ownerless"},
   };
-  const plan::Plan plan = plan_delete({"c"}, "default", jobsets_of(workloads));
+  const plan::Plan plan = plan_delete({"c"}, "default", jobsets_of(workloads, "me"));
   EXPECT_THAT(plan.losses(), ElementsAre("a (queued)"));
   EXPECT_EQ(test::argv_of(plan, "Delete workload a").back(), "a");
   EXPECT_EQ(test::argv_of(plan, "Take it off the queue").back(), "jobset-a-2a247");
@@ -77,7 +77,8 @@ TEST(PlanDelete, TakesEachJobSetOnceAndNothingThatOthersOwn) {
 }
 
 TEST(PlanDelete, KnowsKueuesRecordFromTheJobSetAloneAndNeedsNone) {
-  EXPECT_EQ(summarise(R"({"metadata": {"name": "a", "uid": "u1"}})"_json).record, "jobset-a-2a247");
+  EXPECT_EQ(summarise(R"({"metadata": {"name": "a", "uid": "u1"}})"_json, "me").record,
+            "jobset-a-2a247");
   EXPECT_THAT(test::titles(plan_delete({"c"}, "default", std::vector<Stored>{{"a", "u1"}})),
               ElementsAre("Delete workload a"));
 }

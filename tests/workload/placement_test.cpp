@@ -13,7 +13,8 @@ using testing::HasSubstr;
 using Labels = std::map<std::string, std::string>;
 
 State cluster_with(const Labels& resources, const Labels& metadata = {}) {
-  return {.records = {.resources = resources, .metadata = metadata}};
+  const access::Records records{.resources = resources, .metadata = metadata};
+  return {.records = records, .all_pools = records.pools()};
 }
 
 State sliced(const Labels& resources, Slicing slicing, const std::string& kueue = "v0.17.1") {
@@ -51,7 +52,8 @@ TEST(PlaceWorkload, GivesEachSliceAPoolOfItsHardware) {
 TEST(PlaceWorkload, RefusesWhatTheClusterCanNeverRunAndSaysWhatItCan) {
   const State state = cluster_with({{"v5p-128", "32"}});
   EXPECT_EQ(refusal_of(spec_for("v5p-8"), state),
-            "cluster demo has no v5p-8 nodes\nIt has v5p-128. Pass that as --device-type.");
+            "cluster demo has no v5p-8 nodes\nIt has v5p-128. Pass that as --device-type, or get "
+            "v5p-8 with `xpk pool add`.");
   EXPECT_THAT(refusal_of(spec_for("v5p-128", 3), state), HasSubstr("Pass --num-slices=2, or grow"));
   EXPECT_THAT(refusal_of(spec_for("v5p-8"), autoprovisioned({})),
               HasSubstr("It has tpu-v6e-slice on demand."));

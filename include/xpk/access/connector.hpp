@@ -6,6 +6,7 @@
 #include "xpk/gcloud/cluster.hpp"
 #include "xpk/kube/kubeconfig.hpp"
 #include "xpk/kube/kubectl.hpp"
+#include "xpk/kube/names.hpp"
 
 namespace xpk::access {
 
@@ -15,6 +16,7 @@ struct Abilities {
   bool has_real_nodes = true;
   bool has_controllers = true;  ///< Whether JobSet and Kueue are Deployments in it.
   bool runs_pods = true;        ///< If not, pods are only placed, which is called a rehearsal.
+  bool lends_quota = true;      ///< Whether a team can borrow what another leaves idle.
   /// The program that serves logs and exec, if no kubelet does. It keeps the logs of pods that go.
   process::Argv pod_server{};
   std::string flag{};         ///< What a command in a hint needs to reach such a cluster.
@@ -28,6 +30,8 @@ struct Target {
   std::optional<gcloud::Place> place{};
   kube::Context context{};
   Abilities abilities{};
+  std::string space = kube::default_namespace;  ///< Where the command's jobs are.
+  std::string team{};  ///< Set if that was named as a team, which then has to exist.
 
   bool is_on_gke() const { return context.name.empty(); }
 };
@@ -41,6 +45,9 @@ struct Link {
 
   /// What a dry run assumes: a GKE cluster is regional.
   static Link assumed(const Target& target);
+
+  /// Those with which a command in a hint reaches it.
+  std::string flags() const;
 };
 
 /// Finds a working kubeconfig context for a cluster, with no gcloud call if there already is one.

@@ -6,9 +6,11 @@
 #include <span>
 
 #include "xpk/access/capacity.hpp"
+#include "xpk/access/pools.hpp"
 #include "xpk/base/json.hpp"
 #include "xpk/gcloud/tensorboard.hpp"
 #include "xpk/hardware/device.hpp"
+#include "xpk/kube/kubectl.hpp"
 
 namespace xpk::access {
 
@@ -18,19 +20,34 @@ inline constexpr auto lustre_mark = "nodes_await_lustre";
 inline constexpr auto moving_mark = "pools_move_to";
 inline constexpr auto filestore_mark_prefix = "creating_filestore_";
 
-/// The two ConfigMaps in which a cluster records its hardware. Upstream reads and writes the same
-/// ones, so their names and keys are fixed. docs/clusters.md has the format.
+/// The ConfigMaps in which a cluster records its hardware. Upstream reads and writes the first two,
+/// so their names and keys are fixed. A third has the added pools, and no other tool touches it.
+/// docs/clusters.md has the format.
 struct Records {
   using Data = std::map<std::string, std::string>;
 
   std::optional<Data> resources{};
   Data metadata{};
+  std::vector<Pool> added{};
 
-  /// The ConfigMaps to read.
+  /// The two ConfigMaps that every cluster has, and all three.
   static std::vector<Json> identities(const std::string& cluster);
+  static std::vector<Json> all_identities(const std::string& cluster);
+  static plan::Step read(const kube::Context& context, const std::string& cluster);
+
+  /// Throws Error if a pool's record cannot be read.
   static Records among(std::span<const Json> objects, const std::string& cluster);
+
   /// The ConfigMaps to write.
   std::vector<Json> objects(const std::string& cluster) const;
+  Json pools_object(const std::string& cluster) const;
+
+  /// The cluster's own comes first.
+  std::vector<Pool> pools() const;
+
+  /// The records as they would be if that added pool were the cluster's own hardware. An empty name
+  /// gives them as they are.
+  Records of(const std::string& added_pool) const;
 
   /// The recorded device types, each with its number of VMs.
   std::vector<std::pair<hardware::Device, std::int64_t>> devices() const;
@@ -56,17 +73,5 @@ struct Records {
   std::string writer() const;
   void set_writer(std::string_view version);
 };
-
-/// How a cluster lets workloads use its slices. A Kueue Topology of a fixed name marks each way.
-enum class Slicing : std::uint8_t {
-  none,
-  sub,    ///< A workload may take a part of a slice.
-  super,  ///< A workload may join several cubes into one slice.
-};
-
-/// Empty for `Slicing::none`.
-std::string topology_name(Slicing slicing);
-/// The node label whose value names the sub-slice of that shape which holds the node.
-std::string sub_slice_label(const hardware::Topology& shape);
 
 }  // namespace xpk::access

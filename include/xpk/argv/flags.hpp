@@ -11,6 +11,8 @@
 
 namespace xpk::argv {
 
+class Flags;
+
 /// One flag or operand. Parsing and help both follow from it.
 struct Flag {
   /// A bool is a switch. A list grows each time that the flag is given. Otherwise the last wins.
@@ -18,7 +20,7 @@ struct Flag {
 
   std::string name;  ///< "--cluster". An operand's is its placeholder.
   /// "NAME". Some tell completion what the value is: FILE, SCRIPT, DIR, DEVICE_TYPE, CLUSTER,
-  /// KIND_CLUSTER, CONTEXT, WORKLOAD, STORAGE, JOB, and words with bars between them.
+  /// KIND_CLUSTER, CONTEXT, WORKLOAD, STORAGE, JOB, TEAM, POOL, and words with bars between them.
   std::string placeholder;
   std::string help;
   std::string section;
@@ -38,6 +40,11 @@ struct Flag {
 
   /// Whether it says how to run and not what to make, and so has no place in a spec file.
   bool is_per_run = false;
+
+  /// Set for a key that only a spec file has. It holds a list of items, whose keys are those flags.
+  /// Its target gets them as JSON, for `store_item`.
+  const Flags* items = nullptr;
+  std::string_view items_command{};  ///< The command that has such flags.
 
   bool names_a_path() const {
     return placeholder == "FILE" || placeholder == "SCRIPT" || placeholder == "DIR";

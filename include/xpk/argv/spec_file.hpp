@@ -19,6 +19,9 @@ bool takes_a_map(const Flag& flag);
 std::vector<Setting> parse_spec(const std::string& text, const Path& file, std::string_view command,
                                 const Flags& flags);
 
+/// Stores one item of a key such as `pools` in the targets of `flags`.
+void store_item(const Flags& flags, const Json& item);
+
 /// Those of the spec that the command line leaves standing, and then its own.
 std::vector<Setting> override_spec(std::vector<Setting> spec, std::vector<Setting> typed);
 

@@ -14,6 +14,17 @@ struct Choice {
   std::string zone{};
   bool is_local = false;
   bool is_kind = false;
+  /// Where its jobs or its storage are.
+  enum class Reach : std::uint8_t {
+    cluster,        ///< It has none.
+    team,           ///< In a team's namespace, or the default one.
+    any_namespace,  ///< As for kubectl, that of --context is then the default.
+  };
+  Reach reach = Reach::cluster;
+  // An empty one is a mistake, such as an unset variable, and must not mean the default.
+  std::optional<std::string> team{};
+  std::optional<std::string> space{};
+
   /// A command that can destroy much does not take the cluster from a forgotten setting.
   bool flag_only = false;
   bool needs_a_cluster = true;
@@ -26,8 +37,9 @@ struct Choice {
   cluster::Provisioning provisioning{};  ///< For deleting one on GKE.
 };
 
-/// Takes the project, the zone and the cluster from the flags, else the environment, else the
-/// settings, and adds what is wrong with them to `problems`. An empty value counts as not given.
+/// Takes the project, the zone, the cluster and the team from the flags, else the environment, else
+/// the settings, and adds what is wrong with them to `problems`. An empty value counts as not
+/// given.
 struct Chooser {
   Problems& problems;
   Choice choice;

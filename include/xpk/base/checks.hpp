@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -28,6 +29,13 @@ struct Range {
 
 /// The number, or `range.least` after a problem.
 int check_number(Problems& problems, std::string_view flag, std::string_view text, Range range);
+
+/// Reads "90s", "30m", "8h", "2d" or "1h30m". Zero after a problem, and never otherwise.
+std::chrono::seconds check_duration(Problems& problems, std::string_view flag,
+                                    std::string_view text);
+
+/// The shortest text that `check_duration` reads as that.
+std::string duration_text(std::chrono::seconds duration);
 
 /// The name of a cluster or workload: a DNS label that starts with a letter.
 void check_name(Problems& problems, std::string_view flag, std::string_view name);

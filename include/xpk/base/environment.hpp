@@ -18,6 +18,9 @@ struct Environment {
   /// Empty if the variable is not set.
   std::string get(const std::string& name) const { return find(name).value_or(""); }
 
+  /// The user's name on this machine.
+  std::string user() const;
+
   /// Throws Error if HOME is not set.
   Path home() const;
   /// Where xpk keeps logs and locks: $XDG_STATE_HOME/xpk, or ~/.local/state/xpk.

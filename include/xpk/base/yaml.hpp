@@ -33,15 +33,18 @@ std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view so
 
 /// A key of a flat file, with its text as it was written.
 struct YamlEntry {
-  enum class Shape : std::uint8_t { scalar, list, map };
+  enum class Shape : std::uint8_t { scalar, list, map, items };
 
   std::string key;
   int line = 0;
   Shape shape = Shape::scalar;
   std::vector<std::string> values{};  ///< Those of a map are "KEY=VALUE".
+  /// Of a list of maps. In a map of maps, each key counts as the `name` of its item.
+  std::vector<std::vector<YamlEntry>> items{};
 };
 
-/// Reads a map of scalars, and of lists and maps of scalars, all in the order of the file.
+/// Reads a map of scalars, of lists and maps of scalars, and of items that are such maps in turn,
+/// all in the order of the file.
 std::vector<YamlEntry> parse_yaml_entries(const std::string& text, std::string_view source);
 
 }  // namespace xpk

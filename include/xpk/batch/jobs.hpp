@@ -14,6 +14,8 @@ struct Job {
   std::string profile{};
   std::string queue{};
   std::string script{};
+  std::string owner{};
+  std::string team{};
   kube::WorkloadState state = kube::WorkloadState::queued;
   std::string message{};
 

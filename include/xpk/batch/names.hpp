@@ -23,9 +23,6 @@ std::string job_name(std::uint64_t entropy);
 /// What a dry run calls the job.
 std::string assumed_job_name();
 
-/// The user's name on this machine.
-std::string local_user(const Environment& environment);
-
 /// The name of a person's shell. Many people are `root` on their own machines, and several may
 /// share one account of the cluster, so it takes both to tell them apart.
 std::string shell_name(const std::string& user, const std::string& account);

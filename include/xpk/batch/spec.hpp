@@ -3,6 +3,7 @@
 #include "xpk/batch/script.hpp"
 #include "xpk/batch/settings.hpp"
 #include "xpk/batch/values.hpp"
+#include "xpk/hardware/device.hpp"
 #include "xpk/queueing/queues.hpp"
 #include "xpk/storage/needs.hpp"
 
@@ -12,6 +13,8 @@ namespace xpk::batch {
 struct Options {
   std::string script{};
   Strings arguments{};
+  std::string space = kube::default_namespace;
+  std::string device_type{};
   TypedOptions sbatch{};
   std::map<std::string, bool> sbatch_switches{};
   bool ignores_unknown = false;
@@ -37,6 +40,8 @@ struct Layout {
 
   int tasks() const { return static_cast<int>(ids.size()); }
   int pods() const { return (tasks() + tasks_per_pod - 1) / tasks_per_pod; }
+  bool takes_turns() const { return pods() > pods_at_once; }
+
   /// "7 tasks in 7 pods, 3 pods at a time".
   std::string text() const;
   /// SLURM_NTASKS. Where --ntasks counts the tasks of a pod, it is that number.
@@ -79,6 +84,7 @@ struct Spec {
 
   Layout layout{};
   Demand demand{};
+  std::optional<hardware::Device> device{};  ///< Nothing leaves it to the demand.
   std::chrono::seconds time_limit{};
   bool requeues = false;  ///< Whether a pod that loses its node starts again.
   std::string priority;

@@ -4,12 +4,17 @@
 #include "xpk/batch/spec.hpp"
 #include "xpk/pod/gpu.hpp"
 #include "xpk/queueing/queues.hpp"
+#include "xpk/queueing/teams.hpp"
 
 namespace xpk::batch {
 
 /// What a submission needs to know of a cluster.
 struct State {
-  access::Records records{};
+  std::vector<access::Pool> pools{};  ///< The one that the job goes to, if it has to say.
+  access::Records records{};          ///< As they are for that pool.
+  std::string owner = "<OWNER>";
+  std::optional<queueing::Team> team{};
+
   /// The hardware that they name. Its GPUs, if it has several kinds.
   std::optional<hardware::Device> device{};
   pod::GpuSetting gpu_setting{};

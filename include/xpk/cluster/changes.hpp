@@ -34,4 +34,7 @@ plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Contents&
 std::string loss_of_nodes(const gcloud::NodePool& pool, std::string_view fate,
                           const Contents& contents);
 
+/// For a spec that names other hardware than the cluster has.
+std::string advice_to_add(const Spec& spec);
+
 }  // namespace xpk::cluster

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "xpk/access/pools.hpp"
 #include "xpk/access/records.hpp"
 #include "xpk/base/environment.hpp"
 #include "xpk/cluster/features/spec.hpp"
@@ -64,9 +65,11 @@ inline constexpr auto drivers = std::to_array<Driver>({
     {"--enable-lustre-csi-driver", lustre_addon, "Managed Lustre", "enable_managed_lustre_csi"},
 });
 
-/// `cluster create` or `cluster adapt`, as typed.
+/// `cluster create`, `cluster adapt` or `pool add`, as typed.
 struct Options {
   Scope scope = Scope::whole;
+  bool adds_a_pool = false;  ///< Whether it is `pool add`.
+  std::string zone{};        ///< Of such a pool, in a spec file.
   hardware::DeviceOptions device{};
   std::optional<std::string> num_slices{};
   std::optional<std::string> num_cubes{};
@@ -103,10 +106,17 @@ struct Options {
   std::string project_number{};
 };
 
-/// The cluster that the user wants.
+/// The cluster that the user wants, or one pool that is added to it.
 struct Spec {
   std::string name;
   Scope scope = Scope::whole;
+  /// The name of the added pool that this is about. The cluster's other pools then stay as they
+  /// are.
+  std::string pool{};
+  std::string zone{};        ///< Of that pool. Empty for the one that the command names.
+  bool is_leaving = false;   ///< Whether that pool is to be removed.
+  bool checks_teams = true;  ///< False if the teams are about to get new quotas.
+
   hardware::Device device;
   hardware::GpuFamily gpus{};
   int slices = 1;
@@ -148,15 +158,23 @@ struct Spec {
   int gcloud_version = INT32_MAX;
 
   bool makes_pools() const { return scope == Scope::whole || scope == Scope::virtual_nodes; }
+  bool makes_its_cluster() const { return makes_pools() && pool.empty(); }
   bool is_super_slicing() const { return slicing == access::Slicing::super; }
   bool is_flex() const { return capacity && capacity->kind == access::Capacity::Kind::flex_start; }
   bool wants_compact_pool() const;
   std::int64_t vms() const { return std::int64_t{slices} * device.vms_per_slice; }
+  /// What the names of its node pools start with.
+  const std::string& pool_prefix() const { return pool.empty() ? name : pool; }
   std::string pool_name(int index) const;
+  /// The pool that it comes to with that many VMs.
+  access::Pool as_pool(std::int64_t count) const;
 };
 
 /// Checks the options. The result is of use only if no problem was added.
 Spec make_spec(Problems& problems, const std::string& name, const Options& options,
                const Environment& environment);
+
+/// The spec that takes an added pool out of a cluster.
+Spec removal_of(const access::Pool& pool, const std::string& cluster, Scope scope);
 
 }  // namespace xpk::cluster

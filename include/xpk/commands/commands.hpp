@@ -19,9 +19,12 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
 using Commands = std::vector<Command>;
 Commands cluster_create_commands();
 Commands cluster_commands();
+Commands pool_commands();
+Commands team_commands();
 Commands workload_create_commands();
 Commands workload_commands();
 Commands try_commands();
+Commands top_commands();
 Commands diagnose_commands();
 Commands storage_attach_commands();
 Commands storage_commands();

@@ -42,7 +42,9 @@ void bind_cluster(Flags& flags, Choice& options);
 void bind_local(Flags& flags, Choice& options);
 /// For a command that needs only Kubernetes.
 void bind(Flags& flags, Choice& options);
-void bind_namespace(Flags& flags, std::string& space);
+/// For a command about jobs or storage. With `any_namespace`, that of --context is the default.
+void bind_team(Flags& flags, Choice& options, Choice::Reach reach = Choice::Reach::any_namespace);
+void bind_namespace(Flags& flags, Choice& options);
 
 void bind(Flags& flags, hardware::DeviceOptions& options);
 void bind(Flags& flags, access::CapacityOptions& options);
@@ -58,6 +60,23 @@ struct OnCluster {
   Choice target{};
 
   void bind(Flags& flags) { commands::bind(flags, target); }
+};
+
+/// For a command about the batch jobs, the shells or the storage of one team.
+template <Choice::Reach reach = Choice::Reach::any_namespace>
+struct InTeam : OnCluster {
+  void bind(Flags& flags) {
+    OnCluster::bind(flags);
+    bind_team(flags, target, reach);
+  }
+};
+
+/// For a command about the workloads of one team, or of any namespace.
+struct InNamespace : InTeam<> {
+  void bind(Flags& flags) {
+    InTeam::bind(flags);
+    bind_namespace(flags, target);
+  }
 };
 
 }  // namespace xpk::commands

@@ -58,6 +58,8 @@ class Session {
   void print_at_once(std::string_view text) {
     run().if_real([&] { terminal().write(running_output(), text); });
   }
+  /// Prints the keys of a spec file, in their order.
+  void print_spec(std::span<const std::pair<std::string, Json>> entries);
   void show(const plan::Plan& plan);
 
   /// The log of this run, if it has started a program.
@@ -77,21 +79,6 @@ class Session {
   std::optional<Config> config_;
   std::optional<flow::Run> run_;
   std::unique_ptr<flow::Backend> backend_;
-};
-
-/// For a command about one namespace of a cluster.
-struct InNamespace : OnCluster {
-  std::string space = kube::default_namespace;
-
-  void bind(Flags& flags) {
-    OnCluster::bind(flags);
-    bind_namespace(flags, space);
-  }
-
-  flow::Backend& begin(Session& session) const {
-    workload::check_namespace(session.problems(), space);
-    return session.begin(target);
-  }
 };
 
 }  // namespace xpk::commands

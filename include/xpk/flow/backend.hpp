@@ -2,6 +2,7 @@
 
 #include "xpk/cluster/spec.hpp"
 #include "xpk/flow/run.hpp"
+#include "xpk/queueing/teams.hpp"
 #include "xpk/workload/spec.hpp"
 
 namespace xpk::flow {
@@ -51,6 +52,16 @@ class Backend {
 
   const access::Target& target() const { return target_; }
   const access::Abilities& abilities() const { return target_.abilities; }
+  /// Sets where the command's jobs are. `team` is empty unless that was named as one.
+  void aim_at(std::string space, std::string team) {
+    target_.space = std::move(space);
+    target_.team = std::move(team);
+  }
+  /// Throws Error if a team is named that the cluster does not have, or that the user is not in.
+  void require_team(Run& run, const access::Link& link) const {
+    if (!target_.team.empty()) queueing::require_team(run.executor(), link, target_.team);
+  }
+
   /// The link and the context that a dry run assumes.
   access::Link assumed_link() const { return access::Link::assumed(target_); }
   kube::Context context() const { return assumed_link().context; }
@@ -70,7 +81,10 @@ class Backend {
   template <typename State, typename Read>
   std::pair<access::Link, State> observe(Run& run, State state, Read read,
                                          const plan::Plan& reads = {}) {
-    const FirstReads take = [&](const access::Link& trial) { state = read(trial); };
+    const FirstReads take = [&](const access::Link& trial) {
+      require_team(run, trial);
+      state = read(trial);
+    };
     return {
         run.observe(assumed_link(), [&] { return connect(run, take); }, reads), std::move(state)};
   }

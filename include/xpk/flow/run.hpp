@@ -107,6 +107,17 @@ class Run {
     stop_unless_real([&] { return rest; });
   }
   void stop_unless_real(const Replan& make_rest);
+  /// For a flow whose parts are whole flows. A real run first previews them `all`, so that it
+  /// refuses
+  /// what cannot be met and asks once, before any change. False after a no.
+  bool confirm_parts(const std::function<void()>& all);
+  /// Runs one such part. A dry run or a preview goes on after it.
+  void take_part(const std::function<void()>& part);
+  /// What the steps so far would have applied, but for nodes. A real run has applied it, and so
+  /// gets
+  /// nothing.
+  std::vector<Json> planned_objects() const;
+
   /// That plan as text: a dry run's commands, or a preview's changes.
   std::string text_of(const plan::Plan& plan) const;
 
@@ -131,6 +142,7 @@ class Run {
   process::Runner* runner_;
   bool can_read_ = options_.mode != Mode::dry_run;
   plan::Plan kept_;
+  Strings agreed_;  ///< The losses that `confirm_parts` has shown.
   std::optional<std::optional<int>> gcloud_version_;
   Tools tools_;
 };

@@ -7,6 +7,10 @@
 /// Looking after workloads that have been submitted.
 namespace xpk::flow {
 
+/// The owner of what the user submits there.
+std::string who_am_i(Run& run, const access::Link& link);
+
+/// An empty `space` means all.
 std::pair<access::Link, std::vector<kube::Workload>> list_workloads(Run& run, Backend& backend,
                                                                     const std::string& space,
                                                                     const workload::Filter& filter);

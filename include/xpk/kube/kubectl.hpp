@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,9 @@ plan::Run patch(const Context& context, const Json& identity, const Json& change
 /// Deletes without waiting. `selection` is names or a selector. What is already gone is no error.
 plan::Run remove(const Context& context, const std::string& resource, const std::string& space,
                  const Strings& selection);
+/// The same for objects of any kinds. Only their kinds and names matter.
+plan::Run remove_objects(const Context& context, std::span<const Json> objects);
+
 /// Deletes the object at an API path if it still has this uid. It stays, marked as deleted, until
 /// all that it owns is gone.
 plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid);

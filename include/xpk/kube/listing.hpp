@@ -14,9 +14,17 @@ struct Collection {
   std::string query{};  ///< Selectors, encoded for a URL.
 };
 
+/// The part of an API path that keeps to a namespace. Without one, the path is for all.
+inline std::string scope_of(const std::string& space) {
+  return space.empty() ? "" : "namespaces/" + space + "/";
+}
+
 /// The read of one page. `token` is where the last page ended.
 plan::Step get_page(const Context& context, const Collection& collection,
                     const std::string& token = "");
+
+/// Hands each item of a page to `visit` as soon as it is parsed, and gives the page's metadata.
+Json visit_page(const std::string& page, const std::function<void(const Json&)>& visit);
 
 /// Pages through a collection, holding one object at a time. `restart` is called before the first
 /// object, and again if the server makes the listing start over. False if the cluster does not

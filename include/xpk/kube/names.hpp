@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 /// Names that xpk shares with GKE, JobSet, Kueue and the clusters that upstream made.
 namespace xpk::kube {
 
@@ -18,10 +20,27 @@ inline constexpr auto kueue_workloads = "workloads.kueue.x-k8s.io";
 /// Has JobSet give each Job the nodes with one value of a label, and no other Job any of them.
 inline constexpr auto exclusive_topology = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 
+/// The shape that a pod's slice has, where that is not the shape of its node pool.
+inline constexpr auto slice_topology_annotation = "cloud.google.com/gke-tpu-slice-topology";
+
 /// Marks a JobSet or a batch job of a local cluster, and says how its rehearsal went.
 inline constexpr auto rehearsal_annotation = "xpk.google.com/rehearsal";
 /// Tells the node agent of a local cluster what the pods of a JobSet, a Job or a pod run on.
 inline constexpr auto payload_annotation = "xpk.google.com/payload";
+
+/// Who submitted a job, and for which team. Its pod templates have both too, so that Kueue's record
+/// of it does.
+inline constexpr auto owner_annotation = "xpk.google.com/owner";
+inline constexpr auto team_annotation = "xpk.google.com/team";
+
+/// A taint that only the flavor of an added pool has. Kueue sends no job there unless it tolerates
+/// this, and so says that it is for that hardware.
+inline constexpr auto pool_permit = "xpk.google.com/may-use-pool";
+
+/// The name of an object as the user knows it: "NAME" in the default namespace, else "SPACE/NAME".
+inline std::string full_name(const std::string& space, const std::string& name) {
+  return space == default_namespace ? name : space + "/" + name;
+}
 
 namespace label {
 inline constexpr auto node_pool = "cloud.google.com/gke-nodepool";
@@ -33,6 +52,7 @@ inline constexpr auto processor = "kubernetes.io/arch";
 inline constexpr auto host = "kubernetes.io/hostname";
 inline constexpr auto placement_policy = "cloud.google.com/placement-policy-name";
 inline constexpr auto queue = "kueue.x-k8s.io/queue-name";
+inline constexpr auto time_limit = "kueue.x-k8s.io/max-exec-time-seconds";
 inline constexpr auto job_uid = "kueue.x-k8s.io/job-uid";
 inline constexpr auto jobset = "jobset.sigs.k8s.io/jobset-name";
 inline constexpr auto jobset_uid = "jobset.sigs.k8s.io/jobset-uid";
@@ -46,6 +66,10 @@ inline constexpr auto pod_index = "batch.kubernetes.io/job-completion-index";
 inline constexpr auto workload = "xpk.google.com/workload";
 /// Marks a batch job or a shell.
 inline constexpr auto profile = "kjobctl.x-k8s.io/profile";
+/// Names an added pool, on its nodes and its flavor. The nodes have it as a taint too.
+inline constexpr auto pool = "xpk.google.com/pool";
+/// Marks the objects that make up a team. Its value is empty on those that all teams share.
+inline constexpr auto team = "xpk.google.com/team";
 inline constexpr auto managed_by = "app.kubernetes.io/managed-by";
 }  // namespace label
 

@@ -45,14 +45,20 @@ struct Pod {
 
 struct Node {
   std::string name;
-  std::string pool;
+  std::string pool;  ///< Its node pool, which for TPUs and CPUs is its slice.
   std::string machine_type{};
   bool is_ready = true;
+  bool is_cordoned = false;
   bool has_tpus = false;
+  std::string accelerator{};
+  std::int64_t tpu_chips = 0;
   std::string topology{};
   std::string policy{};
+  std::string added_pool{};  ///< Empty unless `xpk pool add` made it.
 
   static Node parse(const Json& object);
+
+  bool is_healthy() const { return is_ready && !is_cordoned; }
 };
 
 /// A JobSet, or a Job that stands alone. One without a name stands for none.

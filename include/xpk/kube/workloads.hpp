@@ -23,6 +23,17 @@ inline bool has_ended(WorkloadState state) {
   return state == WorkloadState::succeeded || state == WorkloadState::failed;
 }
 
+/// What the pods of a job ask for.
+struct Hardware {
+  std::string resource{};
+  std::int64_t chips = 0;  ///< Of all pods. vCPUs, if they ask for no accelerator.
+  std::string accelerator{};
+  std::string topology{};
+
+  /// Adds that many pods of a template.
+  void add(const Json& pod_template, std::int64_t count);
+};
+
 struct Workload {
   std::string name;  ///< Of the job that owns it, or its own if it has no owner.
   std::string owner_kind{};
@@ -31,6 +42,10 @@ struct Workload {
   std::string space{};
   std::string created{};
   std::string priority{};
+  std::int64_t rank = 0;    ///< The value of that priority.
+  std::string submitter{};  ///< Empty unless xpk submitted it.
+  std::string team{};
+  Hardware hardware{};
   bool is_being_deleted = false;
 
   WorkloadState state = WorkloadState::queued;

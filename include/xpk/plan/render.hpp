@@ -13,7 +13,10 @@ std::string as_script(const Plan& plan, const Strings& private_variables = {});
 /// {"steps": [{"id", "summary", "effect", "needs", "argv", "objects"}]}.
 Json as_json(const Plan& plan);
 
-/// The Kubernetes objects that the plan stores, each in its last form.
+/// The Kubernetes objects that the plan stores, in its order.
+std::vector<Json> applied_objects(const Plan& plan);
+
+/// The same, each only in its last form.
 std::vector<Json> stored_objects(const Plan& plan);
 
 /// One line for each thing that would be added, changed or destroyed, or "nothing to do".

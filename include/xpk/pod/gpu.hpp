@@ -17,9 +17,10 @@ struct GpuSetting {
   static GpuSetting assumed(const hardware::Device& device, const std::string& cluster);
   /// To run beside other reads. None for a family that needs none.
   static std::vector<plan::Step> reads(const hardware::Device& device, const access::Link& link);
-  /// From the replies to those.
+  /// From the replies to those. `added_pool` is empty for the cluster's own hardware.
   static GpuSetting parse(const hardware::Device& device, const access::Link& link,
-                          std::span<const plan::Outcome> replies);
+                          std::span<const plan::Outcome> replies,
+                          const std::string& added_pool = {});
 };
 
 /// Adds the family's needs to a pod template, and to those of its containers that ask for GPUs. A

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "xpk/access/capacity.hpp"
+#include "xpk/access/pools.hpp"
 #include "xpk/pod/gpu.hpp"
 #include "xpk/storage/mount.hpp"
 
@@ -19,6 +20,9 @@ struct Placement {
 
   /// Keeps it to the nodes of that hardware, and of a TPU's topology.
   void select(const hardware::Device& device);
+  /// Lets Kueue send it to any of those pools, and to no other.
+  void keep_to(std::span<const access::Pool> pools);
+
   /// Lets it onto nodes that are tainted for having the resource.
   void tolerate(const std::string& resource);
   /// `operation` is In or NotIn.

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "xpk/base/environment.hpp"
+#include "xpk/process/screen.hpp"
 
 namespace xpk::process {
 
@@ -31,6 +32,9 @@ class Terminal {
   virtual bool has_colour(Stream stream) const = 0;
   /// False once whatever read the results has gone, as `head` does.
   virtual bool has_reader() const { return true; }
+
+  /// Null unless the user both types on a terminal and reads the results there.
+  virtual std::unique_ptr<Screen> open_screen() { return nullptr; }
 
   void out(std::string_view text) { write(Stream::out, text); }
   void err(std::string_view text) { write(Stream::err, text); }

@@ -46,6 +46,9 @@ plan::Step get_local_queues(const kube::Context& context, const std::string& spa
 /// Those of a ClusterQueue, with nothing reserved.
 std::vector<Quota> quotas_of(const Json& queue);
 
+/// A ClusterQueue, with what is reserved.
+Queue cluster_queue_of(const Json& object);
+
 std::vector<Queue> cluster_queues_in(const plan::Outcome& reply);
 /// Each has the quotas of its ClusterQueue, and its own share of what is reserved.
 std::vector<Queue> local_queues_in(const plan::Outcome& reply,

@@ -23,7 +23,7 @@ struct Tenant {
   static Tenant of_job(const Json& job);
 };
 
-/// A cluster's storage, and who uses it.
+/// The storage of a cluster or of one of its teams, and who uses it.
 struct Inventory {
   std::vector<Record> records{};
   std::vector<Json> objects{};  ///< Their claims and volumes, where those exist.
@@ -31,7 +31,12 @@ struct Inventory {
 
   /// What a dry run assumes: there is this storage, and nothing uses it.
   static Inventory assumed(const Record& record);
-  static Inventory observe(plan::Executor& executor, const kube::Context& context);
+  static Inventory observe(plan::Executor& executor, const kube::Context& context,
+                           const std::string& space);
+
+  /// That of `space`, and then those of the cluster and of every other team that has storage.
+  static std::vector<Inventory> observe_all(plan::Executor& executor, const kube::Context& context,
+                                            const std::string& space);
 
   /// The names of the storage that is on the instance.
   Strings attached_to(const gcloud::Filestore& instance) const;
@@ -41,8 +46,13 @@ struct Inventory {
 plan::Plan plan_detach(const Strings& names, const Inventory& inventory,
                        const kube::Context& context);
 
-/// Detaches all that is on the instance, and then destroys it. Throws Error if it is protected.
-plan::Plan plan_delete(const gcloud::Filestore& instance, const Inventory& inventory,
+/// The full names of all the storage that is on the instance, and the plan that detaches it.
+Strings attached_to(const gcloud::Filestore& instance, std::span<const Inventory> inventories);
+plan::Plan plan_detach(const gcloud::Filestore& instance, std::span<const Inventory> inventories,
+                       const kube::Context& context);
+
+/// Does that, and then destroys the instance. Throws Error if it is protected.
+plan::Plan plan_delete(const gcloud::Filestore& instance, std::span<const Inventory> inventories,
                        const kube::Context& context);
 
 }  // namespace xpk::storage

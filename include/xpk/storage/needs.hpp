@@ -18,6 +18,7 @@ struct MountOptions {
 /// By default, the storage that is mounted in every job.
 struct Needs {
   std::string space = kube::default_namespace;
+  bool is_of_a_team = false;  ///< If so, only the storage that was attached for it counts.
   Strings names{};
   std::vector<Mount> one_offs{};
   bool uses_account = false;     ///< Whether its pods name the service account even with no mount.

@@ -11,6 +11,7 @@ namespace xpk::storage {
 struct Options {
   bool creates = false;  ///< Whether the command is `storage create`.
   std::string name{};
+  std::string space = kube::default_namespace;
   std::string type{};
   std::string mount_point{};
   std::string readonly{};

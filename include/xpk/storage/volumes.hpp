@@ -14,7 +14,7 @@ std::vector<Json> filestore_objects(const Spec& spec, const gcloud::Filestore& i
                                     const std::string& network);
 
 /// That of the StorageClass which a Filestore storage has.
-Json class_identity(const std::string& storage);
+Json class_identity(const Record& record);
 /// Whether a PersistentVolume is a share of the instance, in upstream's spelling or the driver's.
 bool lies_in(const Json& volume, const gcloud::Filestore& instance);
 

@@ -13,6 +13,6 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                        std::span<const Stored> jobsets);
 
 /// The JobSets that own these workloads.
-std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads);
+std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads, const std::string& me);
 
 }  // namespace xpk::workload

@@ -13,6 +13,7 @@ struct FilterOptions {
   std::optional<std::string> name{};
   std::optional<std::string> pattern{};
   std::string status = "EVERYTHING";
+  bool only_mine = false;
 };
 
 /// The values of --filter-by-status.
@@ -26,10 +27,13 @@ class Filter {
 
   std::vector<kube::Workload> apply(std::vector<kube::Workload> workloads) const;
   const std::optional<std::string>& name() const { return name_; }
-  bool is_only_a_name() const { return name_ && tests_.size() == 1; }
+  bool is_only_a_name() const { return name_ && tests_.size() == 1 && !only_mine_; }
+  /// That test is left to the caller, who has to ask the cluster who the user is.
+  bool is_only_mine() const { return only_mine_; }
 
  private:
   std::optional<std::string> name_;
+  bool only_mine_;
   std::vector<std::function<bool(const kube::Workload&)>> tests_;
 };
 

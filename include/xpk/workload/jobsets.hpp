@@ -11,7 +11,13 @@ struct Stored {
   std::string uid;
   std::string record{};           ///< The name of its Workload in Kueue, if it can have one.
   std::string state{};            ///< In a word, for the user.
+  std::string owner{};            ///< Set only if that is someone else.
   bool has_pathways_job = false;  ///< See access/old_upstream.hpp.
+
+  /// "running, submitted by OWNER".
+  std::string condition() const {
+    return owner.empty() ? state : state + ", submitted by " + owner;
+  }
 };
 
 /// The API path of the JobSets of a namespace.
@@ -22,6 +28,7 @@ Error no_jobset_api(const std::string& cluster);
 
 /// The JobSet in the reply, or null if there is none. Throws Error if JobSet is not installed.
 Json jobset_of(const plan::Outcome& reply, const std::string& cluster);
-Stored summarise(const Json& jobset);
+/// `me` is the owner of what the user submits.
+Stored summarise(const Json& jobset, const std::string& me);
 
 }  // namespace xpk::workload

@@ -18,8 +18,12 @@ std::vector<kube::Workload> read_workloads(plan::Executor& executor, const acces
 Error no_such_workload(plan::Executor& executor, const access::Link& link, const std::string& space,
                        const std::string& name);
 
-/// The columns are upstream's, because scripts cut them out by position.
-std::string table_of(std::span<const kube::Workload> workloads);
+/// The columns are upstream's, because scripts cut them out by position. Team and owner follow
+/// if it is of `all_teams`.
+std::string table_of(std::span<const kube::Workload> workloads, bool all_teams = false);
+
+/// "2 x v5p-128", "16 GPUs" or "30 vCPUs".
+std::string hardware_text(const kube::Hardware& hardware);
 Json json_of(const kube::Workload& workload);
 
 }  // namespace xpk::workload

@@ -58,6 +58,7 @@ struct Options {
 
   std::string priority = "medium";
   std::string scheduler = "default-scheduler";
+  std::optional<std::string> time_limit{};
   std::optional<std::string> max_restarts{};
   std::string restart_on_exit_codes{};
   bool restart_on_user_code_failure = false;
@@ -74,6 +75,7 @@ struct Options {
 /// A workload that is valid in itself. Whether a cluster can run it is for `place` to say.
 struct Spec {
   std::string name;
+  std::string local_user{};
   queueing::QueueRef queue{};
   std::string command{};
   hardware::Device device;
@@ -95,6 +97,7 @@ struct Spec {
   std::string scheduler;
   std::optional<int> max_restarts{};      ///< Nothing leaves it to the kind of capacity.
   std::vector<int> restart_exit_codes{};  ///< Rising. Any other code fails the workload at once.
+  std::chrono::seconds time_limit{};      ///< Zero for none.
   int ttl_seconds = 0;
   int grace_seconds = 0;
 
@@ -110,8 +113,6 @@ struct Spec {
   int vms() const { return slices * device.vms_per_slice; }
   int pods() const { return vms() + (pathways ? 1 : 0); }
 };
-
-void check_namespace(Problems& problems, std::string_view space);
 
 /// Checks the options and reads the files that they name. The result is of use only if no problem
 /// was added.

@@ -6,6 +6,7 @@
 #include "xpk/access/connector.hpp"
 #include "xpk/access/records.hpp"
 #include "xpk/pod/gpu.hpp"
+#include "xpk/queueing/teams.hpp"
 #include "xpk/workload/jobsets.hpp"
 #include "xpk/workload/spec.hpp"
 
@@ -13,7 +14,12 @@ namespace xpk::workload {
 
 /// What `workload create` needs to know of a cluster.
 struct State {
-  access::Records records{};
+  /// Those that it may go to. Empty if the records have no such hardware.
+  std::vector<access::Pool> pools{};
+  access::Records records{};  ///< As they are for the first of those.
+  std::vector<access::Pool> all_pools{};
+  std::string owner = "<OWNER>";
+  std::optional<queueing::Team> team{};  ///< That of its queue.
   std::optional<Stored> existing{};
 
   /// The labels of one node with the workload's accelerator: one with its topology, if there is

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/agent/driver/flavors.hpp"
 #include "xpk/agent/driver/round.hpp"
 #include "xpk/base/checks.hpp"
 #include "xpk/base/text.hpp"
@@ -122,28 +123,51 @@ class Admission {
     if (is_stopped(queue)) return inadmissible("ClusterQueue", name, "is inactive");
 
     admission["clusterQueue"] = name;
-    const std::vector<queueing::Quota> quotas = queueing::quotas_of(queue);
-    Amounts before;
+    Usage earlier;  // What the pod sets so far take.
     for (const Json& pod_set : at(record, "/spec/podSets")) {
       Json assignment = {{"name", at(pod_set, "/name")}, {"count", at(pod_set, "/count")}};
       for (const auto& [resource, amount] : requests_of(pod_set)) {
-        const auto quota = std::ranges::find(quotas, resource, &queueing::Quota::resource);
-        const std::string shortage =
-            quota == quotas.end()
-                ? fmt::format("resource {} unavailable in ClusterQueue", resource)
-                : shortage_of(*quota, usage_[name].by_flavor[quota->flavor][resource],
-                              before[resource], amount);
-        if (!shortage.empty()) {
+        const auto [flavor, shortage] = pick_flavor(queue, pod_set, resource, earlier);
+        if (flavor.empty()) {
           return Refusal{"Pending", fmt::format("couldn't assign flavors to pod set {}: {}",
                                                 text_at(pod_set, "/name"), shortage)};
         }
-        before[resource] += amount;
-        assignment["flavors"][resource] = quota->flavor;
+        assignment["flavors"][resource] = flavor;
         assignment["resourceUsage"][resource] = quantity_of(amount);
       }
+      for (const auto& [resource, amount] : requests_of(pod_set))
+        earlier.by_flavor[assignment["flavors"][resource]][resource] += amount;
       admission["podSetAssignments"].push_back(std::move(assignment));
     }
     return lacks_room_on_this_machine(record);
+  }
+
+  /// The first flavor of the resource that suits the pods, and has room for all that they ask of
+  /// it. Without one, the reasons.
+  std::pair<std::string, std::string> pick_flavor(const Json& queue, const Json& pod_set,
+                                                  const std::string& resource, Usage& earlier) {
+    const std::vector<queueing::Quota> quotas = queueing::quotas_of(queue);
+    std::vector<Json> group;
+    for (const queueing::Quota& quota : quotas) {
+      if (quota.resource != resource) continue;
+      group.push_back(find_in(round_.cluster.flavors, key_of("", quota.flavor)));
+      group.back()["metadata"]["name"] = quota.flavor;
+    }
+    Amounts wanted = requests_of(pod_set);
+    Strings reasons;
+    for (const Json& flavor : group) {
+      const std::string name = kube::name_of(flavor);
+      std::string reason = misfit_of(at(pod_set, "/template/spec"), flavor, group);
+      for (const queueing::Quota& quota : quotas) {
+        if (!reason.empty() || quota.flavor != name || !wanted.contains(quota.resource)) continue;
+        reason = shortage_of(quota, usage_[kube::name_of(queue)].by_flavor[name][quota.resource],
+                             earlier.by_flavor[name][quota.resource], wanted[quota.resource]);
+      }
+      if (reason.empty()) return {name, ""};
+      reasons.push_back(std::move(reason));
+    }
+    return {"", group.empty() ? fmt::format("resource {} unavailable in ClusterQueue", resource)
+                              : join(reasons)};
   }
 
   /// However large the virtual nodes are, all their containers share one machine.

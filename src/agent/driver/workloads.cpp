@@ -2,6 +2,7 @@
 
 #include "xpk/kube/workloads.hpp"
 
+#include "xpk/agent/driver/flavors.hpp"
 #include "xpk/agent/driver/jobs.hpp"
 #include "xpk/agent/driver/round.hpp"
 #include "xpk/base/text.hpp"
@@ -10,8 +11,6 @@
 
 namespace xpk::agent {
 namespace {
-
-constexpr auto time_limit_label = "kueue.x-k8s.io/max-exec-time-seconds";
 
 std::string record_name_of(const Json& owner) {
   return kube::workload_name_for(kube::is_job(owner) ? "Job" : "JobSet", kube::name_of(owner),
@@ -37,7 +36,7 @@ Json new_record(const Json& owner, const Snapshot& cluster) {
         {"group", "scheduling.k8s.io"}, {"kind", "PriorityClass"}, {"name", name}};
     break;
   }
-  if (const auto limit = parse_integer(kube::label_of(owner, time_limit_label)))
+  if (const auto limit = parse_integer(kube::label_of(owner, kube::label::time_limit)))
     spec["maximumExecutionTimeSeconds"] = std::min<std::int64_t>(*limit, INT32_MAX);
   return record;
 }
@@ -72,11 +71,8 @@ class RecordRound {
 
  private:
   void keep_to_flavors(Json& pod, const Json& names) const {
-    for (const Json& name : names) {
-      const Json& flavor = find_in(round_.cluster.flavors, key_of("", name));
-      for (const auto& [label, value] : at(flavor, "/spec/nodeLabels").items())
-        pod["nodeSelector"].emplace(label, value);
-    }
+    for (const Json& name : names)
+      keep_to_flavor(pod, find_in(round_.cluster.flavors, key_of("", name)));
   }
 
   void set_suspension(bool is_suspended) {

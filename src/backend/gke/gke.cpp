@@ -38,7 +38,7 @@ gcloud::Place Gke::ask_gcloud_for_the_place(Run& run) {
 
 flow::Provisioned Gke::provision(Run& run, const cluster::Spec& spec) {
   const gcloud::Place& place = target_.place.value();
-  if (place.zone.empty() &&
+  if (place.zone.empty() && spec.zone.empty() &&
       (spec.makes_pools() || spec.autoprovisioning || spec.slicing != access::Slicing::none)) {
     throw Error(Fault::usage,
                 fmt::format("{} is a region, and the nodes need a zone", place.region),

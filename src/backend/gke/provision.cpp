@@ -19,7 +19,8 @@ struct Stages : Survey {
     if (cloud.cluster)
       credentials.add(gcloud::get_credentials(cloud.cluster->ref, cloud.cluster->has_dns_endpoint));
     assume_contents();
-    run.observe([&] { observe_contents(); }, credentials);
+    run.observe([&] { observe_contents(); },
+                run.planned_objects().empty() ? credentials : plan::Plan());
 
     cluster::Changes changes = plan_changes();
     run.stop_unless_real([&] { return with_follow_up(changes); });
@@ -42,7 +43,7 @@ struct Stages : Survey {
 
   /// Returns whether there was anything to do, or nothing after a no.
   std::optional<bool> make_control_plane() {
-    const bool is_new = spec.makes_pools() && cloud.needs_control_plane();
+    const bool is_new = spec.makes_its_cluster() && cloud.needs_control_plane();
     const Survey before = *this;
     plan::Plan plan;
     Run::Replan replan;

@@ -6,6 +6,7 @@
 #include "xpk/cluster/gke/control_plane.hpp"
 #include "xpk/cluster/kept.hpp"
 #include "xpk/cluster/kubernetes/flavors.hpp"
+#include "xpk/cluster/kubernetes/shares.hpp"
 #include "xpk/cluster/toolkit/deployment.hpp"
 
 namespace xpk::backend {
@@ -14,7 +15,7 @@ namespace {
 /// Whether Cluster Toolkit is to make or change the cluster. Throws Error if it made the cluster,
 /// and the spec asks for something else.
 bool needs_toolkit(const cluster::Spec& spec, const cluster::Cloud& cloud) {
-  if (spec.scope != cluster::Scope::whole) return false;
+  if (spec.scope != cluster::Scope::whole || !spec.pool.empty()) return false;
   const cluster::Provisioner provisioner = spec.provisioning.provisioner;
   if (!cloud.cluster ||
       !cluster::is_from_toolkit(*cloud.cluster, cluster::Deployment::of(cloud.place, spec.name))) {
@@ -35,13 +36,24 @@ bool needs_toolkit(const cluster::Spec& spec, const cluster::Cloud& cloud) {
 
 void count_nodes(cluster::Spec& spec, const cluster::Contents& contents) {
   const std::string& type = spec.device.machine_type;
-  const auto nodes = std::ranges::count(contents.node_list, type, &cluster::Node::machine_type);
+  const auto nodes = contents.own_nodes(spec);
   if (nodes > 0) {
     spec.device.vms_per_slice = static_cast<int>(nodes);
   } else if (spec.scope == cluster::Scope::adapt) {
     throw Error(Fault::failure, fmt::format("cluster {} has no {} nodes to count", spec.name, type),
                 "Check the type. If they come on demand, pass the most as --num-nodes.");
   }
+}
+
+/// An added pool takes the cluster as it is.
+void prepare_for_a_pool(cluster::Spec& spec, cluster::Cloud& cloud) {
+  if (cloud.needs_control_plane()) {
+    throw Error(Fault::failure,
+                fmt::format("cluster {} has failed, or is being deleted", spec.name),
+                "`xpk cluster create` makes it anew.");
+  }
+  if (!spec.zone.empty()) cloud.place.zone = spec.zone;
+  spec.identity = cloud.cluster->has_identity;
 }
 
 void observe_rest_of_cloud(Survey& survey) {
@@ -54,12 +66,20 @@ void observe_rest_of_cloud(Survey& survey) {
 void Survey::observe_cloud() {
   const std::optional<gcloud::Place>& place = backend.target().place;
   if (!place) return;
+  if (!spec.zone.empty() && gcloud::is_region(place->region) &&
+      !spec.zone.starts_with(place->region + "-")) {
+    throw Error(Fault::usage, fmt::format("pool {} cannot be in {}", spec.pool, spec.zone),
+                fmt::format("The nodes of a cluster are all in its region, {}.", place->region));
+  }
   cloud = cluster::Cloud::assumed(spec, *place);
+  if (!spec.zone.empty()) cloud.place.zone = spec.zone;
   run.observe([&] {
     cloud = {.place = *place};
-    const bool seems_new = spec.makes_pools() && !run.connector().has_context(spec.name, *place);
+    const bool seems_new =
+        spec.makes_its_cluster() && !run.connector().has_context(spec.name, *place);
     cluster::observe_cluster(run.executor(), spec, cloud, seems_new);
     run.if_real([&] { cluster::await_cluster(run.executor(), spec, cloud); });
+    if (!spec.pool.empty()) prepare_for_a_pool(spec, cloud);
     if (needs_toolkit(spec, cloud)) spec.provisioning.provisioner = cluster::Provisioner::gcluster;
     if (cloud.cluster) cluster::keep_size(spec, cloud.cluster->pools);
     observe_rest_of_cloud(*this);
@@ -95,6 +115,7 @@ void Survey::observe_contents() {
 void Survey::assume_contents() {
   pools = cloud.compare(spec);
   contents = cluster::Contents::assumed(spec);
+  contents.overlay(run.planned_objects());
 }
 
 void Survey::read_cluster_again() {
@@ -108,6 +129,7 @@ void Survey::read_cluster_again() {
 void Survey::read_contents(const kube::Context& context) {
   pools = cloud.compare(spec);
   contents = cluster::observe_contents(run.executor(), context, spec, pools);
+  contents.overlay(run.planned_objects());
 }
 
 void Survey::renew() {
@@ -132,6 +154,7 @@ plan::Plan Survey::plan_deployment() const {
     occupied = cluster::observe_contents(run.executor(), trial.context, spec, {});
     occupied.tenants = cluster::Occupancy::observe(run.executor(), trial.context).tenants_by_pool();
   });
+  cluster::require_room_for_teams(spec, occupied);
   plan = cluster::plan_deployment(spec, cloud, occupied, state, today);
   // The quota falls only after the nodes have gone, which is too late to ask.
   const std::string stranded =

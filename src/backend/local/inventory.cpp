@@ -10,6 +10,7 @@
 #include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
+#include "xpk/cluster/kubernetes/shares.hpp"
 #include "xpk/flow/rehearsal.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
@@ -17,8 +18,9 @@
 namespace xpk::backend::local {
 namespace {
 
-cluster::PoolChanges compare(const cluster::Spec& spec, std::span<const gcloud::NodePool> pools,
+cluster::PoolChanges compare(cluster::Spec spec, std::span<const gcloud::NodePool> pools,
                              const std::set<std::string>& busy = {}) {
+  spec.capacity.reset();  // Virtual nodes have none.
   cluster::PoolChanges changes = cluster::compare_pools(
       spec, {.project = "", .zone = zone, .region = ""}, pools, /*was_moving=*/false, busy);
   // Virtual nodes cost nothing, so a pool that is too large is simply made anew.
@@ -84,6 +86,16 @@ std::vector<Json> missing_nodes(const cluster::Spec& spec, const Inventory& inve
   return nodes;
 }
 
+void require_few_nodes(const Inventory& inventory, std::int64_t more) {
+  std::int64_t nodes = std::ssize(inventory.node_names) + more;
+  for (const auto& [pool, reason] : inventory.pools.removed) nodes -= pool.nodes();
+  if (more == 0 || nodes <= limits::local_nodes) return;
+  throw Error(Fault::failure,
+              fmt::format("all pools would have {} nodes, over a local cluster's limit of {}",
+                          nodes, limits::local_nodes),
+              "Ask for fewer slices, or remove a pool.");
+}
+
 plan::StepIds add_nodes(cluster::Draft& draft, std::span<const Json> nodes,
                         const plan::StepIds& after) {
   constexpr std::size_t per_call = 128;
@@ -112,7 +124,9 @@ plan::StepIds add_nodes(cluster::Draft& draft, std::span<const Json> nodes,
 }  // namespace
 
 Inventory Inventory::assumed(const cluster::Spec& spec) {
-  return {.pools = compare(spec, {}), .contents = cluster::Contents::assumed(spec)};
+  std::vector<gcloud::NodePool> pools;
+  if (spec.is_leaving) pools.push_back(pool_of(slice_nodes(spec, spec.pool_name(0)).front()));
+  return {.pools = compare(spec, pools), .contents = cluster::Contents::assumed(spec)};
 }
 
 Nodes observe_nodes(plan::Executor& executor, const kube::Context& context) {
@@ -146,6 +160,10 @@ Inventory Inventory::observe(plan::Executor& executor, const kube::Context& cont
 
 plan::Plan plan_contents(const cluster::Spec& spec, const Inventory& inventory,
                          const kube::Context& context) {
+  cluster::require_room_among_pools(spec, inventory.contents);
+  cluster::require_room_for_teams(spec, inventory.contents);
+  const std::vector<Json> nodes = missing_nodes(spec, inventory);
+  require_few_nodes(inventory, std::ssize(nodes));
   cluster::Draft draft{.context = context, .contents = inventory.contents};
   cluster::Supply supply{
       .vms = std::ssize(inventory.pools.kept) * spec.device.vms_per_slice,
@@ -153,13 +171,20 @@ plan::Plan plan_contents(const cluster::Spec& spec, const Inventory& inventory,
                            inventory.node_names.contains(fmt::format("{}-0", kube::pathways_pool)),
       .machine = machine_size(spec.device.machine_type)};
   plan::StepIds last;
+  if (std::ranges::any_of(inventory.pools.removed, [&](const auto& old) {
+        return spec.pool.empty() && !cluster::has_hardware_of(old.pool, spec);
+      }))
+    draft.plan.note(cluster::advice_to_add(spec));
   if (!inventory.pools.removed.empty()) {
     last = add_pool_removals(draft, inventory, cluster::add_records(draft, spec, supply, {}));
   }
+  if (spec.is_leaving) {
+    cluster::add_departure(draft, spec, last);
+    return std::move(draft.plan);
+  }
   cluster::add_basics(draft, {});
   supply.vms = spec.vms();
-  last = cluster::add_records(draft, spec, supply,
-                              add_nodes(draft, missing_nodes(spec, inventory), last));
+  last = cluster::add_records(draft, spec, supply, add_nodes(draft, nodes, last));
   cluster::add_flavor_removal(draft, spec, last);
   return std::move(draft.plan);
 }

@@ -85,6 +85,13 @@ std::optional<gcloud::MachineSize> machine_size(const std::string& machine_type)
 std::vector<Json> slice_nodes(const cluster::Spec& spec, const std::string& pool) {
   const hardware::Device& device = spec.device;
   Json node = plain_node(pool, device.machine_type);
+  const auto taint = [&](const std::string& key, const std::string& value) {
+    node["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
+  };
+  if (!spec.pool.empty()) {
+    node["metadata"]["labels"][kube::label::pool] = spec.pool;
+    taint(kube::label::pool, spec.pool);
+  }
   if (device.kind == hardware::Kind::cpu)
     return numbered(std::move(node), pool, device.vms_per_slice);
 
@@ -97,9 +104,6 @@ std::vector<Json> slice_nodes(const cluster::Spec& spec, const std::string& pool
     labels[kube::label::tpu_topology] = device.topology.text();
     labels["cloud.google.com/gke-accelerator-count"] = std::to_string(device.chips_per_vm);
   }
-  const auto taint = [&](const std::string& key, const std::string& value) {
-    node["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
-  };
   taint(device.resource(), "present");
   if (labels[kube::label::processor] != spec.gpus.processor) {
     labels[kube::label::processor] = spec.gpus.processor;

@@ -35,6 +35,7 @@ struct Startup {
       return Launch::prepare(run.programs_environment(), site, port);
     });
     const bool is_new = run.observe(true, [&] { return !site.exists(); });
+    run.assume_the_rest();
     run.stop_unless_real([&] { return outline_start(site, spec, options, launch, is_new); });
     try {
       make_private_folder(site.folder);
@@ -47,6 +48,17 @@ struct Startup {
       if (is_new) remove_folder(site.folder);
       throw;
     }
+  }
+
+  /// For an added pool, which starts nothing.
+  flow::Provisioned change_pool() && {
+    const Descriptor lock = run.observe(Descriptor(), [&] { return site.lock(); });
+    run.observe([&] { site.require_running(); });
+    options.runs = site.runs_pods();
+    const plan::Plan plan = plan_contents();
+    const bool is_agreed = run.apply(plan, "Go on?", [&] { return plan_contents(); });
+    return {
+        .spec = spec, .link = site.link(), .has_changed = !plan.empty(), .is_declined = !is_agreed};
   }
 
   void make_quietly() && {
@@ -69,7 +81,10 @@ struct Startup {
   }
 
   plan::Plan plan_contents() {
-    Inventory inventory = Inventory::observe(run.executor(), context, spec);
+    Inventory inventory = run.observe(Inventory::assumed(spec), [&] {
+      return Inventory::observe(run.executor(), context, spec);
+    });
+    inventory.contents.overlay(run.planned_objects());
     inventory.runs_pods = options.runs;
     return local::plan_contents(spec, inventory, context);
   }
@@ -148,7 +163,9 @@ plan::Plan outline_start(const Site& site, const cluster::Spec& spec, const Star
 
 flow::Provisioned Local::provision(Run& run, const cluster::Spec& spec) {
   StartOptions options = options_;
-  if (options.runs || site_.runs_pods()) {
+  if (!spec.pool.empty()) {
+    options.managers_folder = site_.managers_folder();
+  } else if (options.runs || site_.runs_pods()) {
     options.managers_folder = choose_managers(run.environment(), site_, options.controllers);
   } else if (options.controllers) {
     throw Error(Fault::usage, "--controllers needs --run",
@@ -160,6 +177,7 @@ flow::Provisioned Local::provision(Run& run, const cluster::Spec& spec) {
         "the real Kueue admits nothing to a super-sliced cluster without GKE's slice controller",
         "Pass --controllers built-in.");
   }
+  if (!spec.pool.empty()) return Startup{run, spec, site_, options}.change_pool();
   if (!options.managers_folder.empty() && !std::exchange(options.crds, {}).empty())
     run.note("The real managers bring their own CRDs, so --crds has no effect.");
   return Startup{run, spec, site_, options}.provision();

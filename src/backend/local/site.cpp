@@ -51,6 +51,7 @@ access::Abilities Site::abilities(bool runs) const {
   return {.has_real_nodes = false,
           .has_controllers = false,
           .runs_pods = runs,
+          .lends_quota = !runs || !managers_folder().empty(),
           .pod_server = runs ? agent::agent_command(folder) : process::Argv(),
           .flag = "--local",
           .controllers = runs ? describe_controllers(managers_folder()) : ""};

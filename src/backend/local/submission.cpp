@@ -116,7 +116,7 @@ void Local::check_and_adapt(Problems& problems, flow::PayloadRequest& request) c
 
 void Local::check_and_adapt(Problems& problems, workload::Spec& spec) const {
   spec.checks_image = false;
-  spec.capacity.reset();
+
   spec.experiment.reset();
   if (spec.build && !abilities().runs_pods)
     problems.note("A rehearsal builds and pushes no image. Its pods name the base image.");

@@ -36,7 +36,9 @@ bool will_be_compact(const Spec& spec, const Cloud& cloud, const PoolChanges& po
         pool_flags(spec, cloud.place.zone, "", "", site_flags(spec, cloud, first)));
   }
   return cloud.cluster && std::ranges::any_of(cloud.cluster->pools, [&](const auto& pool) {
-           return pool.machine_type == spec.device.machine_type &&
+           const bool is_its_own = spec.pool.empty() ? !is_of_an_added_pool(pool.name)
+                                                     : pool_index(spec.pool, pool.name).has_value();
+           return is_its_own && pool.machine_type == spec.device.machine_type &&
                   (pool.is_compact || !pool.policy.empty());
          });
 }

@@ -17,7 +17,7 @@ constexpr auto reserved_flags = std::to_array<std::string_view>(
     {"--project", "--location", "--region", "--zone", "-z", "--cluster", "--format", "--async",
      "--flags-file", "--help", "-h"});
 constexpr auto merged_flags =
-    std::to_array<std::string_view>({"--labels", "--node-labels", "--addons"});
+    std::to_array<std::string_view>({"--labels", "--node-labels", "--node-taints", "--addons"});
 
 std::string_view before_equals(std::string_view word) { return word.substr(0, word.find('=')); }
 

@@ -50,6 +50,7 @@ Json autoprovisioning_config(const Spec& spec, const gcloud::ChipRange& chips, c
   std::map<std::string, gcloud::ChipRange> limits = cluster.autoprovisioning;
   limits.insert({{"cpu", {1, 1'000'000}}, {"memory", {1, 10'000'000}}});
   limits[spec.device.accelerator] = chips;
+  if (spec.is_leaving) limits.erase(spec.device.accelerator);
   for (const auto& [resource, range] : limits) {
     config["resourceLimits"].push_back(
         {{"resourceType", resource}, {"minimum", range.least}, {"maximum", range.most}});
@@ -66,11 +67,13 @@ plan::StepIds add_autoprovisioning(plan::Plan& plan, const Spec& spec, const Clo
   const gcloud::ChipRange& chips = *spec.autoprovisioning;
   const auto limit = cluster.autoprovisioning.find(spec.device.accelerator);
   plan::Chain updates{plan, std::move(after)};
-  if (limit == cluster.autoprovisioning.end() || limit->second != chips) {
+  if (spec.is_leaving || limit == cluster.autoprovisioning.end() || limit->second != chips) {
     plan::Run run = gcloud::update_cluster(
         cluster.ref, {"--enable-autoprovisioning", "--autoprovisioning-config-file=-"});
     run.input = autoprovisioning_config(spec, chips, cloud).dump(2);
-    updates.add(fmt::format("Let GKE provision {} to {} chips", chips.least, chips.most),
+    updates.add(spec.is_leaving
+                    ? "Stop GKE from provisioning " + spec.device.accelerator
+                    : fmt::format("Let GKE provision {} to {} chips", chips.least, chips.most),
                 std::move(run), Effect::change);
   }
   if (!cluster.optimizes_utilization) {

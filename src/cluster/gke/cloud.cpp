@@ -4,6 +4,7 @@
 
 #include "xpk/cluster/features/diagnostics.hpp"
 #include "xpk/cluster/features/pathways.hpp"
+#include "xpk/cluster/gke/versions.hpp"
 #include "xpk/gcloud/buckets.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/names.hpp"
@@ -12,9 +13,9 @@
 namespace xpk::cluster {
 namespace {
 
-bool has_pools_in_transition(const gcloud::Cluster& cluster) {
+bool has_pools_in_transition(const gcloud::Cluster& cluster, const Spec& spec) {
   return std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
-    return (pool_index(cluster.ref.name, pool.name) || pool.name == kube::pathways_pool) &&
+    return (pool_index(spec.pool_prefix(), pool.name) || pool.name == kube::pathways_pool) &&
            gcloud::is_in_transition(pool.status);
   });
 }
@@ -78,9 +79,12 @@ void read_for_features(plan::Reads& reads, const Spec& spec, Cloud& cloud) {
 
 Cloud Cloud::assumed(const Spec& spec, const gcloud::Place& place) {
   Cloud cloud{.place = place};
-  if (!spec.makes_pools()) {
+  if (!spec.makes_its_cluster()) {
     cloud.cluster = {.ref = {.project = place.project, .location = place.region, .name = spec.name},
                      .is_private = spec.privacy.is_private};
+    if (!spec.pool.empty()) cloud.cluster->channel = channel_of(spec);
+    if (spec.is_leaving)
+      cloud.cluster->pools.emplace_back(wanted_pool(spec, place.zone)).name = spec.pool_name(0);
   }
   if (needs_caller_address(spec.privacy, cloud.cluster)) cloud.caller_address = "<YOUR_IP>";
   if (!spec.project_number.empty()) cloud.project_number = spec.project_number;
@@ -112,7 +116,7 @@ PoolChanges Cloud::compare(const Spec& spec) const {
 bool Cloud::learn_from(const Contents& contents, const Spec& spec) {
   if (!cluster || !spec.makes_pools()) return false;
   const std::size_t removals = compare(spec).removed.size();
-  const std::string destination = contents.mark(spec, access::moving_mark);
+  const std::string destination = contents.mark(spec, moving_mark_of(spec));
   was_moving =
       spec.capacity && !destination.empty() && destination == spec.capacity->reservations_as_typed;
   busy_pools.clear();
@@ -130,12 +134,16 @@ bool Cloud::learn_from(const Contents& contents, const Spec& spec) {
 }
 
 void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, bool expects_none) {
-  const gcloud::Place& place = cloud.place;
+  // An added pool may be in another zone than a zonal cluster.
+  const gcloud::Place place =
+      !spec.pool.empty() && cloud.cluster
+          ? gcloud::Place::at(cloud.place.project, cloud.cluster->ref.location)
+          : cloud.place;
   plan::Reads reads;
   reads.add(gcloud::list_clusters(place), [&](const plan::Outcome& listing) {
     cloud.cluster = gcloud::find_cluster(place, spec.name, listing);
     cloud.namesakes = gcloud::locations_of(place, spec.name, listing);
-    if (!cloud.cluster && !spec.makes_pools())
+    if (!cloud.cluster && !spec.makes_its_cluster())
       throw gcloud::no_such_cluster(place, spec.name, listing);
   });
   if (expects_none) {
@@ -157,7 +165,7 @@ void await_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud) {
   };
   if (cloud.cluster && gcloud::is_in_transition(cloud.cluster->status))
     await(gcloud::await_transitions(cloud.cluster->ref));
-  if (cloud.cluster && has_pools_in_transition(*cloud.cluster))
+  if (cloud.cluster && has_pools_in_transition(*cloud.cluster, spec))
     await(gcloud::await_pool_operations(cloud.cluster->ref));
 }
 

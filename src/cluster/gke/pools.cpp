@@ -7,6 +7,7 @@
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/cluster/gke/arguments.hpp"
 #include "xpk/gcloud/version.hpp"
+#include "xpk/kube/names.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -113,6 +114,12 @@ bool is_on_other_reservation(const NodePool& pool, const Spec& spec, const std::
   });
 }
 
+std::string reason_to_shrink(const Spec& spec) {
+  if (spec.is_leaving) return fmt::format("pool {} is removed", spec.pool);
+  return fmt::format("{} shrinks to {}", spec.pool.empty() ? "the cluster" : "pool " + spec.pool,
+                     count_of(spec.slices, "slice"));
+}
+
 /// Decides about the pools that have the right hardware, and adds those that are missing.
 void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Place& place,
                   const std::set<std::string>& busy, PoolChanges& changes) {
@@ -131,8 +138,7 @@ void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Pla
   for (const NodePool& pool : fit) {
     const bool is_elsewhere = is_on_other_reservation(pool, spec, place.project);
     if (std::ssize(taken) == spec.slices) {
-      changes.removed.push_back(
-          {.pool = pool, .reason = "the cluster shrinks to " + count_of(spec.slices, "slice")});
+      changes.removed.push_back({.pool = pool, .reason = reason_to_shrink(spec)});
     } else if (is_elsewhere && changes.is_moving) {
       changes.removed.push_back(
           {.pool = pool, .reason = "it uses reservation " + pool.reservation});
@@ -150,21 +156,30 @@ void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Pla
   }
 }
 
-void require_zone(const NodePool& pool, const NodePool& wanted, const std::string& cluster) {
-  if (std::ranges::is_permutation(pool.zones, wanted.zones)) return;
+void require_zone(const NodePool& pool, const NodePool& wanted, const Spec& spec) {
+  if (spec.is_leaving || std::ranges::is_permutation(pool.zones, wanted.zones)) return;
   throw Error(
       Fault::failure,
       fmt::format("node pool {} is in {}, not in {}", pool.name, join(pool.zones),
                   join(wanted.zones)),
-      fmt::format("Pass the --zone of cluster {}, or another name for a new cluster.", cluster));
+      spec.pool.empty()
+          ? fmt::format("Pass the --zone of cluster {}, or another name for a new cluster.",
+                        spec.name)
+          : fmt::format("Pass the --zone of pool {}, or remove that pool first.", spec.pool));
 }
 
 }  // namespace
 
-std::optional<int> pool_index(const std::string& cluster, const std::string& pool) {
+std::optional<int> pool_index(const std::string& prefix, const std::string& pool) {
   const std::int64_t index = parse_integer(split(pool, '-').back()).value_or(-1);
-  if (index > INT32_MAX || pool != fmt::format("{}-np-{}", cluster, index)) return std::nullopt;
+  if (index > INT32_MAX || pool != fmt::format("{}-np-{}", prefix, index)) return std::nullopt;
   return static_cast<int>(index);
+}
+
+bool is_of_an_added_pool(const std::string& pool) {
+  const std::string prefix = pool.substr(0, pool.rfind("-np-"));
+  const std::optional<access::Pool> added = access::Pool::assumed(prefix);
+  return added && added->name == prefix && pool_index(prefix, pool);
 }
 
 Strings pool_flags(const Spec& spec, const std::string& zone, const std::string& reservation,
@@ -188,6 +203,12 @@ Strings pool_flags(const Spec& spec, const std::string& zone, const std::string&
   if (spec.device.has_network_profile &&
       (has_gpus || gcloud::knows_flag(spec.gcloud_version, profile))) {
     append(flags, {profile, "--node-labels=cloud.google.com/gke-networking-dra-driver=true"});
+  }
+  if (!spec.pool.empty()) {
+    // The taint keeps out the jobs of other pools, and those of tools that know of only one.
+    const std::string mark = fmt::format("{}={}", kube::label::pool, spec.pool);
+    flags = with_custom(std::move(flags),
+                        Strings{"--node-labels=" + mark, "--node-taints=" + mark + ":NoSchedule"});
   }
   if (spec.identity) flags.emplace_back("--workload-metadata=GKE_METADATA");
   if (spec.maintenance_interval != "AS_NEEDED") {  // The default, and the flag needs gcloud's beta.
@@ -282,9 +303,10 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
   std::map<int, NodePool> ours;
   for (const NodePool& pool : pools) {
     if (pool.status == gcloud::status::stopping) continue;
-    if (const auto index = pool_index(spec.name, pool.name)) {
+    if (const auto index = pool_index(spec.pool_prefix(), pool.name)) {
       ours.emplace(*index, pool);
-    } else if (spec.makes_pools() && has(old_upstream::unused_pools, pool.name)) {
+    } else if (spec.makes_pools() && spec.pool.empty() &&
+               has(old_upstream::unused_pools, pool.name)) {
       changes.removed.push_back({.pool = pool, .reason = "Pathways no longer uses it"});
     }
   }
@@ -296,7 +318,7 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
   const NodePool wanted = wanted_pool(spec, place.zone);
   std::vector<NodePool> fit;
   for (const auto& [index, pool] : ours) {
-    require_zone(pool, wanted, spec.name);
+    require_zone(pool, wanted, spec);
     if (std::string flaw = flaw_of(pool, wanted, spec); flaw.empty()) {
       fit.push_back(pool);
     } else {

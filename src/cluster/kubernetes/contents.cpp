@@ -15,19 +15,38 @@
 #include "xpk/kube/replies.hpp"
 #include "xpk/kube/workloads.hpp"
 #include "xpk/plan/reads.hpp"
+#include "xpk/queueing/quota.hpp"
 
 namespace xpk::cluster {
 namespace {
 
 std::vector<Json> objects_of_interest(const Spec& spec) {
-  std::vector<Json> objects = access::Records::identities(spec.name);
+  std::vector<Json> objects = access::Records::all_identities(spec.name);
   append(objects, basic_objects());
   if (spec.scope == Scope::virtual_nodes) return objects;
   append(objects, controller_objects());
   append(objects, installer_objects(spec));
   append(objects, diagnostics_objects(spec));
-  if (spec.scope == Scope::whole) append(objects, dns_objects());
+  if (spec.makes_its_cluster()) append(objects, dns_objects());
   return objects;
+}
+
+/// A cluster that is set up, and whose queue has what a dry run cannot know.
+Contents assumed_for_a_pool(const Spec& spec) {
+  Contents contents{.objects = basic_objects(), .kueue = access::KueueApi::newest()};
+  for (Json& controller : controller_objects()) {
+    controller["metadata"]["labels"][kube::label::managed_by] = "<INSTALLER>";
+    contents.objects.push_back(std::move(controller));
+  }
+  append(contents.objects, access::Records::identities(spec.name));
+  contents.objects.push_back(spec.queue.identity());
+  if (spec.is_leaving)
+    contents.objects.push_back(access::Records{.added = {spec.as_pool(0)}}.pools_object(spec.name));
+  Json& queue = contents.objects.emplace_back(
+      kube::object(contents.kueue.version, "ClusterQueue", spec.queue.cluster_queue));
+  queue["spec"]["resourceGroups"] =
+      queueing::with_quotas({}, "<OTHER_FLAVORS>", {{"<RESOURCE>", "<QUOTA>"}});
+  return contents;
 }
 
 Json room_in(const plan::Outcome& reply) {
@@ -52,26 +71,24 @@ void observe_features(plan::Executor& executor, const kube::Context& context, co
       context, fmt::format("{}={}", kube::label::machine_type, spec.device.machine_type))));
 }
 
-void observe_queues(plan::Executor& executor, const kube::Context& context, Contents& contents) {
-  std::vector<plan::Step> reads;
-  for (const std::string kind : {"resourceflavors", "clusterqueues", "localqueues",
-                                 "admissionchecks", "provisioningrequestconfigs", "topologies"}) {
-    const std::string& api =
-        kind == "topologies" ? contents.kueue.topology_version : contents.kueue.version;
-    reads.push_back(
-        kube::get_path(context, "Kueue's " + kind, fmt::format("/apis/{}/{}", api, kind)));
+Strings permits_of(const Json& workload) {
+  Strings pools;
+  for (const Json& pod_set : at(workload, "/spec/podSets")) {
+    for (const Json& toleration : at(pod_set, "/template/spec/tolerations")) {
+      if (text_at(toleration, "/key") == kube::pool_permit)
+        pools.push_back(text_at(toleration, "/value"));
+    }
   }
-  for (const plan::Outcome& reply : executor.read(std::move(reads))) {
-    append(contents.objects, kube::items_of(reply));
-  }
+  return pools;
 }
 
 std::optional<Claim> claim_of(const Json& object) {
   if (kube::condition_holds(object, "Finished")) return std::nullopt;
-  Claim claim{.name = kube::Workload::parse(object).name,
-              .cluster_queue = text_at(object, "/status/admission/clusterQueue")};
-  claim.charges = queueing::charges_of(object);
-  return claim;
+  const kube::Workload workload = kube::Workload::parse(object);
+  return Claim{.name = kube::full_name(workload.space, workload.name),
+               .charges = queueing::charges_of(object),
+               .cluster_queue = text_at(object, "/status/admission/clusterQueue"),
+               .permits = permits_of(object)};
 }
 
 void observe_claims(plan::Executor& executor, const kube::Context& context, Contents& contents) {
@@ -88,6 +105,7 @@ void observe_claims(plan::Executor& executor, const kube::Context& context, Cont
 }  // namespace
 
 Contents Contents::assumed(const Spec& spec) {
+  if (!spec.pool.empty()) return assumed_for_a_pool(spec);
   if (spec.scope == Scope::virtual_nodes) return {.kueue = access::KueueApi::newest()};
   Contents contents{.objects = gke_dns_objects(), .nodes = spec.default_nodes};
   if (!spec.makes_pools()) {
@@ -107,8 +125,41 @@ std::vector<Json> Contents::all(std::string_view kind) const {
   return found;
 }
 
-std::string Contents::mark(const Spec& spec, const char* key) const {
+std::int64_t Contents::own_nodes(const Spec& spec) const {
+  return std::ranges::count_if(node_list, [&](const Node& node) {
+    return node.machine_type == spec.device.machine_type && node.added_pool.empty();
+  });
+}
+
+void Contents::overlay(std::span<const Json> planned) {
+  for (const Json& object : planned) {
+    Json merged = find(object);
+    std::erase(objects, merged);
+    merged.merge_patch(object);
+    objects.push_back(std::move(merged));
+  }
+}
+
+std::string moving_mark_of(const Spec& spec) {
+  return access::moving_mark + (spec.pool.empty() ? "" : "." + spec.pool);
+}
+
+std::string Contents::mark(const Spec& spec, const std::string& key) const {
   return access::Records::among(objects, spec.name).metadata[key];
+}
+
+void observe_queues(plan::Executor& executor, const kube::Context& context, Contents& contents) {
+  std::vector<plan::Step> reads;
+  for (const std::string kind : {"resourceflavors", "clusterqueues", "localqueues",
+                                 "admissionchecks", "provisioningrequestconfigs", "topologies"}) {
+    const std::string& api =
+        kind == "topologies" ? contents.kueue.topology_version : contents.kueue.version;
+    reads.push_back(
+        kube::get_path(context, "Kueue's " + kind, fmt::format("/apis/{}/{}", api, kind)));
+  }
+  for (const plan::Outcome& reply : executor.read(std::move(reads))) {
+    append(contents.objects, kube::items_of(reply));
+  }
 }
 
 Contents observe_contents(plan::Executor& executor, const kube::Context& context, const Spec& spec,
@@ -132,7 +183,7 @@ Contents observe_contents(plan::Executor& executor, const kube::Context& context
   if (!contents.kueue.version.empty()) {
     observe_queues(executor, context, contents);
     if (must_reinstall_kueue(contents) || !stale_flavors(spec, contents).empty() ||
-        !pools.removed.empty() || may_lower_quota(spec, contents)) {
+        !pools.removed.empty() || spec.is_leaving || may_lower_quota(spec, contents)) {
       observe_claims(executor, context, contents);
     }
   }

@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "xpk/cluster/kubernetes/pool_objects.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/queueing/queues.hpp"
 #include "xpk/queueing/quota.hpp"
+#include "xpk/queueing/teams.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -15,18 +17,38 @@ const Json& queue_of(const Spec& spec, const Contents& contents) {
   return contents.find(kube::object("", "ClusterQueue", spec.queue.cluster_queue));
 }
 
-/// Zero if the queue has none for the spec's hardware.
+/// The ClusterQueues among which xpk shares the cluster out: the default one, and those of the
+/// teams.
+std::vector<Json> own_queues(const Spec& spec, const Contents& contents) {
+  std::vector<Json> queues = contents.all("ClusterQueue");
+  std::erase_if(queues, [&](const Json& queue) {
+    return kube::name_of(queue) != spec.queue.cluster_queue && !queueing::Team::of(queue);
+  });
+  return queues;
+}
+
+Strings own_queue_names(const Spec& spec, const Contents& contents) {
+  Strings names;
+  for (const Json& queue : own_queues(spec, contents)) names.push_back(kube::name_of(queue));
+  return names;
+}
+
+/// Of all those queues. Zero if they have none for the spec's hardware.
 double live_quota(const Spec& spec, const Contents& contents) {
-  for (const queueing::Quota& quota : queueing::quotas_of(queue_of(spec, contents))) {
-    if (is_for(spec, quota.flavor) && quota.resource == spec.device.resource())
-      return queueing::amount_of(quota.nominal) / 1000;
+  double sum = 0;
+  for (const Json& queue : own_queues(spec, contents)) {
+    for (const queueing::Quota& quota : queueing::quotas_of(queue)) {
+      if (is_for(spec, quota.flavor) && quota.resource == spec.device.resource())
+        sum += queueing::amount_of(quota.nominal) / 1000;
+    }
   }
-  return 0;
+  return sum;
 }
 
 }  // namespace
 
 bool is_for(const Spec& spec, const std::string& flavor) {
+  if (!spec.pool.empty()) return flavor == spec.pool;
   const auto device = queueing::device_of_flavor(flavor);
   if (!device) return false;
   // A CPU type's name has the size of its pools, which are resized in place.
@@ -46,14 +68,16 @@ std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec
 }
 
 std::string flavor_name(const Spec& spec, const Contents& contents) {
+  if (!spec.pool.empty()) return spec.pool;
   const auto live = queued_flavor(spec, contents);
   if (!live || !is_for(spec, live->first))
     return fmt::format("{}x{}", spec.slices, replace_all(spec.device.device_type, "_", "-"));
   // Upstream renames it in a resize. If all the work is under an older name, that one comes back.
+  const Strings queues = own_queue_names(spec, contents);
   Strings charged;
   for (const Claim& claim : contents.claims) {
     for (const queueing::Charge& charge : claim.charges) {
-      if (claim.cluster_queue == spec.queue.cluster_queue && is_for(spec, charge.flavor) &&
+      if (has(queues, claim.cluster_queue) && is_for(spec, charge.flavor) &&
           !contents.find(kube::object("", "ResourceFlavor", charge.flavor)).is_null())
         charged.push_back(charge.flavor);
     }
@@ -64,11 +88,12 @@ std::string flavor_name(const Spec& spec, const Contents& contents) {
 bool places_by_topology(const Spec& spec, const Contents& contents) {
   const Json& flavor =
       contents.find(kube::object("", "ResourceFlavor", flavor_name(spec, contents)));
-  return text_at(flavor, "/spec/topologyName") == gpu_topology;
+  return text_at(flavor, "/spec/topologyName").ends_with(gpu_topology);
 }
 
 Strings stale_flavors(const Spec& spec, const Contents& contents) {
   Strings stale;
+  if (!spec.pool.empty()) return stale;
   for (const Json& flavor : contents.all("ResourceFlavor")) {
     const std::string name = kube::name_of(flavor);
     if (name != flavor_name(spec, contents) && queueing::device_of_flavor(name) &&
@@ -76,8 +101,9 @@ Strings stale_flavors(const Spec& spec, const Contents& contents) {
       stale.push_back(name);
     }
   }
+  const Strings own = own_queue_names(spec, contents);
   for (const Json& queue : contents.all("ClusterQueue")) {
-    if (kube::name_of(queue) == spec.queue.cluster_queue) continue;
+    if (has(own, kube::name_of(queue))) continue;
     for (const Json& group : at(queue, "/spec/resourceGroups")) {
       for (const Json& flavor : at(group, "/flavors")) std::erase(stale, text_at(flavor, "/name"));
     }
@@ -92,6 +118,7 @@ bool may_lower_quota(const Spec& spec, const Contents& contents) {
 }
 
 std::string loss_of_quota(const Spec& spec, const Contents& contents, std::int64_t chips) {
+  const Strings queues = own_queue_names(spec, contents);
   std::int64_t held = 0;
   Strings holders;
   for (const Claim& claim : contents.claims) {
@@ -100,7 +127,7 @@ std::string loss_of_quota(const Spec& spec, const Contents& contents, std::int64
       if (is_for(spec, charge.flavor) && charge.resource == spec.device.resource())
         own += std::llround(charge.amount / 1000);
     }
-    if (own == 0 || claim.cluster_queue != spec.queue.cluster_queue) continue;
+    if (own == 0 || !has(queues, claim.cluster_queue)) continue;
     held += own;
     holders.push_back(fmt::format("{} ({})", claim.name, own));
   }

@@ -18,7 +18,7 @@ std::string tenant_of(const kube::Pod& pod) {
   if (is_a_service(pod)) return "";
   std::string name = pod.jobset;
   if (name.empty()) name = pod.owner_name.empty() ? pod.name : pod.owner_name;
-  return pod.space == kube::default_namespace ? name : pod.space + "/" + name;
+  return kube::full_name(pod.space, name);
 }
 
 }  // namespace
@@ -37,16 +37,20 @@ Pod Pod::parse(const Json& object) {
   const kube::Pod pod = kube::Pod::parse(object);
   return {.node = pod.node,
           .tenant = tenant_of(pod),
+          .space = pod.space,
           .uses_tpus = has(pod.resources, tpu_resource),
           .is_of_jobset = !pod.jobset.empty()};
 }
 
 std::vector<kube::Collection> Occupancy::collections() {
-  return {{.what = "the nodes", .path = "/api/v1/nodes"},
-          {.what = "the pods",
-           .path = "/api/v1/pods",
-           .query = "fieldSelector=" +
-                    url_encode("spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")}};
+  return {{.what = "the nodes", .path = "/api/v1/nodes"}, pod_collection("")};
+}
+
+kube::Collection Occupancy::pod_collection(const std::string& space) {
+  return {.what = "the pods",
+          .path = "/api/v1/" + kube::scope_of(space) + "pods",
+          .query = "fieldSelector=" +
+                   url_encode("spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed")};
 }
 
 Occupancy Occupancy::observe(plan::Executor& executor, const kube::Context& context) {

@@ -5,41 +5,64 @@
 #include "xpk/base/quantity.hpp"
 #include "xpk/base/version.hpp"
 #include "xpk/cluster/features/pathways.hpp"
+#include "xpk/cluster/kubernetes/checks.hpp"
 #include "xpk/cluster/kubernetes/flavors.hpp"
+#include "xpk/cluster/kubernetes/pool_objects.hpp"
+#include "xpk/cluster/kubernetes/shares.hpp"
+#include "xpk/kube/kubectl.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/queueing/quota.hpp"
+#include "xpk/queueing/teams.hpp"
 
 namespace xpk::cluster {
 namespace {
 
 using access::Slicing;
 
-constexpr auto provisioning_check = "dws-prov";
-constexpr auto slice_check = "ss-kueue-operator";
+access::Pool pool_of(const Draft& draft, const Spec& spec, const Supply& supply) {
+  access::Pool pool = spec.as_pool(supply.vms);
+  if (!pool.capacity) pool.capacity = draft.contents.records(spec).capacity();
+  pool.autoprovisioning = supply.autoprovisioning;
+  pool.has_topology_labels = supply.has_topology_labels;
+  pool.has_queued_provisioning = spec.device.kind == hardware::Kind::gpu &&
+                                 spec.scope != Scope::virtual_nodes && pool.capacity &&
+                                 pool.capacity->kind == access::Capacity::Kind::flex_start;
+  if (!supply.zone.empty()) pool.zone = supply.zone;
+  return pool;
+}
 
-/// Kueue's objects for one cluster.
+/// Kueue's objects for a cluster whose records are as they will be, but for the queues of its
+/// teams.
 class Queues {
  public:
   Queues(Draft& draft, const Spec& spec, const Supply& supply)
-      : draft_(draft), spec_(spec), supply_(supply), api_(draft.contents.kueue) {}
+      : draft_(draft),
+        spec_(spec),
+        supply_(supply),
+        own_{pool_of(draft, spec, supply), draft.contents.kueue} {}
 
   std::int64_t chips() const {
-    if (supply_.autoprovisioning) return supply_.autoprovisioning->most;
-    return supply_.vms * spec_.device.usable_per_vm();
+    return supply_.autoprovisioning ? supply_.autoprovisioning->most
+                                    : supply_.vms * spec_.device.usable_per_vm();
   }
 
   /// Each comes after those that it names.
   std::vector<Json> objects() {
     require_same_slicing();
     require_same_placement();
-    std::vector<Json> objects;
-    if (!topology_name().empty()) objects.push_back(topology());
-    objects.push_back(provisioning_config());
-    if (const Json check = admission_check(); !check.is_null()) objects.push_back(check);
-    if (supply_.has_pathways_pool) {
+    std::vector<Json> objects = own_.supports();
+    if (has_heads()) {
       objects.push_back(object("ResourceFlavor", pathways_flavor,
                                {{"nodeLabels", {{kube::label::node_pool, kube::pathways_pool}}}}));
+    }
+    // A tool that knows nothing of the other pools may have taken theirs away.
+    for (const access::Pool& pool : added_) {
+      const PoolObjects other{pool, own_.api};
+      if (pool.name == spec_.pool || !draft_.contents.find(other.flavor(pool.name)).is_null())
+        continue;
+      append(objects, other.supports());
+      objects.push_back(other.flavor(pool.name));
     }
     append(objects, {flavor(), cluster_queue(), local_queue()});
     return objects;
@@ -47,88 +70,29 @@ class Queues {
 
  private:
   Json object(const std::string& kind, const std::string& name, Json spec = Json::object()) const {
-    Json result =
-        kube::object(kind == "Topology" ? api_.topology_version : api_.version, kind, name);
-    if (!spec.empty()) result["spec"] = std::move(spec);
-    return result;
+    return own_.object(kind, name, std::move(spec));
   }
 
-  std::string topology_name() const {
-    return supply_.has_topology_labels ? gpu_topology : access::topology_name(spec_.slicing);
-  }
-
-  /// What must agree before a workload starts. Null if nothing must.
-  Json admission_check() const {
-    if (spec_.is_super_slicing()) {
-      return object("AdmissionCheck", slice_check,
-                    {{"controllerName", "accelerator.gke.io/slice"}});
-    }
-    const auto capacity =
-        spec_.capacity ? spec_.capacity
-                       : access::Records::among(draft_.contents.objects, spec_.name).capacity();
-    if (spec_.device.kind != hardware::Kind::gpu || !capacity ||
-        capacity->kind != access::Capacity::Kind::flex_start) {
-      return {};
-    }
-    const Json config = provisioning_config();
-    return object("AdmissionCheck", provisioning_check,
-                  {{"controllerName", "kueue.x-k8s.io/provisioning-request"},
-                   {"parameters",
-                    {{"apiGroup", kube::kueue_group},
-                     {"kind", config.at("kind")},
-                     {"name", kube::name_of(config)}}}});
-  }
-
-  Json topology() const {
-    Strings labels;
-    if (supply_.has_topology_labels) {
-      for (const char* level : {"block", "subblock", "host"}) {
-        labels.push_back(fmt::format("cloud.google.com/gce-topology-{}", level));
-      }
-    } else if (spec_.is_super_slicing()) {
-      labels = {
-          "cloud.google.com/gce-topology-block",
-          fmt::format("cloud.google.com/gke-tpu-partition-{}-id", spec_.device.topology.text())};
-    } else {
-      std::ranges::transform(spec_.device.sub_slices, std::back_inserter(labels),
-                             access::sub_slice_label);
-    }
-    labels.emplace_back(kube::label::host);
-    Json levels;
-    for (const std::string& label : labels) levels.push_back({{"nodeLabel", label}});
-    return object("Topology", topology_name(), {{"levels", levels}});
-  }
+  bool has_heads() const { return supply_.has_pathways_pool && spec_.pool.empty(); }
 
   Json flavor() const {
     Json spec = Json::object();
-    const hardware::Device& device = spec_.device;
     // What an administrator has given it stays.
-    if (const auto old = queued_flavor(spec_, draft_.contents); old && is_for(spec_, old->first)) {
-      spec.merge_patch(at(draft_.contents.find(object("ResourceFlavor", old->first)), "/spec"));
+    const auto old = queued_flavor(spec_, draft_.contents);
+    if (!spec_.pool.empty() || (old && is_for(spec_, old->first))) {
+      spec.merge_patch(at(
+          draft_.contents.find(object("ResourceFlavor", spec_.pool.empty() ? old->first : flavor_)),
+          "/spec"));
       if (spec.is_null()) spec = Json::object();
       spec.erase("topologyName");
       if (spec.contains("nodeLabels")) spec["nodeLabels"].erase(kube::label::tpu_topology);
     }
-    if (device.kind != hardware::Kind::cpu)
-      spec["nodeLabels"][device.accelerator_label()] = device.accelerator;
-    if (device.kind == hardware::Kind::tpu && !spec_.autoprovisioning &&
-        !spec_.is_super_slicing()) {
-      spec["nodeLabels"][kube::label::tpu_topology] = device.topology.text();
-    }
-    if (!topology_name().empty()) spec["topologyName"] = topology_name();
-    const Json& live = draft_.contents.find(object("ResourceFlavor", flavor_));
-    if (at(live, "/spec/nodeLabels").contains(kube::label::tpu_topology))
-      spec["nodeLabels"].emplace(kube::label::tpu_topology, nullptr);
-    return object("ResourceFlavor", flavor_, spec);
-  }
-
-  Json provisioning_config() const {
-    Json spec = {{"provisioningClassName", "queued-provisioning.gke.io"},
-                 {"managedResources", Json::array({spec_.device.resource()})}};
-    spec["podSetUpdates"]["nodeSelector"][0] = {
-        {"key", "autoscaling.gke.io/provisioning-request"},
-        {"valueFromProvisioningClassDetail", "ResizeRequestName"}};
-    return object("ProvisioningRequestConfig", "dws-config", spec);
+    PoolObjects wanted = own_;
+    wanted.pool.autoprovisioning = spec_.autoprovisioning;
+    Json result = wanted.flavor(flavor_, std::move(spec));
+    if (at(draft_.contents.find(result), "/spec/nodeLabels").contains(kube::label::tpu_topology))
+      result["spec"]["nodeLabels"].emplace(kube::label::tpu_topology, nullptr);
+    return result;
   }
 
   Json cluster_queue() {
@@ -142,18 +106,12 @@ class Queues {
       if (live.contains(field)) value = live[field];
     }
     spec["resourceGroups"] = resource_groups();
-    const bool is_old = api_.version.ends_with("v1beta1");
-    const char* key = is_old ? "admissionChecks" : "admissionChecksStrategy";
-    if (const std::string check = kube::name_of(admission_check()); check.empty()) {
-      // With that check, nothing would be admitted to nodes that are there already.
-      if (live.contains(key) && contains(live[key].dump(), provisioning_check)) spec[key] = nullptr;
-    } else if (live.contains(key) && contains(live[key].dump(), check)) {
-      spec[key] = live[key];
-    } else if (is_old) {
-      spec[key].push_back(check);
-    } else {
-      spec[key]["admissionChecks"][0]["name"] = check;
-    }
+    Json checks = checks_of(live);
+    // With that check, nothing would be admitted to nodes that are there already.
+    if (!own_.pool.has_queued_provisioning) drop_check(checks, own_.name_of(provisioning_check));
+    add_check(checks, own_);
+    for (const access::Pool& pool : added_) add_check(checks, {pool, own_.api});
+    set_checks(spec, std::move(checks), live, own_.api, added_);
     return object("ClusterQueue", spec_.queue.cluster_queue, spec);
   }
 
@@ -211,26 +169,32 @@ class Queues {
   Json resource_groups() {
     const queueing::Quotas main = quotas();
     Json groups = live_groups().is_null() ? Json::array() : live_groups();
-    const auto is_for_heads = [](const Json& group) {
-      return text_at(group, "/flavors/0/name") == pathways_flavor;
-    };
-    if (!supply_.has_pathways_pool) {
-      std::erase_if(groups.get_ref<Json::array_t&>(), is_for_heads);
-      return queueing::with_quotas(std::move(groups), flavor_, main);
+    if (spec_.pool.empty()) {
+      if (!has_heads()) groups = queueing::without_flavor(std::move(groups), pathways_flavor);
+      for (const auto& [resource, quota] : main) leave_to_heads(resource);
+      groups = queueing::with_own_quotas(std::move(groups), flavor_, main);
+    } else {
+      groups = queueing::with_quotas(std::move(groups), flavor_, main);
     }
-    for (const auto& [resource, quota] : main) leave_to_heads(resource);
-    groups = queueing::with_quotas(std::move(groups), flavor_, main);
-    if (std::ranges::any_of(groups, is_for_heads)) return groups;
-    for (const Json& group : groups) {
-      for (const Json& resource : at(group, "/coveredResources")) leave_to_heads(resource);
+    for (const access::Pool& pool : added_) {
+      const std::string resource = pool.device.resource();
+      if (queueing::find_quota(groups, pool.name, resource) == nullptr)
+        groups = queueing::with_quotas(std::move(groups), pool.name,
+                                       {{resource, pool.quota_for(pool.chips())}});
     }
-    groups.push_back(
-        queueing::resource_group(pathways_flavor, {{"cpu", 480}, {"memory", "2000G"}}));
-    return groups;
+    if (!has_heads() || queueing::find_quota(groups, pathways_flavor, "cpu") != nullptr)
+      return groups;
+    for (const queueing::Quota& quota :
+         queueing::quotas_of({{"spec", {{"resourceGroups", groups}}}})) {
+      if (std::ranges::count(added_, quota.flavor, &access::Pool::name) == 0)
+        leave_to_heads(quota.resource);
+    }
+    return queueing::with_quotas(std::move(groups), pathways_flavor,
+                                 {{"cpu", 480}, {"memory", "2000G"}});
   }
 
   void leave_to_heads(const std::string& resource) const {
-    if (resource != "cpu" && resource != "memory") return;
+    if (!has_heads() || (resource != "cpu" && resource != "memory")) return;
     throw Error(
         Fault::failure,
         fmt::format("the queue's {} belongs to {}, the Pathways pool of cluster {}", resource,
@@ -255,13 +219,13 @@ class Queues {
   /// Kueue freezes a Topology, and a flavor that names one.
   void require_same_slicing() const {
     for (const Slicing slicing : {Slicing::sub, Slicing::super}) {
-      const std::string name = access::topology_name(slicing);
+      const std::string name = access::topology_name(slicing, spec_.pool);
       const Json& live = draft_.contents.find(object("Topology", name));
       if (live.is_null()) continue;
       const Json& live_flavor = draft_.contents.find(flavor());
       const bool flavor_is_frozen = !at(live_flavor, "/spec/topologyName").is_null();
       if (slicing == spec_.slicing &&
-          kube::is_satisfied_by(at(topology(), "/spec"), at(live, "/spec")) &&
+          kube::is_satisfied_by(at(own_.topology(), "/spec"), at(live, "/spec")) &&
           (!flavor_is_frozen ||
            kube::is_satisfied_by(at(flavor(), "/spec"), at(live_flavor, "/spec")))) {
         continue;
@@ -281,12 +245,33 @@ class Queues {
   Draft& draft_;
   const Spec& spec_;
   const Supply& supply_;
-  access::KueueApi api_;
+  PoolObjects own_;  ///< Those of the spec's pool.
+  std::vector<access::Pool> added_ =
+      access::Records::among(draft_.contents.objects, spec_.name).added;
   std::string flavor_ = flavor_name(spec_, draft_.contents);
 };
 
+/// The jobs that wait for the pool, or that run on nodes which GKE has provisioned for it.
+std::string loss_of_pool(const Spec& spec, const Contents& contents) {
+  Strings names;
+  for (const Claim& claim : contents.claims) {
+    const bool holds_some =
+        std::ranges::count(claim.charges, spec.pool, &queueing::Charge::flavor) > 0;
+    if (holds_some || (claim.charges.empty() && has(claim.permits, spec.pool)))
+      names.push_back(claim.name);
+  }
+  if (names.empty()) return "";
+  return fmt::format("Pool {} has {}, which can no longer run there: {}.", spec.pool,
+                     count_of(std::ssize(names), "workload"), some_of(names, 20));
+}
+
 std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply& supply) {
   access::Records records = access::Records::among(draft.contents.objects, spec.name);
+  if (!spec.pool.empty()) {
+    std::erase_if(records.added, [&](const access::Pool& pool) { return pool.name == spec.pool; });
+    records.added.push_back(pool_of(draft, spec, supply));
+    return std::vector<Json>(1, records.pools_object(spec.name));
+  }
   if (const auto& chips = supply.autoprovisioning) {
     records.set_autoprovisioned(spec.device.accelerator, chips->least, chips->most);
   } else {
@@ -304,27 +289,67 @@ std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply
 
 plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                           plan::StepIds after) {
-  Queues queues(draft, spec, supply);
   const std::string hardware = supply.autoprovisioning
                                    ? "auto-provisioning of " + spec.device.accelerator
                                    : spec.device.amount(supply.vms);
   // Where xpk makes or deploys the pools, it has asked about those.
   const auto old = queued_flavor(spec, draft.contents);
-  const std::string loss =
-      spec.makes_pools() || spec.provisioning.provisioner == Provisioner::gcluster || !old ||
-              is_for(spec, old->first)
+  const std::string loss = spec.makes_pools() ||
+                                   spec.provisioning.provisioner == Provisioner::gcluster || !old ||
+                                   is_for(spec, old->first)
+                               ? ""
+                               : fmt::format(
+                                     "Cluster {} is set up for {}, and this takes its place. Its "
+                                     "quota goes, so no workload for it is admitted any more.",
+                                     spec.name, old->second.device_type);
+  after = draft.ensure(
+      fmt::format("Record {}{}", hardware, spec.pool.empty() ? "" : " as pool " + spec.pool),
+      config_maps(draft, spec, supply), std::move(after), loss);
+  Queues queues(draft, spec, supply);
+  const std::string stranded =
+      spec.provisioning.provisioner == Provisioner::gcluster || spec.is_leaving
           ? ""
-          : fmt::format(
-                "Cluster {} is set up for {}, and xpk keeps one kind of hardware in a cluster. "
-                "Its quota goes, so no workload for it is admitted any more.",
-                spec.name, old->second.device_type);
-  const std::string stranded = spec.provisioning.provisioner == Provisioner::gcluster
-                                   ? ""
-                                   : loss_of_quota(spec, draft.contents, queues.chips());
-  after =
-      draft.ensure("Record " + hardware, config_maps(draft, spec, supply), std::move(after), loss);
-  return draft.ensure("Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),
-                      queues.objects(), std::move(after), stranded);
+          : loss_of_quota(spec, draft.contents, queues.chips());
+  return share_out(draft,
+                   {.cluster = spec.name,
+                    .teams = queueing::Team::among(draft.contents.objects),
+                    .objects = queues.objects(),
+                    .whole_flavor = flavor_name(spec, draft.contents)},
+                   "Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),
+                   std::move(after), stranded);
+}
+
+plan::StepIds add_departure(Draft& draft, const Spec& spec, plan::StepIds after) {
+  access::Records records = access::Records::among(draft.contents.objects, spec.name);
+  const PoolObjects own{access::find_pool(records.added, spec.pool, spec.name),
+                        draft.contents.kueue};
+  std::erase_if(records.added, [&](const access::Pool& pool) { return pool.name == spec.pool; });
+
+  Json queue = own.object("ClusterQueue", spec.queue.cluster_queue);
+  const Json live = queue["spec"] = at(draft.contents.find(queue), "/spec");
+  queue["spec"]["resourceGroups"] =
+      queueing::without_flavor(at(live, "/resourceGroups"), spec.pool);
+  Json checks = checks_of(live);
+  drop_check(checks, kube::name_of(own.admission_check()));
+  set_checks(queue["spec"], std::move(checks), live, own.api, records.added);
+  after = share_out(draft,
+                    {.cluster = spec.name,
+                     .teams = queueing::Team::among(draft.contents.objects),
+                     .objects = std::vector<Json>(1, queue)},
+                    fmt::format("Take pool {} out of the queues", spec.pool), std::move(after),
+                    loss_of_pool(spec, draft.contents));
+
+  std::vector<Json> objects = own.supports();
+  objects.push_back(own.flavor(spec.pool));
+  after = {draft.plan.add({.title = "Delete the flavor " + spec.pool,
+                           .action = kube::remove_objects(draft.context, objects),
+                           .effect = plan::Effect::destroy,
+                           .after = std::move(after)})};
+  // Last, so that the pool can be named for as long as any of it is left.
+  return draft.ensure(
+      "Forget pool " + spec.pool,
+      std::vector<Json>(1, draft.replacing(records.pools_object(spec.name), "/data")),
+      std::move(after));
 }
 
 }  // namespace xpk::cluster

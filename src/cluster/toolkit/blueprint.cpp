@@ -287,8 +287,9 @@ bool follows_reserved_maintenance(const Spec& spec) {
 const gcloud::NodePool* find_gpu_pool(const Spec& spec, const Cloud& cloud) {
   if (!cloud.cluster) return nullptr;
   const auto& pools = cloud.cluster->pools;
-  const auto found =
-      std::ranges::find(pools, spec.device.machine_type, &gcloud::NodePool::machine_type);
+  const auto found = std::ranges::find_if(pools, [&](const gcloud::NodePool& pool) {
+    return pool.machine_type == spec.device.machine_type && !is_of_an_added_pool(pool.name);
+  });
   return found == pools.end() ? nullptr : &*found;
 }
 

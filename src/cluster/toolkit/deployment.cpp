@@ -142,7 +142,8 @@ bool may_be_from_toolkit(const gcloud::Cluster& cluster) {
       types.push_back(device.machine_type);
   }
   return std::ranges::any_of(cluster.pools, [&](const gcloud::NodePool& pool) {
-    return has(types, pool.machine_type) && !pool_index(cluster.ref.name, pool.name);
+    return has(types, pool.machine_type) && !pool_index(cluster.ref.name, pool.name) &&
+           !is_of_an_added_pool(pool.name);
   });
 }
 

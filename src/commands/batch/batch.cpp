@@ -65,7 +65,7 @@ ExitCode report_end(Session& session, const flow::JobEnd& end, Json receipt) {
 }
 
 template <bool follows>
-struct BatchSubmit : OnCluster {
+struct BatchSubmit : InTeam<> {
   batch::Options options;
   bool uses_image = false;
   std::optional<std::string> timeout;
@@ -83,31 +83,34 @@ struct BatchSubmit : OnCluster {
               "It needs bash. Else the setting batch-image, or ubuntu:22.04.");
     bind_use_image(flags, uses_image);
     bind_priority(flags, options.priority);
+    flags.add("--device-type DEVICE_TYPE", options.device_type,
+              "The pool to run in. Else the first that has what the job asks for.");
     if (follows)
       flags.add("--timeout SECONDS", timeout, "Cancel the job after this long, queued or running.");
     bind_sbatch(flags, options);
     commands::bind(flags, options.mounts);
-    OnCluster::bind(flags);
+    InTeam::bind(flags);
   }
 
-  batch::Spec make_spec(Session& session) const {
+  batch::Spec make_spec(Session& session, const access::Target& named) {
+    options.space = named.space;
     Problems& problems = session.problems();
     batch::Spec spec = batch::make_spec(problems, options, read_batch_script(problems, options),
                                         session.environment(), session.config().values());
     spec.name = session.run().produce({}, batch::assumed_job_name(),
                                       [] { return batch::job_name(std::random_device()()); });
-    spec.submitter = {.user = batch::local_user(session.environment()),
-                      .time = format_time(wall_time())};
+    spec.submitter = {.user = session.environment().user(), .time = format_time(wall_time())};
+    spec.needs.is_of_a_team = !named.team.empty();
     spec.needs.project_number = session.common().project_number;
     return spec;
   }
 
-  ExitCode run(Session& session) const {
-    const batch::Spec spec = make_spec(session);
+  ExitCode run(Session& session) {
+    flow::Backend& backend = session.choose(target);
+    const batch::Spec spec = make_spec(session, backend.target());
     std::chrono::seconds patience = plan::no_deadline;
     if (timeout)
       patience = std::chrono::seconds(check_number(session.problems(), "--timeout", *timeout, {1}));
-    flow::Backend& backend = session.choose(target);
     if (follows && !backend.abilities().runs_pods)
       session.problems().note("Nothing runs in a rehearsal, so xpk waits only for the scheduler.");
     flow::PayloadRequest payload{

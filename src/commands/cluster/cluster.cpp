@@ -70,9 +70,23 @@ Json json_of(const cluster::Report& report) {
 }
 
 struct ClusterDescribe : OnCluster {
+  bool prints_spec = false;
+
+  void bind(Flags& flags) {
+    OnCluster::bind(flags);
+    flags.add("--print-spec", prints_spec,
+              "Print it, with its pools and teams, as a spec for `cluster create --file`.");
+  }
+
   ExitCode run(Session& session) const {
     flow::Backend& backend = session.begin(target);
-    const auto [report, records] = flow::describe_cluster(session.run(), backend);
+    if (prints_spec) {
+      session.print_spec(flow::read_as_spec(session.run(), backend));
+      return ExitCode::success;
+    }
+    const flow::ClusterDescription found = flow::describe_cluster(session.run(), backend);
+    const cluster::Report& report = found.report;
+    const access::Records& records = found.records;
     Json result = json_of(report);
     result.update({{"name", backend.target().cluster},
                    {"resources", records.resources.value_or(access::Records::Data())},
@@ -81,6 +95,19 @@ struct ClusterDescribe : OnCluster {
     for (const auto& [device, vms] : records.devices()) {
       text += fmt::format("Recorded for workloads: {}\n", device.amount(vms));
     }
+    result["added_pools"] = Json::object();
+    for (const access::Pool& pool : records.added) {
+      result["added_pools"][pool.name] = pool.record();
+      text += fmt::format("Pool {}: {}\n", pool.name,
+                          pool.autoprovisioning ? fmt::format("up to {} chips", pool.chips())
+                                                : pool.device.amount(pool.vms));
+    }
+    if (std::ranges::any_of(report.pools, [](const cluster::PoolReport& pool) {
+          return pool.ready_nodes < pool.nodes;
+        }))
+      session.console().note(
+          "Some nodes are cordoned or not Ready. To see them: xpk cluster nodes --unhealthy " +
+          found.link.flags());
     if (!backend.abilities().has_real_nodes) {
       result["runs_pods"] = backend.abilities().runs_pods;
       if (backend.abilities().runs_pods) result["controllers"] = backend.abilities().controllers;
@@ -89,6 +116,38 @@ struct ClusterDescribe : OnCluster {
                                             : "Pods are placed, and none runs.\n";
     }
     session.print(result, text);
+    return ExitCode::success;
+  }
+};
+
+struct ClusterNodes : OnCluster {
+  bool only_unhealthy = false;
+
+  void bind(Flags& flags) {
+    flags.section("Which nodes");
+    flags.add("--unhealthy", only_unhealthy, "Only those that are cordoned or not Ready.");
+    OnCluster::bind(flags);
+  }
+
+  ExitCode run(Session& session) const {
+    Json items = Json::array();
+    std::vector<Strings> rows = {{"NODE", "STATE", "SLICE", "WORKLOADS"}};
+    for (const cluster::NodeReport& report :
+         flow::list_nodes(session.run(), session.begin(target))) {
+      const kube::Node& node = report.node;
+      if (only_unhealthy && node.is_healthy()) continue;
+      items.push_back({{"name", node.name},
+                       {"ready", node.is_ready},
+                       {"cordoned", node.is_cordoned},
+                       {"slice", node.pool},
+                       {"pool", report.pool.empty() ? Json() : Json(report.pool)},
+                       {"workloads", report.tenants}});
+      rows.push_back({node.name, report.state(), node.pool.empty() ? "-" : node.pool,
+                      report.tenants.empty() ? "-" : some_of(report.tenants, 3)});
+    }
+    session.print(items, format_table(rows));
+    if (only_unhealthy && items.empty())
+      session.console().say("No node is cordoned, and all are Ready.");
     return ExitCode::success;
   }
 };
@@ -147,8 +206,13 @@ Commands cluster_commands() {
        .handler = argv::reads<ClusterList>},
       {.name = "cluster describe",
        .summary = "Show a cluster's node pools, their health and how many nodes are in use.",
-       .examples = "xpk cluster describe --cluster demo",
+       .examples = "xpk cluster describe --cluster demo\nxpk cluster describe --cluster demo "
+                   "--print-spec >demo.yaml",
        .handler = argv::reads<ClusterDescribe>},
+      {.name = "cluster nodes",
+       .summary = "List a cluster's nodes, each with its health, its slice and what runs on it.",
+       .examples = "xpk cluster nodes --cluster demo --unhealthy",
+       .handler = argv::reads<ClusterNodes>},
       {.name = "cluster cacheimage",
        .summary = "Keep an image on the nodes, so that workloads start sooner.",
        .examples =

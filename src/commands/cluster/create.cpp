@@ -1,40 +1,11 @@
 #include <fmt/format.h>
 
+#include "parts.hpp"
 #include "xpk/commands/commands.hpp"
 #include "xpk/flow/clusters.hpp"
 
 namespace xpk::commands {
 namespace {
-
-void bind_hardware(Flags& flags, cluster::Options& options) {
-  bind(flags, options.device);
-  flags.add("--num-slices N", options.num_slices,
-            "How many slices, each a node pool. Else those that it has, or 1.");
-  flags.add("--sub-slicing", options.sub_slicing, "Let workloads take parts of a v6e slice.");
-  flags.add("--super-slicing", options.super_slicing,
-            "Let workloads join tpu7x cubes into larger slices.");
-  flags.add("--num-cubes N", options.num_cubes,
-            "With --super-slicing, another name for --num-slices.");
-  flags.add("--num-nodes N", options.num_nodes,
-            options.scope == cluster::Scope::adapt
-                ? "For GPUs, how many VMs. Else xpk counts them."
-                : "For GPUs, how many VMs. Else those that it has, or 2.");
-}
-
-void bind_capacity(Flags& flags, cluster::Options& options) {
-  flags.cloud_section("Capacity");
-  bind(flags, options.capacity);
-  flags.add("--skip-reservation-check", options.skip_reservation_check,
-            "Do not read the reservations. Name one, or one for each new pool.");
-  flags.add("--enable-autoprovisioning", options.autoprovisioning,
-            "Let GKE add and remove slices of any shape as workloads need them.");
-  flags.add("--autoprovisioning-min-chips N", options.least_chips,
-            "The fewest chips that it keeps. [default: 0]");
-  flags.add("--autoprovisioning-max-chips N", options.most_chips,
-            "The most that it provisions. [default: those of --num-slices]");
-  flags.add("--ignore-nodepool-creation-errors", options.ignore_pool_errors,
-            "Exit with 0 even if some node pools fail.");
-}
 
 void bind_storage(Flags& flags, cluster::Options& options) {
   flags.cloud_section("Identity and storage");
@@ -49,17 +20,6 @@ void bind_storage(Flags& flags, cluster::Options& options) {
             "For Lustre instances that use the old port.");
 }
 
-void bind_queue(Flags& flags, cluster::Options& options) {
-  flags.section("Queue and controllers");
-  flags.add("--cpu-limit N", options.cpu_limit,
-            "The CPUs that all admitted workloads may ask for.");
-  flags.add("--memory-limit SIZE", options.memory_limit,
-            "The memory that they may ask for, such as 448Gi.");
-  flags.cloud_section("Queue and controllers");
-  flags.add("--manifests-dir DIR", options.manifests_dir,
-            "Take the manifests of JobSet and Kueue from this folder, not from GitHub.");
-}
-
 void bind_gke(Flags& flags, cluster::Options& options) {
   flags.cloud_section("GKE");
   flags.add("--gke-version VERSION", options.gke_version,
@@ -72,16 +32,9 @@ void bind_gke(Flags& flags, cluster::Options& options) {
   flags.add("--cluster-cpu-machine-type TYPE", options.old_default_machine_type,
             "The old name of --default-pool-cpu-machine-type.");
   flags.cloud_section("GKE");
-  flags
-      .add("--host-maintenance-interval WHEN", options.maintenance_interval,
-           "What the reservation asks for.")
-      .choices = {"AS_NEEDED", "PERIODIC"};
   flags.add("--custom-cluster-arguments FLAGS", options.cluster_arguments,
             "More for `gcloud container clusters create`.");
-  flags.add("--custom-nodepool-arguments FLAGS", options.pool_arguments,
-            "More for `gcloud container node-pools create`.");
-  flags.add("--custom-tpu-nodepool-arguments FLAGS", options.tpu_pool_arguments,
-            "The same, for TPU pools only.");
+  bind_node_pools(flags, options);
 
   cluster::PrivacyOptions& privacy = options.privacy;
   flags.cloud_section("Private cluster (each flag implies --private)");
@@ -147,37 +100,31 @@ void bind_start(Flags& flags, Choice& options) {
   flags.add("--port N", options.port, "The API server's port on 127.0.0.1. Else a free one.");
 }
 
-ExitCode provision(Session& session, flow::Backend& backend, const cluster::Spec& asked) {
-  const flow::Provisioned made = flow::create_cluster(session.run(), session.begin(backend), asked);
+ExitCode provision(Session& session, flow::Backend& backend, const flow::WholeSpec& asked) {
+  const auto [made, pools] = flow::create_whole(session.run(), session.begin(backend), asked);
   if (made.failure) throw plan::StepError(*made.failure);
   if (made.is_declined) return ExitCode::failure;
-  const cluster::Spec& spec = made.spec;
+
   const access::Link& link = made.link;
-  const std::int64_t chips = made.vms * spec.device.chips_per_vm;
-  Json result = {{"name", spec.name},
-                 {"context", link.context.name},
-                 {"device_type", spec.device.device_type},
-                 {"slices", (made.vms + spec.device.vms_per_slice - 1) / spec.device.vms_per_slice},
-                 {"vms", made.vms},
-                 {"chips", chips},
-                 {"changed", made.has_changed}};
+  Json result = hardware_json(made);
+  result.update({{"name", made.spec.name}, {"context", link.context.name}});
   if (link.gke) result.update({{"project", link.gke->project}, {"location", link.gke->location}});
   if (!link.abilities.has_real_nodes) result["runs_pods"] = link.abilities.runs_pods;
-  session.print(
-      result, fmt::format("Cluster {} {}: {}, {}.\n", spec.name,
-                          made.has_changed ? "is ready" : "needs no change",
-                          spec.device.amount(made.vms), count_of(chips, spec.device.chip_noun())));
-  if (!spec.features.ray_version.empty()) {
-    session.console().note(
-        "Ray's workers take all the TPUs. For its dashboard and jobs, run "
-        "`kubectl port-forward --namespace=ray service/raycluster-head-svc 8265`.");
+  std::string text = hardware_line(made);
+  if (asked.pools) result["pools"] = Json::array();
+  for (const flow::Provisioned& pool : pools) {
+    result["pools"].push_back(hardware_json(pool));
+    text += hardware_line(pool);
   }
-  if (spec.is_super_slicing() && link.abilities.has_real_nodes) {
-    session.console().note(
-        "No workload is admitted until the slice controller runs, and xpk does not install it. "
-        "Apply slice/manifests.yaml from the branch slice-main of "
-        "github.com/AI-Hypercomputer/xpk.");
+  if (asked.teams) {
+    Strings names;
+    std::ranges::transform(*asked.teams, std::back_inserter(names), &cluster::TeamSpec::name);
+    result["teams"] = names;
+    text += names.empty() ? "It has no teams.\n" : fmt::format("Its teams: {}.\n", some_of(names));
   }
+  session.print(result, text);
+  note_next_steps(session, made);
+  for (const flow::Provisioned& pool : pools) note_next_steps(session, pool);
   return ExitCode::success;
 }
 
@@ -185,6 +132,7 @@ struct ClusterCreate {
   Choice target;
   cluster::Options options;
   bool is_from_toolkit = false;
+  Parts parts;
 
   void bind(Flags& flags) {
     bind_cluster(flags, target);
@@ -198,6 +146,7 @@ struct ClusterCreate {
     bind_features(flags, options.features);
     commands::bind(flags, options.provisioner);
     bind_start(flags, target);
+    parts.bind(flags);
   }
 
   ExitCode run(Session& session) {
@@ -207,8 +156,9 @@ struct ClusterCreate {
     if (is_from_toolkit) options.scope = cluster::Scope::toolkit;
     if (!backend.abilities().has_real_nodes) options.scope = cluster::Scope::virtual_nodes;
     return provision(session, backend,
-                     cluster::make_spec(session.problems(), backend.target().cluster, options,
-                                        session.environment()));
+                     parts.check(session, backend,
+                                 cluster::make_spec(session.problems(), backend.target().cluster,
+                                                    options, session.environment())));
   }
 };
 
@@ -222,6 +172,7 @@ struct RayClusterCreate : ClusterCreate {
 
 struct ClusterAdapt : OnCluster {
   cluster::Options options{.scope = cluster::Scope::adapt};
+  Parts parts;
 
   void bind(Flags& flags) {
     OnCluster::bind(flags);
@@ -230,9 +181,10 @@ struct ClusterAdapt : OnCluster {
     bind_storage(flags, options);
     bind_queue(flags, options);
     bind_tensorboard(flags, options.features);
+    parts.bind(flags);
   }
 
-  ExitCode run(Session& session) const {
+  ExitCode run(Session& session) {
     Problems& problems = session.problems();
     flow::Backend& backend = session.choose(target);
     const cluster::Spec spec =
@@ -253,7 +205,7 @@ struct ClusterAdapt : OnCluster {
             "and --zone.");
       }
     }
-    return provision(session, backend, spec);
+    return provision(session, backend, parts.check(session, backend, spec));
   }
 };
 

@@ -20,6 +20,7 @@ struct ConfigKey {
 
 constexpr auto config_keys = std::to_array<ConfigKey>({
     {.name = "cluster-name", .check = check_name},
+    {.name = "team", .check = check_name},
     {.name = "project-id", .check = gcloud::check_project},
     {.name = "zone", .check = gcloud::check_location},
     {.name = "image-repository", .check = image::check_repository},

@@ -26,12 +26,15 @@ struct Info : InNamespace {
       session.problems().add("--localqueue and --clusterqueue contradict each other",
                              "Pass one of them, or neither to see both.");
     }
-    if (space.empty()) space = kube::default_namespace;  // As upstream.
-    if (only_cluster && space != kube::default_namespace) {
-      session.problems().note("--namespace has no effect: ClusterQueues belong to none.");
+    if (target.space == "") target.space.reset();  // As upstream.
+    if (only_cluster && (target.space || target.team)) {
+      session.problems().note(fmt::format("{} has no effect: ClusterQueues belong to no namespace.",
+                                          target.team ? "--team" : "--namespace"));
     }
-    const flow::Queues found = flow::read_queues(
-        session.run(), begin(session), only_cluster ? std::nullopt : std::optional(space));
+    flow::Backend& backend = session.begin(target);
+    const flow::Queues found =
+        flow::read_queues(session.run(), backend,
+                          only_cluster ? std::nullopt : std::optional(backend.target().space));
 
     const process::Terminal& terminal = session.terminal();
     Json document;
@@ -80,9 +83,9 @@ struct Inspector : InNamespace {
 
   ExitCode run(Session& session) const {
     if (!workload.empty()) check_name(session.problems(), "--workload", workload);
-    flow::Backend& backend = begin(session);
+    flow::Backend& backend = session.begin(target);
     const std::vector<monitor::Section> sections =
-        flow::inspect(session.run(), backend, space, workload);
+        flow::inspect(session.run(), backend, backend.target().space, workload);
     const std::string report = monitor::as_report(sections);
     const Path path = save_report(backend.target().cluster, report);
 

@@ -14,27 +14,28 @@ void check_job_name(Problems& problems, const std::string& name) {
                "Give one that `xpk job ls` shows.");
 }
 
-struct NamedJob : OnCluster {
+struct NamedJob : InTeam<> {
   std::string name;
 
   void bind(Flags& flags) {
     flags.section("Job");
     flags.add("JOB", name, "The job.");
-    OnCluster::bind(flags);
+    InTeam::bind(flags);
   }
 
   /// Checks the name, and begins the session.
   std::pair<flow::Backend&, monitor::Subject> begin(Session& session) const {
     check_job_name(session.problems(), name);
     flow::Backend& backend = session.begin(target);
-    return {backend, {backend.assumed_link(), kube::default_namespace, name, /*is_job=*/true}};
+    return {backend, {backend.assumed_link(), backend.target().space, name, /*is_job=*/true}};
   }
 };
 
-struct JobList : OnCluster {
+struct JobList : InTeam<> {
   ExitCode run(Session& session) const {
+    flow::Backend& backend = session.begin(target);
     const std::vector<batch::Job> jobs =
-        flow::list_jobs(session.run(), session.begin(target), kube::default_namespace);
+        flow::list_jobs(session.run(), backend, backend.target().space);
     Json items = Json::array();
     for (const batch::Job& job : jobs) items.push_back(batch::json_of(job));
     session.print(items, batch::table_of(jobs, wall_time()));
@@ -71,21 +72,22 @@ struct JobLogs : NamedJob {
   }
 };
 
-struct JobCancel : OnCluster {
+struct JobCancel : InTeam<> {
   Strings names;
 
   void bind(Flags& flags) {
     flags.section("Jobs");
     flags.add("JOB", names, "The jobs. If one does not exist, none is cancelled.");
-    OnCluster::bind(flags);
+    InTeam::bind(flags);
   }
 
   ExitCode run(Session& session) const {
     if (names.empty())
       session.problems().add("no job is named", "Give its name. `xpk job ls` shows them.");
     for (const std::string& name : names) check_job_name(session.problems(), name);
+    flow::Backend& backend = session.begin(target);
     const Strings cancelled =
-        flow::cancel_jobs(session.run(), session.begin(target), kube::default_namespace, names);
+        flow::cancel_jobs(session.run(), backend, backend.target().space, names);
     session.print({{"cancelled", cancelled}},
                   fmt::format("Cancelled {}: {}.\n", count_of(std::ssize(cancelled), "job"),
                               some_of(cancelled)));

@@ -5,7 +5,7 @@
 namespace xpk::commands {
 namespace {
 
-struct ShellEnter : OnCluster {
+struct ShellEnter : InTeam<> {
   std::optional<std::string> image;
   bool uses_image = false;
   storage::MountOptions mounts;
@@ -22,21 +22,22 @@ struct ShellEnter : OnCluster {
               "For a new shell. Else the setting shell-image, or busybox:1.28.");
     bind_use_image(flags, uses_image);
     commands::bind(flags, mounts);
-    OnCluster::bind(flags);
+    InTeam::bind(flags);
   }
 
   ExitCode run(Session& session) const {
     Problems& problems = session.problems();
+    flow::Backend& backend = session.choose(target);
     flow::ShellRequest request{
         .surroundings = batch::Surroundings::of_shell(problems, session.config().values(), image),
-        .needs = storage::make_needs(problems, mounts, kube::default_namespace),
+        .needs = storage::make_needs(problems, mounts, backend.target().space),
         .command = command,
         .is_on_a_terminal = session.is_interactive()};
     request.needs.project_number = session.common().project_number;
     request.payload = {.image = request.surroundings.image,
                        .is_image_chosen = image.has_value(),
                        .uses_image = uses_image};
-    flow::Backend& backend = session.choose(target);
+    request.needs.is_of_a_team = !backend.target().team.empty();
     backend.check_and_adapt(problems, request.payload);
     if (!backend.abilities().runs_pods) {
       problems.add("this local cluster runs no container, so it has no shell",
@@ -50,10 +51,10 @@ struct ShellEnter : OnCluster {
   }
 };
 
-struct ShellStop : OnCluster {
+struct ShellStop : InTeam<> {
   ExitCode run(Session& session) const {
     flow::Backend& backend = session.begin(target);
-    const batch::Shell shell = flow::stop_shell(session.run(), backend, kube::default_namespace);
+    const batch::Shell shell = flow::stop_shell(session.run(), backend, backend.target().space);
     session.print({{"name", shell.name}, {"stopped", !shell.pod.is_null()}},
                   shell.pod.is_null()
                       ? "You have no shell in cluster " + backend.target().cluster + ".\n"

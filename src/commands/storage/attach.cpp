@@ -57,6 +57,7 @@ struct StorageAttach {
                               : "Take the volume and its claim from this YAML file. Required for "
                                 "parallelstore, pd and lustre.");
     commands::bind(flags, target);
+    bind_team(flags, target, Choice::Reach::team);
     bind_filestore(flags, options);
     if (options.creates) return;
 
@@ -72,9 +73,10 @@ struct StorageAttach {
               "Have the driver use the port of older instances.");
   }
 
-  ExitCode run(Session& session) const {
+  ExitCode run(Session& session) {
     flow::Backend& backend = session.choose(target);
     const access::Target& named = backend.target();
+    options.space = named.space;
     const storage::Spec spec = storage::make_spec(session.problems(), options);
     check_target(session.problems(), spec, named);
     const std::optional<flow::Attached> attached =
@@ -85,7 +87,11 @@ struct StorageAttach {
     }
     Json result = storage::json_of(attached->record);
     result["cluster"] = named.cluster;
-    session.print(result, attachment_text(spec.record, named.cluster, attached->is_new));
+    session.print(
+        result, attachment_text(
+                    spec.record,
+                    named.team.empty() ? named.cluster : named.cluster + ", for team " + named.team,
+                    attached->is_new));
     return ExitCode::success;
   }
 

@@ -26,7 +26,7 @@ std::string storage_table(std::span<const storage::Record> records) {
   return format_table(rows, /*gap=*/2);
 }
 
-struct StorageList : OnCluster {
+struct StorageList : InTeam<Choice::Reach::team> {
   ExitCode run(Session& session) const {
     const std::vector<storage::Record> records =
         flow::list_storage(session.run(), session.begin(target));
@@ -37,13 +37,13 @@ struct StorageList : OnCluster {
   }
 };
 
-struct StorageDetach : OnCluster {
+struct StorageDetach : InTeam<Choice::Reach::team> {
   std::string typed_name;
 
   void bind(Flags& flags) {
     flags.section("Storage");
     flags.add("STORAGE", typed_name, "A name from `xpk storage list`.");
-    OnCluster::bind(flags);
+    InTeam::bind(flags);
   }
 
   ExitCode run(Session& session) const {
@@ -68,6 +68,7 @@ struct StorageDelete {
     flags.add("INSTANCE", typed_name, "The Filestore instance, whatever its storage is named.");
     flags.add("-f", is_forced, "The same as --force.");
     commands::bind(flags, target);
+    bind_team(flags, target, Choice::Reach::team);
   }
 
   ExitCode run(Session& session) const {

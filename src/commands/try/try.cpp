@@ -29,6 +29,8 @@ struct Try {
     flags.add("--cluster CLUSTER", unused_target.cluster,
               "No effect: it has a cluster of its own.");
     flags.add("--context CONTEXT", unused_target.context, "The same.");
+    flags.add("--team TEAM", unused_target.team, "The same.");
+    flags.add("--namespace NAME", unused_target.space, "The same.").aliases = {"-n"};
     flags.add("--kind-cluster", unused_target.is_kind, "The same.").is_negatable = true;
     flags.section("Taken so that a line of `workload create` can stay as it is");
     flags.add("--local", unused_target.is_local, "It always runs on this machine.");
@@ -49,12 +51,9 @@ struct Try {
                    "Put it after --: xpk try --tpu-type v5p-8 -- python3 train.py");
       typed.command = "true";  // Else it would be missed twice.
     }
-    const workload::Options usual;
-    if (typed.queue.space != usual.queue.space || typed.queue.name != usual.queue.name)
-      problems.note(
-          "The cluster of `xpk try` has only the default namespace and queue, and uses those.");
-    typed.queue.space = usual.queue.space;
-    typed.queue.name = usual.queue.name;
+    const std::string usual = queueing::QueueRef().name;
+    if (std::exchange(typed.queue.name, usual) != usual)
+      problems.note("The cluster of `xpk try` has only the default queue, and uses that.");
   }
 
   ExitCode run(Session& session) {

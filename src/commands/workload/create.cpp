@@ -6,7 +6,7 @@
 namespace xpk::commands {
 namespace {
 
-struct WorkloadCreate : OnCluster {
+struct WorkloadCreate : InNamespace {
   WorkloadOptions options;
   bool waits = false;
   bool follows = false;
@@ -14,7 +14,7 @@ struct WorkloadCreate : OnCluster {
 
   void bind(Flags& flags) {
     options.bind_essentials(flags, "Its name. One of that name is replaced, if you agree.");
-    OnCluster::bind(flags);
+    InNamespace::bind(flags);
     options.bind_the_rest(flags);
     flags.section("After submitting");
     flags.add("--wait", waits, "Wait for its end. Exit 0 on success, 124 on timeout, else 125.");

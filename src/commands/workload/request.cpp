@@ -42,6 +42,8 @@ void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.section("Scheduling and restarts");
   flags.add("--queue NAME", options.queue.name, "The LocalQueue of the namespace that it joins.");
   bind_priority(flags, options.priority);
+  flags.add("--time-limit DURATION", options.time_limit,
+            "Have Kueue end it once it has run for this long, such as 8h. Else the team's limit.");
   flags.add("--scheduler NAME", options.scheduler, "The Kubernetes scheduler.");
   flags.add(
       "--max-restarts N", options.max_restarts,
@@ -57,7 +59,7 @@ void bind_scheduling(Flags& flags, workload::Options& options) {
   flags.add("--ttl-seconds-after-finished N", options.ttl_seconds,
             "How long the workload stays in the cluster once it has ended.");
 
-  flags.cloud_section("Capacity, on a cluster with node auto-provisioning");
+  flags.section("Capacity, among several pools of one type or with node auto-provisioning");
   bind(flags, options.capacity);
 }
 
@@ -137,7 +139,6 @@ void WorkloadOptions::bind_essentials(Flags& flags, std::string name_help) {
 }
 
 void WorkloadOptions::bind_the_rest(Flags& flags) {
-  bind_namespace(flags, workload.queue.space);
   bind(flags, workload.device);
   flags.add("--num-slices N", workload.num_slices, "How many slices it takes.");
   flags.add("--num-nodes N", workload.num_nodes, "For GPUs, how many VMs it takes. [default: 1]");
@@ -155,6 +156,7 @@ flow::WorkloadRequest WorkloadOptions::check(Session& session, const flow::Backe
   Problems& problems = session.problems();
   workload::Options options = workload;
   options.flag_order = session.given_flags();
+  options.queue.space = backend.target().space;
   flow::WorkloadRequest request{
       .spec = workload::make_spec(problems, options, session.environment()),
       .manifest_file = manifest_file};
@@ -162,6 +164,7 @@ flow::WorkloadRequest WorkloadOptions::check(Session& session, const flow::Backe
   for (const workload::Variable& variable : spec.variables) {
     if (variable.is_private) session.run().options().private_variables.push_back(variable.name);
   }
+  spec.needs.is_of_a_team = !backend.target().team.empty();
   spec.checks_image = !session.common().skip_validation;
   spec.needs.project_number = session.common().project_number;
   request.payload = {.image = spec.image,

@@ -16,6 +16,7 @@ void bind_filter(Flags& flags, workload::FilterOptions& options) {
   flags.add("--filter-by-job REGEX", options.pattern, "Those whose name has a match for this.");
   flags.add("--filter-by-status STATUS", options.status, "Those in this state.").choices =
       workload::status_filters();
+  flags.add("--mine", options.only_mine, "Those that you submitted.");
 }
 
 void bind_pod(Flags& flags, monitor::PodOptions& options) {
@@ -49,8 +50,9 @@ struct NamedWorkload : InNamespace {
     } else {
       check_name(problems, "the workload's name", name);
     }
-    flow::Backend& backend = InNamespace::begin(session);
-    return {backend, {.link = backend.assumed_link(), .space = space, .name = name}};
+    flow::Backend& backend = session.begin(target);
+    return {backend,
+            {.link = backend.assumed_link(), .space = backend.target().space, .name = name}};
   }
 
   flow::Waited await(Session& session, std::chrono::seconds timeout) const {
@@ -60,37 +62,49 @@ struct NamedWorkload : InNamespace {
   }
 };
 
-void print_workloads(Session& session, std::span<const kube::Workload> workloads) {
+void print_workloads(Session& session, std::span<const kube::Workload> workloads,
+                     bool all_teams = false) {
   Json items = Json::array();
   if (!session.prints_text()) {
     for (const kube::Workload& workload : workloads) items.push_back(workload::json_of(workload));
   }
-  session.print(items, workload::table_of(workloads));
+  session.print(items, workload::table_of(workloads, all_teams));
 }
 
 struct WorkloadList : InNamespace {
   workload::FilterOptions filter_options;
+  bool all_teams = false;
   std::optional<std::string> awaited;
   WaitOptions waiting;
 
   void bind(Flags& flags) {
     bind_filter(flags, filter_options);
+    flags.add("--all-teams", all_teams,
+              "Those of every team and namespace, each with its team and owner.");
     flags.add("--wait-for-job-completion WORKLOAD", awaited,
               "Wait for this one as `xpk workload wait` does, then list it.");
     waiting.bind(flags);
     InNamespace::bind(flags);
   }
 
-  ExitCode run(Session& session) const {
+  ExitCode run(Session& session) {
+    if (all_teams && (target.team || target.space))
+      session.problems().add("--all-teams contradicts --team and --namespace",
+                             "Pass only one of them.");
+    if (awaited && (all_teams || filter_options.only_mine))
+      session.problems().add("--wait-for-job-completion takes neither --all-teams nor --mine",
+                             "It names one workload, of --team.");
+    if (all_teams) target.reach = Choice::Reach::cluster;
     const workload::Filter filter(session.problems(), filter_options);
     const std::chrono::seconds timeout = waiting.check(session);
     if (awaited) return wait_and_list(session, filter, timeout);
     if (waiting.timeout) {
       session.problems().note("--timeout has no effect without --wait-for-job-completion.");
     }
-    const auto [link, workloads] =
-        flow::list_workloads(session.run(), begin(session), space, filter);
-    print_workloads(session, workloads);
+    flow::Backend& backend = session.begin(target);
+    const auto [link, workloads] = flow::list_workloads(
+        session.run(), backend, all_teams ? "" : backend.target().space, filter);
+    print_workloads(session, workloads, all_teams);
     if (link.gke && session.prints_text()) {
       session.console().say(
           "In the Cloud console: " +
@@ -234,7 +248,9 @@ struct WorkloadDelete : InNamespace {
   ExitCode run(Session& session) {
     const workload::Filter filter(session.problems(), filter_options);
     target.flag_only = !filter.name();
-    const Strings names = flow::delete_workloads(session.run(), begin(session), space, filter);
+    flow::Backend& backend = session.begin(target);
+    const Strings names =
+        flow::delete_workloads(session.run(), backend, backend.target().space, filter);
     session.print({{"deleted", names}},
                   names.empty()
                       ? "Nothing was deleted.\n"
@@ -251,6 +267,7 @@ Commands workload_commands() {
       {.name = "workload list",
        .summary = "List the workloads of a cluster, each with its state.",
        .examples = "xpk workload list --cluster demo\n"
+                   "xpk workload list --cluster demo --all-teams --mine\n"
                    "xpk workload list --cluster demo --filter-by-status QUEUED --output json",
        .handler = argv::reads<WorkloadList>},
       {.name = "workload describe",

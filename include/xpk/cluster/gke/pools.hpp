@@ -9,8 +9,12 @@
 /// Node pools: what they should be like, and how those that exist differ.
 namespace xpk::cluster {
 
-/// The N of "CLUSTER-np-N". A pool of any other name is not xpk's, and is never touched.
-std::optional<int> pool_index(const std::string& cluster, const std::string& pool);
+/// The N of "PREFIX-np-N", where that is the name of the cluster or of an added pool. A node pool
+/// of any other name is not xpk's, and is never touched.
+std::optional<int> pool_index(const std::string& prefix, const std::string& pool);
+
+/// Whether a node pool has a name that `xpk pool add` gives.
+bool is_of_an_added_pool(const std::string& pool);
 
 inline constexpr auto pool_scopes =
     "--scopes=storage-full,gke-default,https://www.googleapis.com/auth/cloud-platform";

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "xpk/access/controllers.hpp"
+#include "xpk/access/records.hpp"
 #include "xpk/cluster/gke/pools.hpp"
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/queueing/demand.hpp"
@@ -15,6 +16,7 @@ struct Claim {
   std::string name;
   std::vector<queueing::Charge> charges{};  ///< None unless it holds quota.
   std::string cluster_queue{};
+  Strings permits{};  ///< The added pools that it may go to.
 };
 
 /// What Kubernetes holds that bears on a spec.
@@ -39,9 +41,23 @@ struct Contents {
   /// The live object with the kind and name of `wanted`, or null.
   const Json& find(const Json& wanted) const;
   std::vector<Json> all(std::string_view kind) const;
+  /// The records, as they are for the spec's pool.
+  access::Records records(const Spec& spec) const {
+    return access::Records::among(objects, spec.name).of(spec.pool);
+  }
   /// Empty if it is not set.
-  std::string mark(const Spec& spec, const char* key) const;
+  std::string mark(const Spec& spec, const std::string& key) const;
+  /// How many of `node_list` have the spec's machines, and are in no added pool.
+  std::int64_t own_nodes(const Spec& spec) const;
+  /// Takes in objects that earlier steps are to apply.
+  void overlay(std::span<const Json> planned);
 };
+
+/// `access::moving_mark`, of which each pool has its own.
+std::string moving_mark_of(const Spec& spec);
+
+/// Adds all of Kueue's queues and flavors, and what they name. `contents.kueue` must be known.
+void observe_queues(plan::Executor& executor, const kube::Context& context, Contents& contents);
 
 Contents observe_contents(plan::Executor& executor, const kube::Context& context, const Spec& spec,
                           const PoolChanges& pools);

@@ -5,17 +5,16 @@
 /// xpk's ResourceFlavor in a live cluster, and the workloads that are charged to it.
 namespace xpk::cluster {
 
-inline constexpr auto gpu_topology = "gke-default";
-
 /// Whether the flavor of that name is for the spec's hardware, of any size.
 bool is_for(const Spec& spec, const std::string& flavor);
 
-/// The flavor that xpk or upstream has given the queue so far, with its hardware.
+/// The flavor that the queue has so far for the cluster's own hardware, with that hardware.
 std::optional<std::pair<std::string, hardware::Device>> queued_flavor(const Spec& spec,
                                                                       const Contents& contents);
 
-/// The name for the spec's flavor, such as 2xv5p-128. Kueue counts usage by that name, so a live
-/// flavor keeps it through every resize, and its number is only the size that it started with.
+/// The name for the spec's flavor: that of an added pool, or one such as 2xv5p-128. Kueue counts
+/// usage by it, so a live flavor keeps it through every resize, and its number is only the size
+/// that it started with.
 std::string flavor_name(const Spec& spec, const Contents& contents);
 
 /// Whether the cluster's flavor for the spec places by the GPU nodes' topology.

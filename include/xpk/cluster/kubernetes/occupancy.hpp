@@ -18,6 +18,7 @@ struct Pod {
   std::string node;
   /// The workload, or else the owner, as the user knows it. Empty for the cluster's own services.
   std::string tenant;
+  std::string space{};
   bool uses_tpus = false;
   bool is_of_jobset = false;
 
@@ -29,6 +30,7 @@ struct Occupancy {
   std::vector<Pod> pods{};  ///< Those that are on a node and have not ended.
 
   static std::vector<kube::Collection> collections();
+  static kube::Collection pod_collection(const std::string& space);
   static Occupancy observe(plan::Executor& executor, const kube::Context& context);
 
   /// Who has pods in each node pool.
