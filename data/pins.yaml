@@ -7,6 +7,9 @@ kueue:
   url: https://github.com/kubernetes-sigs/kueue/releases/download/v0.17.1/manifests.yaml
   # Older releases store objects in API versions that this one cannot read.
   upgrades_from: v0.15.0
+  # From this release on, a flavor takes a job that selects a label which only other flavors have. The
+  # cluster's own flavor would then take the jobs of an added pool of the same hardware.
+  mixes_alike_pools_from: v0.17.6
   # The CRDs of those releases, in the order of their removal: users before what they use.
   kinds:
     - [workloads]

@@ -1,4 +1,4 @@
-# The two roles of a team's members. docs/teams.md says what each rule is for.
+# The two roles of a team's members.
 
 # Bound in the team's namespace alone.
 member:

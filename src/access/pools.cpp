@@ -104,6 +104,7 @@ std::optional<Pool> Pool::parse(const std::string& name, const Json& record) {
     return std::nullopt;
   pool.device = *device;
   pool.slicing = static_cast<Slicing>(slicing - slicing_names.begin());
+  if (record.contains("cpu_limit")) pool.cpu_limit = number_at(record, "/cpu_limit");
   if (record.contains("most_chips"))
     pool.autoprovisioning = {.least = number_at(record, "/least_chips"),
                              .most = number_at(record, "/most_chips")};
@@ -121,6 +122,7 @@ Json Pool::record() const {
                  {"topology_labels", has_topology_labels},
                  {"queued_provisioning", has_queued_provisioning}};
   if (!source.reservations.empty()) result["reservation"] = source.reservations_as_typed;
+  if (cpu_limit) result["cpu_limit"] = *cpu_limit;
   if (autoprovisioning)
     result.update(
         {{"least_chips", autoprovisioning->least}, {"most_chips", autoprovisioning->most}});

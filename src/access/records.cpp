@@ -12,6 +12,7 @@ namespace xpk::access {
 namespace {
 
 constexpr auto autoprovision = "AUTOPROVISION";
+constexpr auto cpu_limit_key = "cpu_limit";
 
 Records::Data data_of(const Json& config_map) {
   Records::Data data;
@@ -71,8 +72,13 @@ Json Records::pools_object(const std::string& cluster) const {
 std::vector<Pool> Records::pools() const {
   std::vector<Pool> all;
   for (const auto& [device, vms] : devices())
-    all.push_back(
-        {.name = device.device_type, .device = device, .vms = vms, .capacity = capacity()});
+    all.push_back({.name = device.device_type,
+                   .device = device,
+                   .vms = vms,
+                   .capacity = capacity(),
+                   .cpu_limit = device.kind == hardware::Kind::cpu
+                                    ? parse_integer(value_in(metadata, cpu_limit_key))
+                                    : std::nullopt});
   if (resources && resources->contains("maximum_chips")) {
     const std::vector<hardware::Device> catalog = hardware::all_devices();
     const auto any = std::ranges::find_if(catalog, [&](const hardware::Device& device) {
@@ -96,9 +102,11 @@ Records Records::of(const std::string& added_pool) const {
   if (added_pool.empty()) return *this;
   Records view{.metadata = metadata};
   view.metadata.erase("capacity_type");
+  view.set_cpu_limit({});
   const auto pool = std::ranges::find(added, added_pool, &Pool::name);
   if (pool == added.end()) return view;
   view.set_capacity(pool->capacity);
+  view.set_cpu_limit(pool->cpu_limit);
   if (const auto& chips = pool->autoprovisioning) {
     view.set_autoprovisioned(pool->device.accelerator, chips->least, chips->most);
   } else {
@@ -160,6 +168,11 @@ void Records::set_capacity(const std::optional<Capacity>& capacity) {
   metadata["capacity_type"] = record_name(capacity->kind);
   metadata.erase("reservation_id");
   if (!capacity->reservations.empty()) metadata["reservation_id"] = capacity->reservations_as_typed;
+}
+
+void Records::set_cpu_limit(std::optional<std::int64_t> limit) {
+  metadata.erase(cpu_limit_key);
+  if (limit) metadata[cpu_limit_key] = std::to_string(*limit);
 }
 
 std::optional<gcloud::Tensorboard> Records::tensorboard() const {

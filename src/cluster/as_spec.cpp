@@ -129,13 +129,10 @@ class SpecWriter {
       const auto amount = static_cast<std::int64_t>(queueing::amount_of(quota.nominal) / 1000);
       if (quota.flavor != flavor || amount == 0) continue;
       if (quota.resource == "memory") entries.emplace_back("memory-limit", quota.nominal);
-      const std::int64_t cpus = amount + (device.kind == hardware::Kind::cpu
-                                              ? pool.quota_for(queueing::chips_of(teams_, pool))
-                                              : 0);
-      if (quota.resource == "cpu" &&
-          (device.kind != hardware::Kind::cpu || cpus < pool.quota_for(pool.chips())))
-        entries.emplace_back("cpu-limit", cpus);
+      if (quota.resource == "cpu" && device.kind != hardware::Kind::cpu)
+        entries.emplace_back("cpu-limit", amount);
     }
+    if (pool.cpu_limit) entries.emplace_back("cpu-limit", *pool.cpu_limit);
     return entries;
   }
 

@@ -16,6 +16,7 @@
 #include "xpk/cluster/kubernetes/flavors.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/cluster/kubernetes/shares.hpp"
+#include "xpk/cluster/neighbours.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/gcloud/version.hpp"
 #include "xpk/kube/names.hpp"
@@ -60,6 +61,7 @@ class ChangePlanner {
                            "Note that the pools move", lowered);
       }
       append(lowered, cleared);
+      if (spec_.is_leaving) lowered = add_autoprovisioning(draft_.plan, spec_, cloud_, {}, lowered);
       cleared = add_removals(distinct(lowered));
     }
     append(software, add_basics(draft_, settings));
@@ -97,7 +99,10 @@ class ChangePlanner {
 
  private:
   void add_ending(const StepIds& hardware, StepIds software) {
-    append(software, add_autoprovisioning(draft_.plan, spec_, cloud_, pools_, hardware));
+    // For a pool that leaves, that has come first, or GKE would make the deleted nodes again.
+    const bool is_done = spec_.is_leaving && !pools_.removed.empty();
+    append(software,
+           is_done ? hardware : add_autoprovisioning(draft_.plan, spec_, cloud_, pools_, hardware));
     if (spec_.is_leaving && !is_settling_) {
       add_departure(draft_, spec_, distinct(software));
       return;

@@ -306,7 +306,8 @@ Spec removal_of(const access::Pool& pool, const std::string& cluster, Scope scop
           .slices = 0,
           .slicing = pool.slicing,
           .capacity = pool.capacity,
-          .checks_reservations = false};
+          .checks_reservations = false,
+          .autoprovisioning = pool.autoprovisioning};
 }
 
 Spec make_spec(Problems& problems, const std::string& name, const Options& options,

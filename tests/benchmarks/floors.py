@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import pty
 import re
 import shlex
 import shutil
@@ -71,11 +72,13 @@ class Table:
                 except RuntimeError:
                     if name != "peer":  # It may lack the command.
                         raise
-        ours, least = statistics.median(times["xpk"]), statistics.median(times["floor"])
+        self.show(work, statistics.median(times["xpk"]), statistics.median(times["floor"]), target, times.get("peer"))
+
+    def show(self, work: str, ours: float, least: float, target: float | None, peer: list[float] | None = None) -> None:
         verdict = "" if target is None else f"{target:g}" + ", missed" * (ours / least > target)
-        cells = [work, shown(ours), shown(least), f"{ours / least:.2g}", verdict]
-        if self.peer:
-            cells.append(f"{statistics.median(times['peer']) / least:.2g}" if times["peer"] else "fails")
+        cells = [work, shown(ours), shown(least), f"{ours / least:.3g}", verdict]
+        if peer is not None:
+            cells.append(f"{statistics.median(peer) / least:.2g}" if peer else "fails")
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -167,8 +170,66 @@ def workloads(table: Table) -> None:
     )
 
 
+def first_screen(line: str) -> tuple[float, float]:
+    """The seconds until `top` has drawn its last line, and its peak memory in MiB once it watches."""
+    ours, theirs = pty.openpty()
+    start = time.perf_counter()
+    variables = VARIABLES | {"TERM": "xterm-256color", "LINES": "50", "COLUMNS": "200"}
+    with subprocess.Popen(shlex.split(line), stdin=theirs, stdout=theirs, env=variables) as process:
+        os.close(theirs)
+        drawn = b""
+        while b"Tab, arrows" not in drawn:
+            drawn += os.read(ours, 65536)
+        seconds = time.perf_counter() - start
+        time.sleep(2)
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
+        os.write(ours, b"q")
+    os.close(ours)
+    return seconds, int(peak) / 1024
+
+
+def top(table: Table) -> None:
+    """It takes a lab of its own, since the workloads of the other parts would count too."""
+    teams = [f"team-{index:02}" for index in range(50)]
+    hardware = "--tpu-type=v5p-16 --spot"
+    run(f"{table.xpk} cluster create {DEMO} {hardware} --num-slices=0")
+    # As virtual nodes, which spares a gcloud for each slice.
+    outline = f"{table.xpk} cluster create --local --cluster=demo {hardware} --num-slices=256 --dry-run --output=json"
+    steps = json.loads(subprocess.check_output(shlex.split(outline), stderr=subprocess.DEVNULL))["steps"]
+    objects = [item for step in steps for item in step.get("objects", [])]
+    nodes = [item for item in objects if item["kind"] == "Node" and "-np-" in item["metadata"]["name"]]
+    pods = [
+        {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": f"job-{index}", "namespace": teams[index // 10]},
+            "spec": {"nodeName": node["metadata"]["name"], "containers": [{"name": "main", "image": "lab.invalid/i"}]},
+        }
+        for index, node in enumerate(nodes[:500])
+    ]
+
+    def create(items: list[dict[str, object]]) -> None:
+        Path("items.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+        run("kubectl create --validate=false --filename=items.json")
+
+    create(nodes)
+    Path("teams.yaml").write_text(json.dumps({"teams": {team: {"quota": {"v5p-16": 40}} for team in teams}}))
+    run(f"{table.xpk} cluster adapt {DEMO} {hardware} --num-slices=256 --file=teams.yaml")
+    create(pods)
+    for team in teams:
+        run(f"{sys.executable} {FILL} 100 --namespace={team}")
+    time.sleep(30)  # The garbage collector takes them in.
+    runs = [
+        (run(f"{table.xpk} workload list {DEMO} --all-teams"), *first_screen(f"{table.xpk} top {DEMO}"))
+        for _ in range(5)
+    ]
+    least, ours, peak = map(statistics.median, zip(*runs, strict=True))
+    table.show("The first screen of `top`", ours, least, 1.25)
+    print(f"\n`top` itself takes {peak:.0f} MiB.")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (offline, clusters, workloads)}
+    parts = {part.__name__: part for part in (offline, clusters, workloads, top)}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--peer", metavar="PATH", help="another xpk, such as upstream's, to time as well")
     parser.add_argument("--only", choices=parts, action="append")
@@ -177,7 +238,7 @@ def main() -> None:
     table = Table(shlex.quote(os.environ["BENCH_BINARY"]), peer)
     os.chdir(os.environ["TMPDIR"])
     table.head()
-    for name in options.only or parts:
+    for name in options.only or [name for name in parts if name != "top"]:
         parts[name](table)
 
 

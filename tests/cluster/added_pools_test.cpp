@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "cluster/shared_world.hpp"
+#include "xpk/base/data.hpp"
+#include "xpk/base/version.hpp"
 #include "xpk/cluster/as_spec.hpp"
 #include "xpk/cluster/slices.hpp"
 #include "xpk/kube/names.hpp"
@@ -104,12 +106,15 @@ TEST_F(AddedPool, IsRefusedWhereTwoPoolsCouldNotBeToldApart) {
   };
   EXPECT_THAT(refusal(added(options_for("v5p-16", 1))),
               HasSubstr("`xpk cluster create` changes the size"));
-  Options on_demand = added(options_for("v5p-8", 1));
+  Options on_demand = added(options_for("v6e-8", 1));
   on_demand.autoprovisioning = true;
   EXPECT_THAT(refusal(on_demand), HasSubstr("auto-provisioned"));
   create(added(gpu_options("h100-80gb-8", 1)));
   EXPECT_THAT(refusal(added(gpu_options("h100-mega-80gb-8", 1))), HasSubstr("GPU networks"));
   EXPECT_THAT(refusal(gpu_options("h100-80gb-8", 1)), HasSubstr("`xpk pool add` changes the size"));
+  world.put(controller(access::kueue_controller, ":v0.19.0"));
+  EXPECT_THAT(refusal(added(options_for("v5p-16", 1, {.on_demand = true}))),
+              HasSubstr("cannot tell the two apart"));
 }
 
 TEST_F(AddedPool, ARecordOfALaterFormatStopsTheCommand) {
@@ -162,6 +167,27 @@ TEST_F(AddedPool, ALiveClusterIsWrittenAsTheSpecThatMadeIt) {
   EXPECT_EQ(
       as_spec({.link = link, .gke = world.cluster(), .contents = world.contents}).front().second,
       "cluster adapt");
+}
+
+TEST_F(AddedPool, ThePinnedKueueTellsPoolsOfOneTypeApart) {
+  const Json pin = data::json("pins.yaml").at("kueue");
+  EXPECT_TRUE(is_older(text_at(pin, "/version"), text_at(pin, "/mixes_alike_pools_from")));
+}
+
+TEST_F(AddedPool, WhatGkeHasProvisionedGoesTooOnceItMayMakeNoMore) {
+  Options options = added(gpu_options("l4-1", 2));
+  options.autoprovisioning = true;
+  create(options);
+  world.cluster().autoprovisioning["nvidia-l4"] = {0, 2};
+  world.cluster().pools.push_back(
+      {.name = "nap-ours",
+       .is_autoprovisioned = true,
+       .settings = {{"--node-labels", "xpk.google.com/pool=l4-1-spot"}}});
+  world.cluster().pools.push_back({.name = "nap-theirs", .is_autoprovisioned = true});
+  const plan::Plan plan = world.plan(removal("l4-1"));
+  EXPECT_TRUE(
+      test::follows(plan, "Delete node pool nap-ours", "Stop GKE from provisioning nvidia-l4"));
+  EXPECT_THAT(test::titles(plan), Not(Contains(HasSubstr("nap-theirs"))));
 }
 
 }  // namespace

@@ -154,6 +154,9 @@ TEST_F(Teams, TakingQuotaFromUnderRunningWorkIsAskedAbout) {
   EXPECT_THAT(losses("v5p-16=16"),
               ElementsAre(StartsWith(
                   "The quota of default in v5p-16 falls to 16, and its workloads hold 24.")));
+  set({.name = "a", .quotas = {"v5p-16=8"}});
+  EXPECT_THAT(world.plan(options_for("v5p-16", 3)).losses(),
+              Contains(StartsWith("The quota of default in v5p-16 falls to 16")));
 }
 
 TEST_F(Teams, RemovalKeepsTheDataAndGivesTheQuotaBackOnceThePodsHaveStopped) {
@@ -168,11 +171,11 @@ TEST_F(Teams, RemovalKeepsTheDataAndGivesTheQuotaBackOnceThePodsHaveStopped) {
   const plan::Plan plan = plan_teams({.removed = {"a"}}, state, link);
   EXPECT_THAT(plan.losses(), ElementsAre(HasSubstr("a/train (running)")));
   EXPECT_THAT(plan.notes(), ElementsAre(HasSubstr("a/scratch stays, and is billed")));
-  EXPECT_THAT(
-      test::titles(plan),
-      ElementsAre("Keep the data of volume pvc-1", "Delete the namespace and the members of team a",
-                  "Wait for its pods to stop", "Lower the quotas that fall",
-                  "Share the quota out among the teams", "Delete the queue of a"));
+  EXPECT_THAT(test::titles(plan),
+              ElementsAre("Keep the data of volume pvc-1", "Delete the members of team a",
+                          "Delete its jobs", "Delete its namespace", "Wait for its pods to stop",
+                          "Lower the quotas that fall", "Share the quota out among the teams",
+                          "Delete the queue of a"));
   apply_watching_the_sum(plan);
   EXPECT_THAT(quotas(), ElementsAre("default v5p-16 32"));
   EXPECT_FALSE(spec_at("ClusterQueue", "cluster-queue").contains("cohortName"));
@@ -190,6 +193,22 @@ TEST_F(Teams, JoinAnAdministratorsCohortAndOwnTheirShareOfTheHeads) {
   EXPECT_EQ(spec["cohortName"], "theirs");
   EXPECT_EQ(at(spec, "/resourceGroups/1/flavors/0/resources/0"),
             R"({"name": "cpu", "nominalQuota": 480, "lendingLimit": 0, "borrowingLimit": 0})"_json);
+}
+
+TEST_F(Teams, ALimitOnCpusAndTheRightToReclaimOutliveOtherCommands) {
+  Options cpus = added(options_for("n2-standard-32-1", 4));
+  cpus.cpu_limit = "64";
+  create(cpus);
+  set({.name = "a", .quotas = {"n2-standard-32-1=32"}});
+  Json queue = world.contents.find(kube::object("", "ClusterQueue", "cluster-queue"));
+  queue["spec"]["preemption"]["reclaimWithinCohort"] = "Never";
+  world.put(queue);
+  create(options_for("v5p-16", 4));
+  create(added(options_for("n2-standard-32-1", 4)));
+  const Json spec = spec_at("ClusterQueue", "cluster-queue");
+  EXPECT_EQ(at(spec, "/resourceGroups/1/flavors/0/resources/0/nominalQuota"), 64 - 30);
+  EXPECT_EQ(at(spec, "/preemption/reclaimWithinCohort"), "Any");
+  EXPECT_THAT(test::titles(world.plan(cpus)), IsEmpty());
 }
 
 }  // namespace

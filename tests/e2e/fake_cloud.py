@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+import yaml
+
 from harness import Result
 
 Json = Any
@@ -172,6 +174,10 @@ class FakeCloud:
         if flags["context"] not in self.objects:
             raise Refusal("Unable to connect to the server")
         objects = self.objects[flags["context"]]
+        if words == ["delete"] and "raw" not in flags:
+            for item in yaml.safe_load_all(given):
+                objects.pop(_key(item), None)
+            return ""
         sent = [json.loads(line) for line in given.splitlines()]
         match words:
             case ["get"] if "raw" in flags:
@@ -191,6 +197,8 @@ class FakeCloud:
             case ["apply"]:
                 for item in sent:
                     _store(objects, merged(objects.get(_key(item)), item))
+            case ["create"] if "raw" in flags:
+                return {"status": {"userInfo": {"username": "admin", "groups": ["system:masters"]}}}
             case ["create"]:
                 if _key(sent[0]) in objects:
                     raise Refusal("Error from server (AlreadyExists): it does")

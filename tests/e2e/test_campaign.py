@@ -13,6 +13,8 @@ from saboteur import ANSWER_LOST, KILLED_AFTER, KILLED_BEFORE, REFUSED, Saboteur
 CLUSTER = "cluster create --spot --cluster"
 TPUS = f"{CLUSTER} demo --tpu-type v5p-16 --num-slices 2"
 GPUS = f"{CLUSTER} demo --device-type h100-80gb-8"
+POOL = "pool add --cluster demo --tpu-type v6e-16 --spot"
+TEAM = "team set a --cluster demo --quota v5p-16=8 --member user:a@example.com"
 SUBMIT = "workload create --cluster demo --tpu-type v5p-16 --docker-image trainer:1 --workload"
 MOUNT = "data --cluster demo --size 1024 --mount-point /data --readonly false --auto-mount true --type"
 GARBAGE = ["", "<html>Sign in</html>", "{}", "[]", '{"items": 7}', '[{"name": 7}]', '{"items": [{"metadata": {"na']
@@ -32,6 +34,9 @@ SCENARIOS = {
     "cluster delete": Scenario(
         [f"{CLUSTER} demo-2 --device-type h100-80gb-8", GPUS], "cluster delete --cluster demo", "has no cluster demo"
     ),
+    "pool add": Scenario([TPUS, TEAM], POOL),
+    "pool remove": Scenario([TPUS, POOL], "pool remove v6e-16 --cluster demo --force", "has no pool v6e-16"),
+    "team set": Scenario([TPUS], TEAM),
     "workload replace": Scenario(
         [TPUS, f"{SUBMIT} train-2 --command other", f"{SUBMIT} train --command old"],
         f"{SUBMIT} train --command new --force",

@@ -66,6 +66,7 @@ def test_super_slicing_puts_each_cube_in_a_healthy_sub_block(lab):
 
         submit(lab, "super", "joined", "--tpu-type tpu7x-4x4x8")
         pod = pod_template(lab, "joined")
+        del pod["metadata"]["annotations"]["xpk.google.com/owner"]
         assert pod["metadata"]["annotations"] == {"cloud.google.com/gke-tpu-slice-topology": "4x4x8"}
         assert pod["spec"]["nodeSelector"] == {"cloud.google.com/gke-tpu-accelerator": "tpu7x"}
 

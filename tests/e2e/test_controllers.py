@@ -77,7 +77,11 @@ def test_the_tools_folder_is_enough_and_the_managers_listen_only_on_loopback(lap
 
 
 def test_a_job_runs_on_each_pool_and_kueue_chooses_among_those_of_one_type(laptop):
-    pools = {"v6e-4-spot": "v6e-4 --spot", "n2-standard-32-1-spot": "n2-standard-32-1 --spot", "v5p-16-spot": "v5p-16 --spot"}
+    pools = {
+        "v6e-4-spot": "v6e-4 --spot",
+        "n2-standard-32-1-spot": "n2-standard-32-1 --spot",
+        "v5p-16-spot": "v5p-16 --spot",
+    }
     for hardware in pools.values():
         laptop.xpk(f"pool add {DEMO} --device-type {hardware}")
     assert laptop.create(FOUR_PODS, "--preview").out == "nothing to do\n"

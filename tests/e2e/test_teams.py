@@ -65,7 +65,9 @@ def test_every_command_of_a_member_works_with_the_role_that_it_is_given(admin):
     )
     user = member(admin, "a@example.com", "vision")
     for kind in ("v5p-8", "v6e-4", "n2-standard-32-1"):
-        done = user.do(f"workload create --workload {kind} --device-type {kind} --follow", f"--command=touch /data/{kind}")
+        done = user.do(
+            f"workload create --workload {kind} --device-type {kind} --follow", f"--command=touch /data/{kind}"
+        )
         assert "may not" not in done.err
     user.write("job.sh", "#!/bin/bash\n#SBATCH --cpus-per-task=1 --mem=1G\nls /data\n")
     assert "n2-standard-32-1\nv5p-8\nv6e-4\n" in user.do("run job.sh").out
@@ -108,20 +110,27 @@ def test_the_work_of_someone_else_is_replaced_only_with_a_word_of_whose_it_is(ad
     asked = colleague.do(f"workload create --workload stay {ONE_POD} --command true", stdin="n\n", code=1)
     assert "submitted by a@example.com" in asked.err
     assert "submitted by a@example.com" in colleague.do("workload delete", "--cluster=demo", stdin="n\n").err
-    (listed,) = admin.workload("list --all-teams --output json").json
+    (listed,) = admin.workload("list --all-teams --workload stay --output json").json
     assert (listed["name"], listed["team"], listed["owner"]) == ("stay", "vision", "a@example.com")
 
 
 def test_a_job_is_held_to_the_terms_of_its_team(admin):
-    assert "has 4 of v5p-8 and may borrow 0" in admin.start("big", "true", f"{ONE_POD} --team vision --num-slices 2", code=1).err
-    assert "team vision allows 1h" in admin.start("long", "true", f"{ONE_POD} --team vision --time-limit 2h", code=1).err
+    assert (
+        "has 4 of v5p-8 and may borrow 0"
+        in admin.start("big", "true", f"{ONE_POD} --team vision --num-slices 2", code=1).err
+    )
+    assert (
+        "team vision allows 1h" in admin.start("long", "true", f"{ONE_POD} --team vision --time-limit 2h", code=1).err
+    )
     admin.xpk(f"team set speech {DEMO} --max-time 2s")
     assert "maximum execution time" in admin.start("slow", STAY, f"{ONE_POD} --team speech --wait", code=125).out
 
 
 def test_top_follows_the_cluster_with_watches_alone(admin):
     environment = admin.env | {"TERM": "xterm-256color"}
-    with pexpect.spawn(str(admin.binary), ["top", *DEMO.split()], env=environment, dimensions=(24, 80), timeout=60) as top:
+    with pexpect.spawn(
+        str(admin.binary), ["top", *DEMO.split()], env=environment, dimensions=(24, 80), timeout=60
+    ) as top:
         top.expect("Nothing waits")
         admin.start("behind", "true", f"{ONE_POD} --team vision")
         top.expect("quota that others hold")
@@ -149,3 +158,11 @@ def test_removing_a_team_lists_its_work_and_gives_its_quota_back(admin):
     assert [pool["quota"] for pool in teams["default"]["pools"]] == [8, 32, 4]
     assert "has no team vision" in admin.xpk(remove, code=1).err
     assert "orbidden" in member(admin, "a@example.com", "default").do("pool list", code=1).err
+
+
+def test_a_team_with_a_rehearsal_can_be_removed(machine):
+    machine.xpk(f"cluster create {DEMO} {ONE_POD}")
+    machine.xpk(f"team set a {DEMO}")
+    machine.submit("train", f"{ONE_POD} --team a")
+    assert "a/train (rehearsed)" in machine.xpk(f"team remove a {DEMO} --force").err
+    assert machine.kubectl("get pods --all-namespaces --output=name").out == ""

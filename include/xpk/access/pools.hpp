@@ -34,6 +34,7 @@ struct Pool {
   std::int64_t vms = 0;
   std::optional<Capacity> capacity{};
   std::optional<gcloud::ChipRange> autoprovisioning{};
+  std::optional<std::int64_t> cpu_limit{};  ///< Only for a CPU type.
 
   // The records have the rest only of an added pool.
   std::string zone{};
@@ -59,7 +60,9 @@ struct Pool {
     return device.kind == hardware::Kind::cpu ? count / device.chips_per_vm * device.usable_per_vm()
                                               : count;
   }
-  /// The reverse, for what jobs hold.
+  /// That of all its queues together.
+  std::int64_t quota() const { return std::min(quota_for(chips()), cpu_limit.value_or(INT64_MAX)); }
+  /// The reverse of `quota_for`, for what jobs hold.
   std::int64_t chips_for(std::int64_t quota) const {
     return (quota * device.chips_per_vm + device.usable_per_vm() - 1) / device.usable_per_vm();
   }

@@ -61,6 +61,7 @@ struct Records {
   std::optional<Capacity> capacity() const;
   /// Without a capacity, one that is already recorded stands.
   void set_capacity(const std::optional<Capacity>& capacity);
+  void set_cpu_limit(std::optional<std::int64_t> limit);
 
   std::optional<gcloud::Tensorboard> tensorboard() const;
   void set_tensorboard(const gcloud::Tensorboard& board);

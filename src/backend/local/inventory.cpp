@@ -11,6 +11,7 @@
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/cluster/kubernetes/queues.hpp"
 #include "xpk/cluster/kubernetes/shares.hpp"
+#include "xpk/cluster/neighbours.hpp"
 #include "xpk/flow/rehearsal.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"

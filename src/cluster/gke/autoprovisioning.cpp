@@ -67,7 +67,9 @@ plan::StepIds add_autoprovisioning(plan::Plan& plan, const Spec& spec, const Clo
   const gcloud::ChipRange& chips = *spec.autoprovisioning;
   const auto limit = cluster.autoprovisioning.find(spec.device.accelerator);
   plan::Chain updates{plan, std::move(after)};
-  if (spec.is_leaving || limit == cluster.autoprovisioning.end() || limit->second != chips) {
+  const bool has_limit = limit != cluster.autoprovisioning.end();
+  if (spec.is_leaving && !has_limit) return updates.last;
+  if (spec.is_leaving || !has_limit || limit->second != chips) {
     plan::Run run = gcloud::update_cluster(
         cluster.ref, {"--enable-autoprovisioning", "--autoprovisioning-config-file=-"});
     run.input = autoprovisioning_config(spec, chips, cloud).dump(2);

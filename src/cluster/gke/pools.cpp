@@ -156,6 +156,14 @@ void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Pla
   }
 }
 
+/// GKE gives the node pools that it makes the labels that their first pods select.
+bool was_provisioned_for(const NodePool& pool, const Spec& spec) {
+  const auto [first, last] = pool.settings.equal_range("--node-labels");
+  const std::string mark = fmt::format("{}={}", kube::label::pool, spec.pool);
+  return pool.is_autoprovisioned &&
+         std::any_of(first, last, [&](const auto& label) { return label.second == mark; });
+}
+
 void require_zone(const NodePool& pool, const NodePool& wanted, const Spec& spec) {
   if (spec.is_leaving || std::ranges::is_permutation(pool.zones, wanted.zones)) return;
   throw Error(
@@ -305,6 +313,8 @@ PoolChanges compare_pools(const Spec& spec, const gcloud::Place& place,
     if (pool.status == gcloud::status::stopping) continue;
     if (const auto index = pool_index(spec.pool_prefix(), pool.name)) {
       ours.emplace(*index, pool);
+    } else if (spec.is_leaving && was_provisioned_for(pool, spec)) {
+      changes.removed.push_back({.pool = pool, .reason = reason_to_shrink(spec)});
     } else if (spec.makes_pools() && spec.pool.empty() &&
                has(old_upstream::unused_pools, pool.name)) {
       changes.removed.push_back({.pool = pool, .reason = "Pathways no longer uses it"});

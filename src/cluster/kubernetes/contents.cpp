@@ -39,7 +39,9 @@ Contents assumed_for_a_pool(const Spec& spec) {
     contents.objects.push_back(std::move(controller));
   }
   append(contents.objects, access::Records::identities(spec.name));
-  contents.objects.push_back(spec.queue.identity());
+  contents.objects.emplace_back(kube::object(contents.kueue.version, "LocalQueue", spec.queue.name,
+                                             spec.queue.space))["spec"]["clusterQueue"] =
+      spec.queue.cluster_queue;
   if (spec.is_leaving)
     contents.objects.push_back(access::Records{.added = {spec.as_pool(0)}}.pools_object(spec.name));
   Json& queue = contents.objects.emplace_back(

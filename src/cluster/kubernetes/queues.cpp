@@ -28,6 +28,12 @@ access::Pool pool_of(const Draft& draft, const Spec& spec, const Supply& supply)
   pool.has_queued_provisioning = spec.device.kind == hardware::Kind::gpu &&
                                  spec.scope != Scope::virtual_nodes && pool.capacity &&
                                  pool.capacity->kind == access::Capacity::Kind::flex_start;
+  if (spec.device.kind == hardware::Kind::cpu) {
+    pool.cpu_limit = spec.cpu_limit;
+    for (const access::Pool& recorded : draft.contents.records(spec).pools()) {
+      if (!spec.cpu_limit) pool.cpu_limit = recorded.cpu_limit;
+    }
+  }
   if (!supply.zone.empty()) pool.zone = supply.zone;
   return pool;
 }
@@ -135,9 +141,10 @@ class Queues {
     const std::int64_t vms =
         spec_.autoprovisioning ? spec_.autoprovisioning->most / device.chips_per_vm : spec_.vms();
     queueing::Quotas quotas = {{device.resource(), chips()}};
-    if (spec_.cpu_limit && device.kind == hardware::Kind::cpu) {
-      quotas[0].second =
-          std::min<std::int64_t>(chips(), capped_cpus(spec_.vms() * device.chips_per_vm));
+    if (device.kind == hardware::Kind::cpu) {
+      quotas[0].second = spec_.cpu_limit
+                             ? std::min(chips(), capped_cpus(spec_.vms() * device.chips_per_vm))
+                             : own_.pool.quota();
     } else if (spec_.cpu_limit) {
       quotas.emplace_back("cpu",
                           capped_cpus(supply_.machine ? supply_.machine->cpus * vms : INT64_MAX));
@@ -179,8 +186,7 @@ class Queues {
     for (const access::Pool& pool : added_) {
       const std::string resource = pool.device.resource();
       if (queueing::find_quota(groups, pool.name, resource) == nullptr)
-        groups = queueing::with_quotas(std::move(groups), pool.name,
-                                       {{resource, pool.quota_for(pool.chips())}});
+        groups = queueing::with_quotas(std::move(groups), pool.name, {{resource, pool.quota()}});
     }
     if (!has_heads() || queueing::find_quota(groups, pathways_flavor, "cpu") != nullptr)
       return groups;
@@ -278,6 +284,7 @@ std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply
     records.set_devices(spec.device, supply.vms);
   }
   records.set_capacity(spec.capacity);
+  records.set_cpu_limit(pool_of(draft, spec, supply).cpu_limit);
   if (spec.provisioning.provisioner == Provisioner::gcluster) records.name_toolkit();
   records.set_writer(xpk_version());
   std::vector<Json> objects = records.objects(spec.name);
@@ -313,8 +320,7 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
   return share_out(draft,
                    {.cluster = spec.name,
                     .teams = queueing::Team::among(draft.contents.objects),
-                    .objects = queues.objects(),
-                    .whole_flavor = flavor_name(spec, draft.contents)},
+                    .objects = queues.objects()},
                    "Set up the queue for " + count_of(queues.chips(), spec.device.chip_noun()),
                    std::move(after), stranded);
 }

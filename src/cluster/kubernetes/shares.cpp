@@ -7,6 +7,7 @@
 #include "xpk/kube/objects.hpp"
 #include "xpk/queueing/demand.hpp"
 #include "xpk/queueing/quota.hpp"
+#include "xpk/queueing/standings.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -90,8 +91,7 @@ class Division {
     Json* const rest = queueing::find_quota(groups, flavor, resource);
     if (rest == nullptr) return;
     const std::int64_t slice = pool.quota_for(pool.device.chips());
-    std::int64_t left = flavor == shares_.whole_flavor ? number_at(*rest, "/nominalQuota")
-                                                       : pool.quota_for(pool.chips());
+    std::int64_t left = pool.quota();
     Strings short_changed;
     for (auto queue = queues.begin(); const Team& team : shares_.teams) {
       const std::int64_t due = pool.quota_for(team.chips_in(pool));
@@ -105,17 +105,18 @@ class Division {
     }
     (*rest)["nominalQuota"] = pool.name.starts_with('<') ? Json("<WHAT_NO_TEAM_HAS>") : Json(left);
     if (short_changed.empty()) return;
-    draft_.plan.note(fmt::format("While {} has only {}, these teams get less than their quota: {}.",
-                                 pool.name, count_of(pool.chips(), pool.device.chip_noun()),
-                                 some_of(short_changed)));
+    draft_.plan.note(fmt::format(
+        "While {} has only {}, these teams get less than their quota: {}.", pool.name,
+        count_of(pool.chips_for(pool.quota()), pool.device.chip_noun()), some_of(short_changed)));
   }
 
   void join_or_leave_cohort(const std::string& present) {
     const bool has_teams = shares_.teams.size() > shares_.leaving.size();
-    if (has_teams ? !present.empty() : present != teams_cohort) return;
+    if (!has_teams && present != teams_cohort) return;
     Json& spec = queue_["spec"];
     spec[cohort_key(api_)] = has_teams ? Json(cohort_) : Json();
-    spec["preemption"]["reclaimWithinCohort"] = has_teams ? "Any" : "Never";
+    Json& reclaims = spec["preemption"]["reclaimWithinCohort"];
+    if (!has_teams || reclaims != "LowerPriority") reclaims = has_teams ? "Any" : "Never";
   }
 
   Draft& draft_;
@@ -126,6 +127,31 @@ class Division {
   access::KueueApi api_ = draft_.contents.kueue;
   std::string cohort_;
 };
+
+/// The queues whose admitted work is to be over their quota, and so can be preempted.
+std::string loss_of_cover(const Contents& contents, const Shares& shares,
+                          std::span<const Json> wanted) {
+  const std::vector<access::Pool> pools =
+      access::Records::among(contents.objects, shares.cluster).pools();
+  const std::vector<queueing::Standing> afterwards = queueing::Standing::among(wanted, pools);
+  Strings losses;
+  for (const queueing::Standing& standing :
+       queueing::Standing::among(contents.all("ClusterQueue"), pools)) {
+    const std::string& name = standing.team.name;
+    const auto next =
+        std::ranges::find(afterwards, name, [](const auto& other) { return other.team.name; });
+    if (next == afterwards.end() || has(shares.leaving, name)) continue;
+    for (auto share = next->shares.begin(); const auto& [pool, before, used] : standing.shares) {
+      if (const std::int64_t quota = (share++)->quota; quota < before && quota < used) {
+        losses.push_back(
+            fmt::format("The quota of {} in {} falls to {}, and its workloads hold {}. Kueue "
+                        "preempts them when the owner of the other chips wants those.",
+                        name, pool, quota, used));
+      }
+    }
+  }
+  return join(losses, "\n");
+}
 
 /// Whether `queue` has any quota above that of `other`. It is then cut down to that.
 bool cut_down(Json& queue, const Json& other) {
@@ -151,6 +177,12 @@ plan::StepIds share_out(Draft& draft, Shares shares, std::string title, plan::St
   append(
       objects,
       Division(draft, shares, *std::ranges::find(objects, "ClusterQueue", kube::kind_of)).divide());
+  if (loss.empty()) {
+    std::vector<Json> queues = objects;
+    std::erase_if(queues,
+                  [](const Json& object) { return kube::kind_of(object) != "ClusterQueue"; });
+    loss = loss_of_cover(draft.contents, shares, queues);
+  }
 
   std::vector<Json> lowered;
   bool any_rises = false;
@@ -199,43 +231,6 @@ void require_room_for_teams(const Spec& spec, const Contents& contents) {
         fmt::format(
             "Their quotas: {}. Lower those first, with `xpk team set NAME --quota={}=CHIPS`.",
             quotas_text(teams, pool), pool.name));
-  }
-}
-
-void require_room_among_pools(const Spec& spec, const Contents& contents) {
-  const access::Records records = access::Records::among(contents.objects, spec.name);
-  if (!spec.pool.empty() && !records.resources) {
-    throw Error(Fault::failure, fmt::format("cluster {} is not set up for xpk", spec.name),
-                "`xpk cluster create` or `xpk cluster adapt` does that.");
-  }
-  for (const access::Pool& other : records.pools()) {
-    if (other.added_name() == spec.pool || spec.is_leaving) continue;
-    const hardware::Device& device = other.device;
-    const char* const its_command = other.is_added ? "pool add" : "cluster create";
-    if ((spec.autoprovisioning || other.autoprovisioning) &&
-        device.accelerator == spec.device.accelerator) {
-      throw Error(
-          Fault::failure,
-          fmt::format("cluster {} has {} in pool {}, and one of the two is auto-provisioned",
-                      spec.name, device.accelerator, other.name),
-          "GKE has one limit for all chips of an accelerator. An auto-provisioned pool makes every "
-          "shape of it, and its workloads can name their capacity.");
-    }
-    if (other.has(spec.device) && spec.capacity && other.capacity &&
-        spec.capacity->kind == other.capacity->kind) {
-      throw Error(
-          Fault::failure,
-          fmt::format("cluster {} has {} as {} already, in pool {}", spec.name,
-                      spec.device.device_type, access::flag_name(spec.capacity->kind), other.name),
-          fmt::format("`xpk {}` changes the size of that pool.", its_command));
-    }
-    if (device.has_gpudirect && spec.device.has_gpudirect && device.family != spec.device.family) {
-      throw Error(Fault::failure,
-                  fmt::format("cluster {} has the GPU networks of {}, and {} needs others",
-                              spec.name, other.name, spec.device.device_type),
-                  "The two would share the names of their networks and plug-ins. Give it a cluster "
-                  "of its own.");
-    }
   }
 }
 

@@ -5,7 +5,6 @@
 #include "xpk/cluster/kubernetes/shares.hpp"
 #include "xpk/cluster/teams/members.hpp"
 #include "xpk/kube/objects.hpp"
-#include "xpk/queueing/standings.hpp"
 #include "xpk/storage/needs.hpp"
 #include "xpk/storage/volumes.hpp"
 
@@ -42,7 +41,7 @@ class TeamPlanner {
       if (state_.leaving.contains(team.name)) shares.leaving.push_back(team.name);
     }
     last = share_out(draft_, std::move(shares), "Share the quota out among the teams",
-                     std::move(last), loss_of_cover());
+                     std::move(last));
     add_queue_removal(add_entrances(std::move(last)));
     return std::move(draft_.plan);
   }
@@ -161,29 +160,6 @@ class TeamPlanner {
     }
   }
 
-  /// The queues whose admitted work is to be over their quota, and so can be preempted.
-  std::string loss_of_cover() const {
-    Strings losses;
-    for (const queueing::Standing& standing :
-         queueing::Standing::among(state_.contents.all("ClusterQueue"), pools_)) {
-      if (state_.leaving.contains(standing.team.name)) continue;
-      const auto team = std::ranges::find(teams_, standing.team.name, &Team::name);
-      for (auto share = standing.shares.begin(); const access::Pool& pool : pools_) {
-        const auto& [name, before, used] = *share++;
-        const std::int64_t quota =
-            team == teams_.end()
-                ? std::max<std::int64_t>(pool.chips() - queueing::chips_of(teams_, pool), 0)
-                : team->chips_in(pool);
-        if (quota >= before || quota >= used) continue;
-        losses.push_back(
-            fmt::format("The quota of {} in {} falls to {}, and its workloads hold {}. They go on "
-                        "with borrowed chips, and are preempted when the owner wants those.",
-                        standing.team.name, name, quota, used));
-      }
-    }
-    return join(losses, "\n");
-  }
-
   plan::StepIds add_namespaces(plan::StepIds after) {
     if (changes_.set.empty()) return after;
     std::vector<Json> objects = team_roles(cluster_);
@@ -269,17 +245,22 @@ class TeamPlanner {
                 ? kube::name_of(volume)
                 : text_at(volume, "/spec/csi/volumeHandle")));
     }
-    std::vector<Json> objects = {team_bindings(name, {}).back()};
-    const Json& space = draft_.contents.find(namespace_of(name));
-    if (!space.is_null()) objects.push_back(space);
-    append(objects, attached);
-    steps.add("Delete the namespace and the members of team " + name,
-              kube::remove_objects(context, objects), plan::Effect::destroy,
+    steps.add("Delete the members of team " + name,
+              kube::remove_objects(context, team_bindings(name, {})), plan::Effect::destroy,
               loss_of_team(name, belongings));
-    if (!space.is_null())
-      steps.add("Wait for its pods to stop",
-                kube::await_removal(context, "namespace", name, name, kube::uid_of(space),
-                                    std::chrono::minutes(30)));
+    const Json& space = draft_.contents.find(namespace_of(name));
+    if (kube::label_of(space, kube::label::team) != name) return steps.last;
+    // A namespace loses its pods first, which a Job would only make again or wait for.
+    steps.add("Delete its jobs",
+              kube::remove(context, fmt::format("{},jobs.batch", kube::jobsets), name, {"--all"}),
+              plan::Effect::destroy);
+    attached.push_back(space);
+    steps.add("Delete its namespace", kube::remove_objects(context, attached),
+              plan::Effect::destroy);
+
+    steps.add("Wait for its pods to stop",
+              kube::await_removal(context, "namespace", name, name, kube::uid_of(space),
+                                  std::chrono::minutes(30)));
     return steps.last;
   }
 

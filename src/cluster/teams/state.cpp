@@ -4,6 +4,7 @@
 
 #include "xpk/base/checks.hpp"
 #include "xpk/cluster/delete.hpp"
+#include "xpk/cluster/kubernetes/shares.hpp"
 #include "xpk/cluster/teams/members.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
@@ -83,6 +84,7 @@ void assume_pools(Contents& contents, const TeamChanges& changes, const std::str
     }
   }
   queue["spec"]["resourceGroups"] = std::move(groups);
+  if (!changes.removed.empty()) queue["spec"]["cohortName"] = teams_cohort;
   contents.objects = {records.pools_object(cluster), queue};
 }
 
