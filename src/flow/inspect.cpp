@@ -1,6 +1,7 @@
 #include "xpk/flow/inspect.hpp"
 
 #include "xpk/access/controllers.hpp"
+#include "xpk/kube/replies.hpp"
 #include "xpk/monitor/describe.hpp"
 #include "xpk/queueing/usage.hpp"
 #include "xpk/workload/listing.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/checks.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/checks.hpp"
 #include "xpk/kube/listing.hpp"
 #include "xpk/kube/mirror.hpp"
 #include "xpk/kube/objects.hpp"
