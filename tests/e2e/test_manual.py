@@ -50,7 +50,7 @@ def reader(bare):
     offline = " | ".join(OFFLINE)
     bare.install(
         "xpk",
-        f'case $1 in {offline}) exec {bare.binary} "$@";; batch | run | shell | try | info | inspector | doctor)'
+        f'case $1 in {offline}) exec {bare.binary} "$@";; batch | run | shell | try | info | inspector | doctor | top)'
         f' words=$1;; *) words="$1 $2"; shift;; esac; shift; exec {bare.binary} $words --dry-run "$@"',
     )
     bare.install("nvidia-smi", "cat topo.txt")
@@ -69,8 +69,11 @@ def test_the_commands_of_a_page_work(reader, page):
         fails = output.startswith("error:")
         if fails and "job.sh" in line:
             (reader.folder / "job.sh").write_text("#!/bin/bash\n#SBATCH -N1\n#SBATCH --qos=high\ntrue\n")
-        result = reader.run("bash", "-o", "pipefail", "-c", line, code=None)
+        dry = line.replace(" --preview", "")  # The two exclude each other.
+        result = reader.run("bash", "-o", "pipefail", "-c", dry, code=None)
         (reader.folder / "job.sh").write_text(FILES["job.sh"])
+        if line.endswith("--print-spec >demo.yaml"):  # A dry run reads no cluster, so it has no spec to give.
+            shutil.copy(reader.folder / "shared.yaml", reader.folder / "demo.yaml")
         assert (result.code != 0) == fails, f"{line}\n{result.err}"
         if output and (fails or line.split()[1] in OFFLINE or "--print-spec" in line):
             printed = result.err if fails else result.out

@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import time
 
 import pytest
 
@@ -48,6 +49,7 @@ def test_workloads_wait_for_quota_and_run_by_priority_and_then_age(laptop):
     for name, priority in (("zed", "medium"), ("abe", "medium"), ("urgent", "high")):
         flags = f"{FOUR_PODS} --priority {priority} --mount gs://order:/data"
         laptop.start(name, f"echo {name} >>/data/order", flags)
+        time.sleep(1)  # An age is in whole seconds, and Kueue breaks a tie by the random uid.
     assert laptop.states() == {"first": "running", "zed": "queued", "abe": "queued", "urgent": "queued"}
     queue = laptop.workload("describe zed --output json").json
     assert (queue["cause"], [holder["name"] for holder in queue["queue"]["holders"]]) == ("quota_in_use", ["first"])
@@ -81,7 +83,7 @@ def test_delete_kills_what_ignores_sigterm_or_has_escaped_and_the_log_stays(lapt
     eventually(lambda: not laptop.pod_processes() and laptop.kubectl("get pods --output=name").out == "")
     result = laptop.workload("logs deaf --tail 1")
     assert (result.out, "is gone" in result.err) == ("up\n", True)
-    eventually(lambda: not list((laptop.clusters / "demo/apps").iterdir()))
+    eventually(lambda: not list(laptop.clusters.glob("demo/apps/*")))
     assert not list((laptop.clusters / "demo/pods/default").iterdir())
 
 
@@ -270,4 +272,4 @@ def test_too_many_containers_are_refused_at_submission(laptop):
     laptop.write("more.json", '[{"op": "replace", "path": "/spec/replicatedJobs/0/replicas", "value": 65}]')
     assert "130 containers at once" in laptop.start("wide", "true", f"{TWO_PODS} --patch more.json", code=2).err
     assert laptop.states() == {}
-    assert not list((laptop.clusters / "demo/apps").iterdir())
+    assert not list(laptop.clusters.glob("demo/apps/*"))
