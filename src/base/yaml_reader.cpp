@@ -230,6 +230,14 @@ std::vector<Json> parse_documents(const std::string& text, std::string_view sour
   }
 }
 
+// Whether it is a list or a map whose values are all maps.
+bool holds_items(const YAML::Node& node) {
+  for (const auto& item : node) {
+    if (node.IsMap() ? !item.second.IsMap() : !item.IsMap()) return false;
+  }
+  return node.size() > 0;
+}
+
 YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_view source) {
   YamlEntry entry{.key = key.Scalar(), .line = key.Mark().line + 1};
   const auto text_of = [&](const YAML::Node& node) {
@@ -238,10 +246,7 @@ YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_v
                    entry.key + (node.IsNull() ? " lacks a value" : " is nested too deeply"),
                    "Put text in quotes if it is empty, is null or ~, or has ': ' in it.");
   };
-  const auto holds_a_map = [&](const auto& item) {
-    return value.IsMap() ? item.second.IsMap() : item.IsMap();
-  };
-  if (value.size() > 0 && std::all_of(value.begin(), value.end(), holds_a_map)) {
+  if (holds_items(value)) {
     entry.shape = YamlEntry::Shape::items;
     for (const auto& item : value) {
       std::vector<YamlEntry>& fields = entry.items.emplace_back();

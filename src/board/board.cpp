@@ -10,6 +10,7 @@ namespace xpk::board {
 namespace {
 
 using State = Board::Slice::State;
+using PodsByNode = std::multimap<std::string_view, const cluster::Pod*>;
 
 std::string_view name_of(State state) {
   static constexpr auto names =
@@ -41,36 +42,40 @@ Board::Waiter waiter_of(kube::Workload workload) {
   return waiter;
 }
 
+Board::Slice slice_of(const cluster::Slice& slice, const PodsByNode& by_node,
+                      const std::set<std::string>& spaces, State vacant) {
+  std::set<std::string> holders;
+  std::set<std::string> workloads;
+  for (const std::string& node : slice.nodes) {
+    for (auto [entry, end] = by_node.equal_range(node); entry != end; ++entry) {
+      holders.insert(spaces.contains(entry->second->space) ? entry->second->space
+                                                           : kube::default_namespace);
+      workloads.insert(entry->second->tenant);
+    }
+  }
+  const State state = holders.empty() ? vacant : State::busy;
+  return {.name = slice.name,
+          .state = slice.is_broken() ? State::broken : state,
+          .teams = {holders.begin(), holders.end()},
+          .workloads = {workloads.begin(), workloads.end()}};
+}
+
 std::vector<Board::Pool> pools_of(const Snapshot& snapshot,
                                   std::span<const queueing::Standing> teams) {
   std::set<std::string> spaces;
   for (const queueing::Standing& standing : teams) spaces.insert(standing.team.name);
-  std::multimap<std::string_view, const cluster::Pod*> by_node;
+  PodsByNode by_node;
   for (const cluster::Pod& pod : snapshot.pods) {
     if (!pod.tenant.empty()) by_node.emplace(pod.node, &pod);
   }
   const std::vector<cluster::Slice> slices = cluster::slices_of(snapshot.pools, snapshot.nodes);
+  const State vacant = snapshot.only_space.empty() ? State::idle : State::unknown;
   std::vector<Board::Pool> pools;
   for (const access::Pool& pool : snapshot.pools) {
     Board::Pool& row = pools.emplace_back(
         Board::Pool{.pool = pool, .absent = cluster::absent_slices(pool, slices)});
     for (const cluster::Slice& slice : slices) {
-      if (slice.pool != pool.name) continue;
-      std::set<std::string> holders;
-      std::set<std::string> workloads;
-      for (const std::string& node : slice.nodes) {
-        for (auto [entry, end] = by_node.equal_range(node); entry != end; ++entry) {
-          holders.insert(spaces.contains(entry->second->space) ? entry->second->space
-                                                               : kube::default_namespace);
-          workloads.insert(entry->second->tenant);
-        }
-      }
-      State state = snapshot.only_space.empty() ? State::idle : State::unknown;
-      if (!holders.empty()) state = State::busy;
-      row.slices.push_back({.name = slice.name,
-                            .state = slice.is_broken() ? State::broken : state,
-                            .teams = {holders.begin(), holders.end()},
-                            .workloads = {workloads.begin(), workloads.end()}});
+      if (slice.pool == pool.name) row.slices.push_back(slice_of(slice, by_node, spaces, vacant));
     }
   }
   return pools;

@@ -51,12 +51,12 @@ std::vector<Line> View::frame(std::size_t index, const Panel& panel, int width, 
 std::vector<Line> View::draw(const Board& board, int columns, int rows, WallTime now) {
   constexpr int gap = 3;
   const bool is_wide = columns >= 160;
-  const int left = is_wide ? columns * 2 / 5 : columns;
-  const int right = is_wide ? columns - left - gap : columns;
+  const int teams_width = is_wide ? columns * 2 / 5 : columns;
+  const int queue_width = is_wide ? columns - teams_width - gap : columns;
   Panel slices = slices_panel(board, columns);
   slices.title += " of cluster " + board.cluster;
-  const Panel teams = teams_panel(board, left);
-  Panel queue = queue_panel(board, right, now);
+  const Panel teams = teams_panel(board, teams_width);
+  Panel queue = queue_panel(board, queue_width, now);
   if (!board.only_space.empty()) queue.title += " (only of " + board.only_space + ")";
 
   // Each gets what it needs, or else a fair share. What one leaves goes to the others.
@@ -67,16 +67,16 @@ std::vector<Line> View::draw(const Board& board, int columns, int rows, WallTime
   const int below = room - top;
   std::vector<Line> lines = frame(0, slices, columns, top);
   if (is_wide) {
-    const std::vector<Line> second = frame(2, queue, right, below);
-    for (auto other = second.begin(); Line & line : frame(1, teams, left, below)) {
-      line.push_back({std::string(std::max(left - width_of(line), 0) + gap, ' ')});
+    const std::vector<Line> second = frame(2, queue, queue_width, below);
+    for (auto other = second.begin(); Line & line : frame(1, teams, teams_width, below)) {
+      line.push_back({std::string(std::max(teams_width - width_of(line), 0) + gap, ' ')});
       append(line, *other++);
       lines.push_back(std::move(line));
     }
   } else {
     const int middle = std::min(height_of(teams), std::max(below / 2, below - height_of(queue)));
-    append(lines, frame(1, teams, left, middle));
-    append(lines, frame(2, queue, right, below - middle));
+    append(lines, frame(1, teams, teams_width, middle));
+    append(lines, frame(2, queue, queue_width, below - middle));
   }
   lines.push_back(status_of(board, columns));
   return lines;

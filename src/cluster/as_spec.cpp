@@ -90,10 +90,10 @@ class SpecWriter {
     for (const hardware::Device& device : hardware::devices_of(pool.device.family)) {
       if (present.empty() || pool.is_added || device.machine_type != present.front().machine_type)
         continue;
-      if (present.front().topology != device.topology.text() &&
-          !(present.front().topology.empty() &&
-            (!device.is_multi_host() || present.front().policy == device.policy_name())))
-        continue;
+      const gcloud::NodePool& first = present.front();
+      const bool is_implied = first.topology.empty() &&
+                              (!device.is_multi_host() || first.policy == device.policy_name());
+      if (first.topology != device.topology.text() && !is_implied) continue;
       pool.device = device;
       break;
     }

@@ -87,7 +87,7 @@ TEST(Board, AMemberIsNotToldThatOthersSlicesAreIdle) {
 
 TEST(View, FitsEveryScreenAndKeepsOutWhatCouldDriveIt) {
   Snapshot snapshot = snapshot_of(256, 50, 500);
-  snapshot.waiting[2].name = "\x1b[2J\xe2\x80\xae" + std::string(300, 'x');
+  snapshot.waiting[2].name = "\x1b[2J\u202eright to left\u202c" + std::string(300, 'x');
   const Board board = Board::of("demo", snapshot);
   for (const auto& [columns, rows] :
        {std::pair(80, 24), {200, 50}, {159, 10}, {160, 60}, {1, 1}, {20, 3}}) {

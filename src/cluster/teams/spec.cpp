@@ -25,8 +25,8 @@ Strings check_members(Problems& problems, std::string_view flag, const Strings& 
       problems.add(fmt::format("{} cannot be {}", flag, name),
                    "Such a name is Kubernetes' own. On GKE, system:authenticated is anyone with a "
                    "Google account.");
-    } else if (!has(members, kind + ":" + name)) {
-      members.push_back(kind + ":" + name);
+    } else if (std::string member = fmt::format("{}:{}", kind, name); !has(members, member)) {
+      members.push_back(std::move(member));
     }
   }
   return members;
