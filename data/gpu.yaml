@@ -2,6 +2,7 @@
 # docs/hardware.md describes the keys.
 - family: l4
   accelerator: nvidia-l4
+  memory_gib: 24
   machines:
     - {gpus: 1, type: g2-standard-12}
     - {gpus: 2, type: g2-standard-24}
@@ -10,6 +11,7 @@
 
 - family: a100-40gb
   accelerator: nvidia-tesla-a100
+  memory_gib: 40
   machines:
     - {gpus: 1, type: a2-highgpu-1g}
     - {gpus: 2, type: a2-highgpu-2g}
@@ -18,6 +20,7 @@
 
 - family: h100-80gb
   accelerator: nvidia-h100-80gb
+  memory_gib: 80
   machines:
     - {gpus: 8, type: a3-highgpu-8g}
   gpudirect: tcpx
@@ -29,6 +32,7 @@
 
 - family: h100-mega-80gb
   accelerator: nvidia-h100-mega-80gb
+  memory_gib: 80
   machines:
     - {gpus: 8, type: a3-megagpu-8g}
   gpudirect: tcpxo
@@ -45,6 +49,7 @@
 
 - family: h200-141gb
   accelerator: nvidia-h200-141gb
+  memory_gib: 141
   machines:
     - {gpus: 8, type: a3-ultragpu-8g}
   not_sold: [--on-demand]
@@ -64,6 +69,7 @@
 
 - family: b200
   accelerator: nvidia-b200
+  memory_gib: 180
   machines:
     - {gpus: 8, type: a4-highgpu-8g}
   not_sold: [--on-demand]
@@ -83,6 +89,7 @@
 
 - family: gb200
   accelerator: nvidia-gb200
+  memory_gib: 186
   topology: 1x72
   machines:
     - {gpus: 4, type: a4x-highgpu-4g}

@@ -65,7 +65,11 @@ Link Connector::connect(const Target& target, const FirstReads& first_reads) {
     if (auto link = try_context(cluster, first_reads)) return *link;
     break;  // The regional cluster of that name would be another cluster.
   }
-  return reconnect(gcloud::require_cluster(executor_, place, target.cluster), first_reads);
+  const gcloud::Cluster found = gcloud::require_cluster(executor_, place, target.cluster);
+  const bool is_elsewhere = !has(place.locations(), found.ref.location);
+  Link link = is_elsewhere ? connect(found, first_reads) : reconnect(found, first_reads);
+  if (is_elsewhere) link.moved_to = found.moved_from(place);
+  return link;
 }
 
 Link Connector::connect(const gcloud::Cluster& cluster, const FirstReads& first_reads) {

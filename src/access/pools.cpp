@@ -96,6 +96,7 @@ std::optional<Pool> Pool::parse(const std::string& name, const Json& record) {
                                                   .spot = kind == "spot",
                                                   .flex = kind == "flex",
                                                   .reservation = text_at(record, "/reservation")}),
+            .scales_to_zero = flag_at(record, "/scale_to_zero"),
             .zone = text_at(record, "/zone"),
             .has_topology_labels = flag_at(record, "/topology_labels"),
             .has_queued_provisioning = flag_at(record, "/queued_provisioning")};
@@ -123,6 +124,7 @@ Json Pool::record() const {
                  {"queued_provisioning", has_queued_provisioning}};
   if (!source.reservations.empty()) result["reservation"] = source.reservations_as_typed;
   if (cpu_limit) result["cpu_limit"] = *cpu_limit;
+  if (scales_to_zero) result["scale_to_zero"] = true;
   if (autoprovisioning)
     result.update(
         {{"least_chips", autoprovisioning->least}, {"most_chips", autoprovisioning->most}});

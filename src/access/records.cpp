@@ -13,6 +13,11 @@ namespace {
 
 constexpr auto autoprovision = "AUTOPROVISION";
 constexpr auto cpu_limit_key = "cpu_limit";
+constexpr auto scaling_key = "scale_to_zero";
+
+std::string stop_key(const std::string& added_pool) {
+  return added_pool.empty() ? "stopped" : "stopped." + added_pool;
+}
 
 Records::Data data_of(const Json& config_map) {
   Records::Data data;
@@ -58,7 +63,7 @@ Records Records::among(std::span<const Json> objects, const std::string& cluster
                   fmt::format("A later release may have written it. It is in the ConfigMap {}.",
                               kube::name_of(wanted[2])));
     }
-    records.added.push_back(*pool);
+    records.added.emplace_back(*pool).stop = records.stop_of(name);
   }
   return records;
 }
@@ -94,6 +99,10 @@ std::vector<Pool> Records::pools() const {
                      .autoprovisioning = chips});
     }
   }
+  for (Pool& own : all) {
+    own.scales_to_zero = scales_to_zero();
+    own.stop = stop_of("");
+  }
   append(all, added);
   return all;
 }
@@ -103,10 +112,13 @@ Records Records::of(const std::string& added_pool) const {
   Records view{.metadata = metadata};
   view.metadata.erase("capacity_type");
   view.set_cpu_limit({});
+  view.set_scales_to_zero(false);
+  view.set_stop("", stop_of(added_pool));
   const auto pool = std::ranges::find(added, added_pool, &Pool::name);
   if (pool == added.end()) return view;
   view.set_capacity(pool->capacity);
   view.set_cpu_limit(pool->cpu_limit);
+  view.set_scales_to_zero(pool->scales_to_zero);
   if (const auto& chips = pool->autoprovisioning) {
     view.set_autoprovisioned(pool->device.accelerator, chips->least, chips->most);
   } else {
@@ -173,6 +185,38 @@ void Records::set_capacity(const std::optional<Capacity>& capacity) {
 void Records::set_cpu_limit(std::optional<std::int64_t> limit) {
   metadata.erase(cpu_limit_key);
   if (limit) metadata[cpu_limit_key] = std::to_string(*limit);
+}
+
+bool Records::scales_to_zero() const { return value_in(metadata, scaling_key) == "true"; }
+
+void Records::set_scales_to_zero(bool scales) {
+  metadata.erase(scaling_key);
+  if (scales) metadata[scaling_key] = "true";
+}
+
+// It is "CHIPS,NODE_POOL=NODES,...". Upstream splits this ConfigMap at spaces and colons.
+std::optional<Stop> Records::stop_of(const std::string& added_pool) const {
+  const std::string text = value_in(metadata, stop_key(added_pool));
+  if (text.empty()) return std::nullopt;
+  const auto number_in = [&](std::string_view item) {
+    const std::int64_t number = parse_integer(split(item, '=').back()).value_or(-1);
+    if (number >= 0 && number <= INT32_MAX) return static_cast<int>(number);
+    throw Error(Fault::failure,
+                fmt::format("this xpk cannot read the record {}: {}", stop_key(added_pool), text),
+                "A later release may have written it. It is in the cluster's metadata ConfigMap.");
+  };
+  const std::vector<std::string_view> items = split(text, ',');
+  Stop stop{.chips_left = number_in(items.front())};
+  for (const std::string_view item : std::span(items).subspan(1))
+    stop.sizes.emplace(split(item, '=').front(), number_in(item));
+  return stop;
+}
+
+void Records::set_stop(const std::string& added_pool, const std::optional<Stop>& stop) {
+  metadata.erase(stop_key(added_pool));
+  if (!stop) return;
+  std::string& text = metadata[stop_key(added_pool)] = std::to_string(stop->chips_left);
+  for (const auto& [pool, nodes] : stop->sizes) text += fmt::format(",{}={}", pool, nodes);
 }
 
 std::optional<gcloud::Tensorboard> Records::tensorboard() const {

@@ -16,6 +16,8 @@ CLI::Option* bind_target(CLI::App& app, Value* target) {
   if constexpr (std::is_same_v<Value, std::optional<std::string>>) {
     return app.add_option_function<std::string>(
         "--value", [target](const std::string& value) { *target = value; });
+  } else if constexpr (std::is_same_v<Value, std::optional<bool>>) {
+    return app.add_option_function<bool>("--value", [target](bool value) { *target = value; });
   } else {
     return app.add_option("--value", *target);
   }

@@ -104,8 +104,10 @@ std::unique_ptr<flow::Backend> choose_kind(const Chooser& chooser) {
     return choose_local(chooser, cluster);
   if (!choice.context.empty()) return std::make_unique<Context>(cluster, choice.context);
   std::string its_project = chooser.project();  // Its problem comes before that of the zone.
-  return std::make_unique<Gke>(cluster, std::move(its_project), chooser.location(),
-                               choice.provisioning);
+  auto gke = std::make_unique<Gke>(cluster, std::move(its_project), chooser.location(),
+                                   choice.provisioning);
+  gke->needs_a_zone = choice.needs_a_zone;
+  return gke;
 }
 
 std::string namespace_of_context(const Chooser& chooser) {

@@ -39,10 +39,9 @@ Line title_of(const Board::Pool& row) {
   if (row.count(unknown) == 0) line.push_back({fmt::format(", {} idle", row.count(idle))});
   if (row.count(broken) > 0)
     append(line, Line{{", "}, {fmt::format("{} broken", row.count(broken)), Tone::alarm}});
+  const char* const absence = row.pool.comes_on_demand() ? "to be had on demand" : "with no nodes";
   if (row.absent > 0)
-    line.push_back({fmt::format(
-        ", {} {}", row.absent,
-        cluster::comes_on_demand(row.pool) ? "to be had on demand" : "with no nodes")});
+    line.push_back({fmt::format(", {} {}", row.absent, row.pool.stop ? "stopped" : absence)});
   return line;
 }
 

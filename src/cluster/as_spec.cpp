@@ -120,6 +120,7 @@ class SpecWriter {
                                ? Json(true)
                                : Json(pool.capacity->reservations_as_typed));
     }
+    if (pool.scales_to_zero) entries.emplace_back("scale-to-zero", true);
     if (const auto& chips = pool.autoprovisioning) {
       append(entries, Entries{{"enable-autoprovisioning", true},
                               {"autoprovisioning-min-chips", chips->least},

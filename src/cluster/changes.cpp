@@ -9,6 +9,7 @@
 #include "xpk/cluster/features/ray.hpp"
 #include "xpk/cluster/gke/autoprovisioning.hpp"
 #include "xpk/cluster/gke/control_plane.hpp"
+#include "xpk/cluster/gke/scaling.hpp"
 #include "xpk/cluster/gke/upgrades.hpp"
 #include "xpk/cluster/gke/versions.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
@@ -39,6 +40,9 @@ class ChangePlanner {
         draft_{.context = context, .contents = contents} {}
 
   Changes plan() && {
+    Problems problems;  // The cluster may have kept the one flag, and the user given the other.
+    check_scaling_is_possible(problems, spec_);
+    problems.raise(Fault::failure);
     require_room_among_pools(spec_, draft_.contents);
     require_room_for_teams(spec_, draft_.contents);
     const Strings reservations = assign_reservations(spec_, cloud_.place, cloud_.stock, pools_);
@@ -50,6 +54,7 @@ class ChangePlanner {
                        add_settings(draft_.plan, spec_, cloud_, mark_lustre()));
     StepIds software = add_controllers(draft_, spec_, nodes_in_the_end(), settings);
     const StepIds controllers = software;
+    add_restart();
     StepIds cleared = add_ray_removal(draft_, spec_, settings);
     // A new pool is recorded before it has nodes, so that none of them can be billed unseen.
     const bool is_unrecorded =
@@ -68,10 +73,13 @@ class ChangePlanner {
     if (spec_.makes_its_cluster()) append(software, add_coredns(draft_, spec_, settings));
 
     StepIds hardware = add_pools(reservations, cleared);
+    append(hardware, add_scaling(draft_.plan, spec_, cloud_, pools_, cleared));
     append(software,
            add_network_pairs(draft_, spec_, cloud_, pools_, distinct(networks_, cleared)));
     append(software, add_installers(draft_, spec_, pools_, settings));
-    const StepIds heads = add_pathways_pool(draft_.plan, spec_, cloud_, cleared);
+    // A failover makes it only in the zone that has the slices.
+    const StepIds heads = add_pathways_pool(
+        draft_.plan, spec_, cloud_, spec_.is_searching() ? distinct(cleared, hardware) : cleared);
     append(pool_steps_, heads);
     for (const plan::StepId id : heads) new_pools_[id] = kube::pathways_pool;
     append(software, heads);
@@ -84,7 +92,7 @@ class ChangePlanner {
     }
     append(hardware, renewed);
     hardware = draft_.plan.gather("Wait for the node pools", distinct(hardware));
-    add_ending(hardware, software);
+    add_end_of_search(draft_.plan, spec_, cloud_, add_ending(hardware, software));
     return {.plan = std::move(draft_.plan),
             .pool_steps = std::move(pool_steps_),
             .contents = std::move(draft_.contents),
@@ -98,17 +106,30 @@ class ChangePlanner {
   }
 
  private:
-  void add_ending(const StepIds& hardware, StepIds software) {
+  StepIds add_ending(const StepIds& hardware, StepIds software) {
     // For a pool that leaves, that has come first, or GKE would make the deleted nodes again.
     const bool is_done = spec_.is_leaving && !pools_.removed.empty();
     append(software,
            is_done ? hardware : add_autoprovisioning(draft_.plan, spec_, cloud_, pools_, hardware));
-    if (spec_.is_leaving && !is_settling_) {
-      add_departure(draft_, spec_, distinct(software));
+    if (spec_.is_leaving && !is_settling_) return add_departure(draft_, spec_, distinct(software));
+    return add_flavor_removal(draft_, spec_,
+                              add_records(draft_, spec_, supply_in_the_end(), distinct(software)));
+  }
+
+  bool has_the_pools_in_hand() const {
+    return spec_.makes_pools() || spec_.provisioning.provisioner == Provisioner::gcluster;
+  }
+
+  /// A script that keeps a cluster to its spec must not undo a stop unasked.
+  void add_restart() {
+    if (!spec_.makes_pools() || spec_.slices == 0 || !draft_.contents.records(spec_).stop_of(""))
       return;
-    }
-    add_flavor_removal(draft_, spec_,
-                       add_records(draft_, spec_, supply_in_the_end(), distinct(software)));
+    draft_.plan.add(
+        {.title = "End the stop",
+         .action = plan::Milestone{},
+         .effect = plan::Effect::change,
+         .loss = fmt::format("Cluster {} is stopped. This gives it {} again, which is billed.",
+                             spec_.name, spec_.device.amount(spec_.vms()))});
   }
 
   /// The cluster is of use without these, so its records do not wait for them.
@@ -159,12 +180,14 @@ class ChangePlanner {
                 has_pathways_pool() || (!is_settling_ && lacks_pathways_pool(spec_, cloud_)),
             .has_topology_labels = is_topology_aware(),
             .machine = cloud_.machine,
-            .zone = cloud_.place.zone};
+            .zone = cloud_.place.zone,
+            .ends_a_stop = has_the_pools_in_hand()};
   }
 
   Supply supply_meanwhile() const {
     Supply supply = supply_in_the_end();
     supply.vms = pools_.usable_vms(spec_);
+    supply.ends_a_stop = false;
     supply.has_pathways_pool = has_pathways_pool();
     if (!cluster_.autoprovisioning.contains(spec_.device.accelerator))
       supply.autoprovisioning.reset();
@@ -197,8 +220,7 @@ class ChangePlanner {
                       some_of(pools_.on_other_reservations)));
     }
     const std::int64_t present = draft_.contents.own_nodes(spec_);
-    if (!spec_.makes_pools() && spec_.provisioning.provisioner != Provisioner::gcluster &&
-        !spec_.autoprovisioning && !spec_.is_flex() && present != spec_.vms()) {
+    if (!has_the_pools_in_hand() && !spec_.as_pool(0).comes_on_demand() && present != spec_.vms()) {
       draft_.plan.note(
           fmt::format("The queue is set for {} of {}, as you ask, but the cluster has {}. Check "
                       "the type and {}.",

@@ -162,7 +162,10 @@ Finding judge_nodes(const access::Link& link, std::span<const plan::Outcome> rep
             remedy};
   }
   for (const access::Pool& pool : pools) {
-    const std::int64_t absent = comes_on_demand(pool) ? 0 : absent_slices(pool, slices);
+    if (pool.stop)
+      return {"nodes", Grade::warning, fmt::format("{} is stopped", pool.name),
+              "xpk cluster start " + link.flags()};
+    const std::int64_t absent = pool.comes_on_demand() ? 0 : absent_slices(pool, slices);
     if (absent == 0) continue;
     return {"nodes", Grade::warning,
             fmt::format("the queue counts on {} more than there are",

@@ -48,7 +48,13 @@ void keep_recorded(Spec& spec, const Contents& contents, const gcloud::Cluster* 
   const access::Records records = contents.records(spec);
   if (cluster != nullptr) keep_autoprovisioning(spec, records, *cluster);
   const bool has_gpus = spec.device.kind == hardware::Kind::gpu;
-  if (!spec.keeps.size || (spec.makes_pools() && !(has_gpus && spec.is_flex()))) return;
+  if (spec.keeps.scaling && !spec.is_flex() && !spec.autoprovisioning)
+    spec.scales_to_zero = records.scales_to_zero();
+  if (!spec.keeps.size) return;
+  if (const std::optional<access::Stop> stop = records.stop_of("");
+      has_gpus && stop && stop->sizes.contains(spec.pool_name(0)))
+    spec.device.vms_per_slice = stop->sizes.at(spec.pool_name(0));
+  if (spec.makes_pools() && !(has_gpus && (spec.is_flex() || records.scales_to_zero()))) return;
   for (const auto& [device, vms] : records.devices()) {
     if (device.device_type != spec.device.device_type || vms <= 0) continue;
     if (has_gpus) {

@@ -52,11 +52,6 @@ std::int64_t absent_slices(const access::Pool& pool, std::span<const Slice> slic
   return std::max<std::int64_t>(vms / pool.device.vms_per_slice, 0);
 }
 
-bool comes_on_demand(const access::Pool& pool) {
-  return pool.autoprovisioning ||
-         (pool.capacity && pool.capacity->kind == access::Capacity::Kind::flex_start);
-}
-
 std::string NodeReport::state() const {
   if (!node.is_cordoned) return node.is_ready ? "Ready" : "NotReady";
   return node.is_ready ? "Cordoned" : "NotReady,Cordoned";

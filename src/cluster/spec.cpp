@@ -4,9 +4,10 @@
 
 #include "xpk/base/checks.hpp"
 #include "xpk/base/quantity.hpp"
-#include "xpk/base/version.hpp"
 #include "xpk/cluster/gke/arguments.hpp"
 #include "xpk/cluster/gke/pools.hpp"
+#include "xpk/cluster/gke/scaling.hpp"
+#include "xpk/cluster/gke/versions.hpp"
 #include "xpk/cluster/kubernetes/controllers.hpp"
 #include "xpk/cluster/toolkit/deployment.hpp"
 #include "xpk/gcloud/place.hpp"
@@ -110,6 +111,22 @@ std::optional<gcloud::ChipRange> check_autoprovisioning(Problems& problems, cons
         "Pass an --autoprovisioning-max-chips that is above the minimum.");
   }
   return range;
+}
+
+void check_scaling(Problems& problems, const Options& options, Spec& spec) {
+  spec.keeps.scaling = !options.scale_to_zero;
+  if (options.scale_to_zero != true) return;
+  if (spec.is_flex() || spec.autoprovisioning) {
+    problems.note(
+        "--scale-to-zero has no effect: GKE removes idle flex-start and auto-provisioned nodes "
+        "anyway.");
+    return;
+  }
+  spec.scales_to_zero = true;
+  if (spec.capacity && !spec.capacity->reservations.empty() && spec.scope == Scope::whole)
+    problems.note(
+        "With --scale-to-zero, others can use the reservation meanwhile. It is billed all the "
+        "same.");
 }
 
 void check_default_pool(Problems& problems, const Options& options, Spec& spec) {
@@ -223,6 +240,8 @@ void drop_cloud_settings(Spec& spec) {
   spec.zone.clear();
   spec.autoprovisioning.reset();
   spec.pool_arguments.clear();
+  spec.scales_to_zero = false;
+  spec.fallback.reset();
   spec.features = {.pathways_machine_type = spec.features.pathways_machine_type};
 }
 
@@ -290,6 +309,7 @@ access::Pool Spec::as_pool(std::int64_t count) const {
                       .vms = count,
                       .capacity = capacity,
                       .autoprovisioning = autoprovisioning,
+                      .scales_to_zero = scales_to_zero,
                       .zone = zone,
                       .slicing = slicing};
   if (device.kind == Kind::gpu) result.device.vms_per_slice = 1;
@@ -353,11 +373,7 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
                              access::flag_name(spec.capacity->kind)),
                  fmt::format("Pass {}.", join(sold, " or ")));
   }
-  if (!spec.gke_version.empty() &&
-      (!Version::parse(spec.gke_version) || spec.gke_version[0] == 'v')) {
-    problems.add(fmt::format("--gke-version cannot be '{}'", spec.gke_version),
-                 "Give a version, such as 1.33.5-gke.1200000, or 1.33 for its newest patch.");
-  }
+  check_gke_version(problems, spec.gke_version);
   spec.slicing = check_slicing(problems, options, spec);
   spec.autoprovisioning = check_autoprovisioning(problems, options, spec);
   spec.pool_arguments = check_pool_arguments(problems, options, spec);
@@ -366,6 +382,9 @@ Spec make_spec(Problems& problems, const std::string& name, const Options& optio
   check_drivers(problems, options, spec);
   check_queue_limits(problems, options, spec);
   check_provisioner(problems, options.provisioner, spec);
+  check_scaling(problems, options, spec);
+  check_scaling_is_possible(problems, spec);
+  spec.fallback = check_fallback(problems, options.fallback, spec);
   if (!spec.manifests_folder.empty()) check_manifests_folder(problems, spec);
   if (spec.scope == Scope::toolkit) drop_toolkit_settings(problems, spec);
   if (spec.scope == Scope::virtual_nodes) drop_cloud_settings(spec);

@@ -6,11 +6,27 @@ namespace xpk::commands {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
-  for (const auto some :
-       {cluster_create_commands, cluster_commands, pool_commands, team_commands,
-        workload_create_commands, workload_commands, try_commands, top_commands, diagnose_commands,
-        storage_attach_commands, storage_commands, batch_commands, job_commands, shell_commands,
-        kind_commands, device_commands, topology_commands, config_commands, about_commands})
+  for (const auto some : {cluster_create_commands,
+                          cluster_commands,
+                          cluster_upkeep_commands,
+                          pool_commands,
+                          team_commands,
+                          workload_create_commands,
+                          workload_commands,
+                          try_commands,
+                          top_commands,
+                          diagnose_commands,
+                          storage_attach_commands,
+                          storage_commands,
+                          batch_commands,
+                          job_commands,
+                          shell_commands,
+                          kind_commands,
+                          device_commands,
+                          capacity_commands,
+                          topology_commands,
+                          config_commands,
+                          about_commands})
     append(commands, some());
   return commands;
 }

@@ -104,4 +104,8 @@ ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, co
   return rehearsal.is_placed() ? ExitCode::success : ExitCode::failure;
 }
 
+std::string price_cell(const std::optional<supply::Price>& price) {
+  return price ? fmt::format("{:.2f}", price->usd_per_hour) : "unknown";
+}
+
 }  // namespace xpk::commands

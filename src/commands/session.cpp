@@ -64,9 +64,21 @@ void Session::print_spec(std::span<const std::pair<std::string, Json>> entries) 
 }
 
 void Session::show(const plan::Plan& plan) {
-  if (common_.output == "json") return print_document(plan::as_json(plan));
+  const std::optional<supply::CostChange>& cost = run().outlined_cost();
+  if (common_.output == "json") {
+    Json document = plan::as_json(plan);
+    if (cost) document.update(cost->json());
+    return print_document(document);
+  }
+  // Scripts compare "nothing to do" whole.
+  const bool has_room_for_the_cost =
+      prints_text() && std::ranges::any_of(plan.steps(), [](const plan::Step& step) {
+        return step.effect != plan::Effect::none;
+      });
+  if (cost && !has_room_for_the_cost) console_.say(cost->text());
   if (common_.output == "yaml") return terminal().out(to_yaml_stream(plan::stored_objects(plan)));
-  const std::string text = run().text_of(plan);
+  std::string text = run().text_of(plan);
+  if (cost && has_room_for_the_cost) text += (common_.dry_run ? "\n# " : "") + cost->text() + "\n";
   if (contains(text, "***"))
     console_.note("*** stands for a secret. A plan in JSON or YAML has its value.");
   terminal().out(text);

@@ -4,8 +4,10 @@
 
 #include "xpk/cluster/as_spec.hpp"
 #include "xpk/cluster/teams/state.hpp"
+#include "xpk/gcloud/compute.hpp"
 #include "xpk/gcloud/container.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/supply/market.hpp"
 
 namespace xpk::flow {
 namespace {
@@ -17,6 +19,19 @@ plan::Step get_records(const access::Link& link) {
 access::Records read_records(Run& run, const access::Link& link) {
   return access::Records::among(kube::objects_of(run.executor().read(get_records(link))),
                                 link.cluster);
+}
+
+/// GKE does not say how large a pool that scales is just now. Empty if that cannot be read.
+std::map<std::string, int> read_group_sizes(Run& run, const std::string& project) {
+  std::map<std::string, int> sizes;
+  supply::Market market;
+  plan::Reads reads;
+  market.read(reads, gcloud::list_instance_groups(project), "the sizes of the pools that scale",
+              "roles/compute.viewer",
+              [&](const plan::Outcome& reply) { sizes = gcloud::group_sizes_in(reply); });
+  reads.run(run.executor());
+  if (!market.gaps.empty()) run.warn(Error(Fault::failure, market.gaps));
+  return sizes;
 }
 
 plan::Plan outline_occupancy(const Backend& backend) {
@@ -81,23 +96,58 @@ bool delete_cluster(Run& run, Backend& backend) {
   return true;
 }
 
+std::vector<ListedCluster> list_clusters(Run& run, Backend& backend) {
+  std::optional<std::map<std::string, int>> group_sizes;
+  std::vector<ListedCluster> listed;
+  for (gcloud::Cluster& found : backend.list(run)) {
+    ListedCluster& entry = listed.emplace_back(ListedCluster{.cluster = std::move(found)});
+    if (!backend.target().place) continue;
+    std::map<std::string, int> counts;
+    for (const gcloud::NodePool& pool : entry.cluster.pools) {
+      if (!pool.autoscales || !supply::has_chips(pool) || pool.instance_groups.empty()) continue;
+      if (!group_sizes) group_sizes = read_group_sizes(run, entry.cluster.ref.project);
+      if (!std::ranges::all_of(pool.instance_groups,
+                               [&](auto& name) { return group_sizes->contains(name); }))
+        continue;
+      for (const std::string& name : pool.instance_groups)
+        counts[pool.name] += group_sizes->at(name);
+    }
+    entry.cost = supply::Cost::of(entry.cluster, counts);
+  }
+  return listed;
+}
+
+std::pair<access::Link, std::optional<gcloud::Cluster>> look_up_cluster(
+    Run& run, Backend& backend,
+    const std::function<void(const access::Link&, const std::optional<gcloud::Cluster>&)>& read) {
+  const access::Target& target = backend.target();
+  std::optional<gcloud::Cluster> found;
+  const auto first_reads = [&](const access::Link& trial) { read(trial, found); };
+  if (!target.place) return {backend.connect(run, first_reads), found};
+  found = gcloud::require_cluster(run.executor(), *target.place, target.cluster);
+  if (!has(target.place->locations(), found->ref.location))
+    backend.follow(run, found->moved_from(*target.place));
+  return {run.connector().connect(*found, first_reads), found};
+}
+
 ClusterDescription describe_cluster(Run& run, Backend& backend) {
   const access::Target& target = backend.target();
   plan::Plan reads = outline_occupancy(backend);
   if (target.place) reads.add(gcloud::list_clusters(*target.place));
   run.stop_unless_real(reads);
 
-  std::optional<gcloud::Cluster> found;  // Only GKE knows of a pool that has no nodes.
-  if (target.place) found = gcloud::require_cluster(run.executor(), *target.place, target.cluster);
   ClusterDescription result;
-  const auto read = [&](const access::Link& trial) {
+  const auto read = [&](const access::Link& trial, const std::optional<gcloud::Cluster>& found) {
     result.records = read_records(run, trial);
+    // Only GKE knows of a pool that has no nodes.
     result.report =
         cluster::make_report(found.value_or(gcloud::Cluster()).pools,
                              cluster::Occupancy::observe(run.executor(), trial.context));
   };
-  result.link = found ? run.connector().connect(*found, read) : backend.connect(run, read);
-  result.gke = std::move(found);
+  std::tie(result.link, result.gke) = look_up_cluster(run, backend, read);
+  std::map<std::string, int> counts;
+  for (const cluster::PoolReport& pool : result.report.pools) counts[pool.name] = pool.nodes;
+  if (result.gke) result.cost = supply::Cost::of(*result.gke, counts);
   return result;
 }
 

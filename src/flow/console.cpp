@@ -20,7 +20,10 @@ void Console::note(const std::string& text) {
   terminal_.err(terminal_.paint(process::Colour::yellow, "note:") + " " + printable(text) + "\n");
 }
 
-void Console::warn(const Error& error) { print(error, process::Colour::yellow, "warning:"); }
+void Console::warn(const Error& error) {
+  if (noted_.insert(error.what() + error.problems().front().hint).second)
+    print(error, process::Colour::yellow, "warning:");
+}
 
 void Console::report(const Error& error) { print(error, process::Colour::red, "error:"); }
 

@@ -82,6 +82,10 @@ void Run::tell_notes(const plan::Plan& plan) {
   for (const std::string& text : plan.notes()) note(text);
 }
 
+void Run::outline(const supply::CostChange& cost) {
+  if (!is_real()) cost_ = cost_.value_or(supply::CostChange()) += cost;
+}
+
 void Run::check(const plan::Plan& checks) {
   if (can_read_) executor().run(checks, plan::Progress::Style::quiet);
   outline(checks);
@@ -140,6 +144,7 @@ bool Run::confirm_parts(const std::function<void()>& all) {
   options_.mode = Mode::real;
   real_connector.keeps_current_context = false;
   can_read_ = true;
+  cost_.reset();
   const Strings losses = std::exchange(kept_, {}).losses();
   if (!losses.empty() && options_.agrees) console_.list(losses);
   if (!losses.empty() && !options_.agrees && !console_.ask(losses, "Go on?")) return false;

@@ -41,6 +41,8 @@ struct Parts {
       if (part.pool.empty()) result.own = made;
       if (!part.pool.empty() && !part.is_leaving) result.pools.push_back(made);
       result.own.has_changed |= made.has_changed;
+      if (!part.pool.empty() && made.cost)
+        result.own.cost = result.own.cost.value_or(supply::CostChange()) += *made.cost;
       result.own.is_declined = made.is_declined;
       result.own.failure = made.failure;
     });

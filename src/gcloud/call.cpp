@@ -11,7 +11,8 @@ using plan::ErrorKind;
 
 constexpr std::string_view stockout_hint =
     "The zone is out of this hardware. Run the same command later, or choose another zone or "
-    "another kind of capacity.";
+    "another kind of capacity: `xpk capacity TYPE` ranks them, and --fallback-zones tries them in "
+    "turn.";
 constexpr std::string_view quota_hint =
     "Ask for more quota at https://console.cloud.google.com/iam-admin/quotas, or free some, then "
     "run the same command.";
@@ -42,9 +43,12 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     {"resource pool exhausted", ErrorKind::stock_out, stockout_hint},
     {"Requested resource is exhausted", ErrorKind::stock_out, stockout_hint},
     {"does not have enough resources", ErrorKind::stock_out, stockout_hint},
+    {"does not exist in zone", ErrorKind::stock_out,
+     "`xpk capacity TYPE` names the zones that sell it."},
     {"QUOTA_EXCEEDED", ErrorKind::no_quota, quota_hint},
     {"Insufficient quota", ErrorKind::no_quota, quota_hint},
     {"Insufficient regional quota", ErrorKind::no_quota, quota_hint},
+    {"' exceeded", ErrorKind::no_quota, quota_hint},  // "Quota 'CPUS' exceeded".
     {"is incorrect for the requested resources", ErrorKind::other,
      "The reservation needs the other value of --host-maintenance-interval."},
     {"gcloud auth login", ErrorKind::unauthenticated},

@@ -95,14 +95,22 @@ NodePool NodePool::parse(const Json& reply) {
   for (const Json& extra : at(reply, "/networkConfig/additionalNodeNetworkConfigs")) {
     subnets.push_back(text_at(extra, "/subnetwork"));
   }
+  Strings groups;
+  for (const std::string& url : strings_at(reply, "/instanceGroupUrls"))
+    groups.emplace_back(split(url, '/').back());
+  const std::string machine_type = text_at(reply, "/config/machineType");
   return {
       .name = text_at(reply, "/name"),
       .status = status_of_pool(reply),
       .status_message = status_message_of(reply),
       .zones = strings_at(reply, "/locations"),
-      .machine_type = text_at(reply, "/config/machineType"),
+      .machine_type = machine_type,
       .nodes_per_zone = static_cast<int>(number_at(reply, "/initialNodeCount")),
       .autoscales = flag_at(reply, "/autoscaling/enabled"),
+      .most_per_zone = static_cast<int>(number_at(reply, "/autoscaling/maxNodeCount")),
+      .instance_groups = std::move(groups),
+      .has_accelerators = !at(reply, "/config/accelerators").empty() ||
+                          contains(machine_type, "tpu") || machine_type.starts_with("ct"),
       .topology = text_at(reply, "/placementPolicy/tpuTopology"),
       .policy = text_at(reply, "/placementPolicy/policyName"),
       .spot = flag_at(reply, "/config/spot"),
@@ -116,6 +124,14 @@ NodePool NodePool::parse(const Json& reply) {
       .lacks_exclusion = !at(reply, "/maintenancePolicy").contains("exclusionUntilEndOfSupport"),
       .settings = settings_of(reply),
   };
+}
+
+std::string NodePool::label(std::string_view key) const {
+  const std::string start = std::string(key) + "=";
+  for (const auto& [flag, value] : settings) {
+    if (flag == "--node-labels" && value.starts_with(start)) return value.substr(start.size());
+  }
+  return "";
 }
 
 Cluster Cluster::parse(const std::string& project, const Json& reply) {
@@ -142,7 +158,10 @@ Cluster Cluster::parse(const std::string& project, const Json& reply) {
           text_at(reply, "/autoscaling/autoscalingProfile") == "OPTIMIZE_UTILIZATION",
       .has_diagnostics = flag_at(reply, "/managedMachineLearningDiagnosticsConfig/enabled"),
       .toolkit_deployment = text_at(reply, "/resourceLabels/ghpc_deployment"),
+      .zones = strings_at(reply, "/locations"),
   };
+  for (const auto& [key, value] : at(reply, "/resourceLabels").items())
+    cluster.labels[key] = text_at(value, "");
   parse_network(reply, cluster);
   if (flag_at(reply, "/autoscaling/enableNodeAutoprovisioning")) {
     for (const Json& limit : at(reply, "/autoscaling/resourceLimits")) {
@@ -152,6 +171,24 @@ Cluster Cluster::parse(const std::string& project, const Json& reply) {
   }
   for (const Json& pool : at(reply, "/nodePools")) cluster.pools.push_back(NodePool::parse(pool));
   return cluster;
+}
+
+std::string Cluster::label(const std::string& key) const {
+  const auto found = labels.find(key);
+  return found == labels.end() ? "" : found->second;
+}
+
+std::string Cluster::moved_from(const Place& named) const {
+  const std::string asked = label(asked_zone_label);
+  if (region_of(asked) != named.region) return "";
+  const bool has_left_the_region = region_of(ref.location) != named.region;
+  for (const NodePool& pool : pools) {
+    if (!pool.name.starts_with(ref.name + "-np-") || pool.zones.empty()) continue;
+    return has_left_the_region || (named.zone == asked && pool.zones.front() != asked)
+               ? pool.zones.front()
+               : "";
+  }
+  return has_left_the_region && !zones.empty() ? zones.front() : "";
 }
 
 bool is_in_transition(std::string_view status) {

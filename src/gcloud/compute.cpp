@@ -1,5 +1,7 @@
 #include "xpk/gcloud/compute.hpp"
 
+#include <set>
+
 namespace xpk::gcloud {
 namespace {
 
@@ -50,6 +52,8 @@ Reservation Reservation::parse(const Json& reply) {
   const Json& policies = at(reply, "/resourcePolicies");
   const std::string policy = policies.empty() ? "" : text_at(policies.front(), "");
   Reservation reservation{
+      .name = text_at(reply, "/name"),
+      .zone = std::string(split(text_at(reply, "/zone"), '/').back()),
       .status = text_at(reply, "/status"),
       .is_dense = text_at(reply, "/deploymentType") == "DENSE",
       .machine_type = text_at(reply, "/specificReservation/instanceProperties/machineType"),
@@ -99,6 +103,47 @@ plan::Step list_sub_blocks(const Place& place, const std::string& reservation,
   return look_up("the sub-blocks of " + block,
                  {"compute", "reservations", "sub-blocks", "list", reservation}, place,
                  {"--zone=" + place.zone, "--block-name=" + block});
+}
+
+plan::Step list_reservations(const std::string& project) {
+  return {.title = "List the reservations",
+          .action = query({"compute", "reservations", "list"}, project)};
+}
+
+plan::Step list_sellers(const std::string& project, const std::string& machine_type) {
+  return {
+      .title = "List the zones that sell " + machine_type,
+      .action = query({"compute", "machine-types", "list"}, project,
+                      {"--filter=name=" + machine_type, "--format=json(name,zone,deprecated)"})};
+}
+
+Strings sellers_in(const plan::Outcome& listing) {
+  std::set<std::string> zones;
+  for (const Json& item : list_of(listing)) {
+    const std::string zone = text_at(item, "/zone");
+    if (!is_zone(zone)) refuse_reply(listing.out, "gcloud", "with zones");
+    if (!has(Strings{"OBSOLETE", "DELETED"}, text_at(item, "/deprecated/state")))
+      zones.insert(zone);
+  }
+  return {zones.begin(), zones.end()};
+}
+
+plan::Step list_zones(const std::string& project) {
+  return {.title = "List the zones",
+          .action = query({"compute", "zones", "list"}, project, {"--format=json(name)"})};
+}
+
+plan::Step list_instance_groups(const std::string& project) {
+  return {.title = "Count the VMs of the pools that scale",
+          .action = query({"compute", "instance-groups", "managed", "list"}, project,
+                          {"--format=json(name,targetSize)"})};
+}
+
+std::map<std::string, int> group_sizes_in(const plan::Outcome& listing) {
+  std::map<std::string, int> sizes;
+  for (const Json& item : list_of(listing))
+    sizes[text_at(item, "/name")] = static_cast<int>(number_at(item, "/targetSize"));
+  return sizes;
 }
 
 }  // namespace xpk::gcloud

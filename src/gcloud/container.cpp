@@ -68,7 +68,7 @@ std::vector<Cluster> clusters_in(const Place& place, const plan::Outcome& listin
   require_complete(place, listing);
   std::vector<Cluster> clusters = all_clusters(place, listing);
   std::erase_if(clusters, [&](const Cluster& cluster) {
-    return Place::at(place.project, cluster.ref.location).region != place.region;
+    return region_of(cluster.ref.location) != place.region && cluster.moved_from(place).empty();
   });
   return clusters;
 }
@@ -80,6 +80,10 @@ std::optional<Cluster> find_cluster(const Place& place, const std::string& name,
     for (Cluster& cluster : clusters) {
       if (cluster.ref.name == name && cluster.ref.location == location) return std::move(cluster);
     }
+  }
+  for (Cluster& cluster : clusters) {
+    if (cluster.ref.name == name && region_of(cluster.ref.location) != place.region)
+      return std::move(cluster);
   }
   return std::nullopt;
 }
@@ -141,6 +145,17 @@ plan::Run create_cluster(const ClusterRef& cluster, const Strings& flags) {
 plan::Run update_cluster(const ClusterRef& cluster, const Strings& flags) {
   return change({"container", "clusters", "update", cluster.name}, cluster.project,
                 located(cluster, flags));
+}
+
+plan::Run set_labels(const ClusterRef& cluster, const std::map<std::string, std::string>& labels) {
+  Strings pairs;
+  for (const auto& [key, value] : labels) pairs.push_back(key + "=" + value);
+  return update_cluster(cluster, {"--update-labels=" + join(pairs, ",")});
+}
+
+plan::Run upgrade_control_plane(const ClusterRef& cluster, const std::string& version) {
+  return change({"container", "clusters", "upgrade", cluster.name}, cluster.project,
+                located(cluster, {"--master", "--cluster-version=" + version}));
 }
 
 plan::Run delete_cluster(const ClusterRef& cluster) {

@@ -35,6 +35,8 @@ bool is_zone(std::string_view text) { return words_in_location(text) == 3; }
 
 bool is_region(std::string_view text) { return words_in_location(text) == 2; }
 
+std::string region_of(std::string_view location) { return Place::at("", location).region; }
+
 void check_project(Problems& problems, std::string_view source, std::string_view project) {
   if (parse_integer(project)) {  // Contexts, images and identities are all named by the id.
     return problems.add(

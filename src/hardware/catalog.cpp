@@ -27,6 +27,7 @@ std::vector<Device> gpu_devices() {
           .chips_per_vm = gpus,
           .accelerator = row.at("accelerator"),
           .machine_type = machine.at("type"),
+          .gib_per_chip = row.value("memory_gib", 0),
           .needs_workload_policy = flag_at(row, "/workload_policy"),
           .has_network_profile = flag_at(row, "/network_profile"),
           .has_gpudirect = row.contains("gpudirect"),
@@ -107,6 +108,12 @@ std::vector<Device> devices_of(std::string_view family) {
   std::vector<Device> devices = listed_devices();
   std::erase_if(devices, [&](const Device& device) { return device.family != wanted; });
   return devices;
+}
+
+const Device* find_by_machine(const std::string& machine_type) {
+  static const std::vector<Device> devices = all_devices();
+  const auto found = std::ranges::find(devices, machine_type, &Device::machine_type);
+  return found == devices.end() ? nullptr : &*found;
 }
 
 Strings family_names(bool with_other_names) {

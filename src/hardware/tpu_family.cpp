@@ -150,6 +150,7 @@ Device TpuFamily::describe(const Topology& topology) const {
       .chips_per_vm = chips_per_vm,
       .accelerator = text_at(facts_, "/accelerator"),
       .machine_type = entry_at(facts_, "/machine_types", std::to_string(chips_per_vm)),
+      .gib_per_chip = fact_at(facts_, "/chip/hbm_gib"),
       .needs_workload_policy = vms > 1 && flag_at(facts_, "/workload_policy"),
       .has_network_profile = flag_at(facts_, "/network_profile"),
       .pathways_name = text_at(facts_, "/pathways_name"),

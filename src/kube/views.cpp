@@ -80,7 +80,10 @@ Node Node::parse(const Json& object) {
           .tpu_chips = number_at(object, "/status/capacity/google.com~1tpu"),
           .topology = label_of(object, label::tpu_topology),
           .policy = label_of(object, label::placement_policy),
-          .added_pool = label_of(object, label::pool)};
+          .added_pool = label_of(object, label::pool),
+          .awaits_upgrade = std::ranges::any_of(at(object, "/spec/taints"), [](const Json& taint) {
+            return text_at(taint, "/key") == upgrade_taint;
+          })};
 }
 
 JobSet JobSet::parse(const Json& object) {

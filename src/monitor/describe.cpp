@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "xpk/access/records.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/monitor/scale_up.hpp"
 #include "xpk/workload/pathways.hpp"
 
 namespace xpk::monitor {
@@ -84,6 +86,10 @@ constexpr Cause creation_failed = {
     .code = "creation_failed",
     .meaning = "It is stuck: Kubernetes refuses to create its Jobs or pods.",
     .advice = "Mend what the warning names, and submit it again."};
+constexpr Cause cluster_stopped = {
+    .code = "cluster_stopped",
+    .meaning = "The cluster is stopped, so the chips that it needs are released.",
+    .advice = "`xpk cluster start` brings them back, and it then runs."};
 constexpr Cause only_rehearsed = {
     .code = "rehearsed", .meaning = "It is on a local cluster that places pods and runs none."};
 constexpr Cause starting = {.code = "starting", .meaning = "Its pods are starting."};
@@ -185,6 +191,7 @@ bool is_failing(const Description& description) {
 Cause cause_of_no_room(const Description& description, const Evidence& evidence) {
   if (!description.victims.empty()) return awaiting_victims;
   if (exceeds_quota(evidence.status, evidence.queues)) return stranded;
+  if (const std::optional<ScaleUp> scale_up = explain_scale_up(evidence)) return scale_up->cause;
   const auto finished = description.pods_by_phase.find("Succeeded");
   const std::int64_t done = finished == description.pods_by_phase.end() ? 0 : finished->second;
   return description.restarts > 0 && description.workload.vms_done > done ? quota_given_back
@@ -287,7 +294,14 @@ Warning Warning::parse(const Json& event) {
 
 Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
                        Rivals rivals) {
-  Evidence evidence{.status = std::move(status)};
+  const access::Link& link = subject.link;
+  const plan::Outcome records =
+      executor.read(kube::if_permitted(access::Records::read(link.context, link.cluster)));
+  Evidence evidence{
+      .status = std::move(status),
+      .pools = access::Records::among(kube::objects_of(records), link.cluster).pools(),
+      .region = link.gke ? gcloud::region_of(link.gke->location) : "",
+      .now = wall_time()};
   if (const std::string& flag = subject.link.abilities.flag; !flag.empty())
     evidence.cluster_flags = fmt::format(" {} --cluster {}", flag, subject.link.cluster);
   if (waits_for_quota(evidence.status)) {
@@ -300,6 +314,8 @@ Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status 
       !evidence.status.record.is_null()) {
     evidence.queues = read_queue_evidence(executor, subject, evidence.status, rivals);
     evidence.victims = read_victims(executor, subject, evidence);
+    evidence.scale_ups =
+        kube::list_any(executor, link.context, scale_up_events(subject), Warning::parse);
   }
   evidence.warnings =
       kube::list_any(executor, subject.link.context, warning_collection(subject), Warning::parse);
@@ -312,6 +328,7 @@ plan::Plan outline_evidence(const Subject& subject) {
                        .record = {{"spec", {{"queueName", queueing::QueueRef().name}}}},
                        .kueue_version = std::string(kube::kueue_versions.front())};
   plan::Plan plan(queue_reads(subject, assumed));
+  plan.add(access::Records::read(context, subject.link.cluster));
   plan.add(kube::get_page(context, kube::workload_collection(assumed.kueue_version, "")));
   plan.add(kube::get_page(context, pod_collection(subject, {})));
   plan.add(kube::get_page(context, warning_collection(subject)));
@@ -329,6 +346,7 @@ Description describe(const Evidence& evidence) {
       .max_restarts = status.jobset.max_restarts,
       .cluster_flags = evidence.cluster_flags,
       .victims = evidence.victims,
+      .spending = Spending::of(status, evidence.pools, evidence.region, evidence.now),
   };
   for (const Pod& pod : evidence.pods) ++description.pods_by_phase[pod.phase];
   const WorkloadState state = description.workload.state;
@@ -337,10 +355,16 @@ Description describe(const Evidence& evidence) {
   }
   if (waits_for_quota(status)) {
     description.queueing = explain_queueing(status, evidence.queues);
+    if (const access::Pool* const pool = pool_of(status, evidence.pools);
+        pool != nullptr && pool->stop && pool->usable_chips() < description.workload.hardware.chips)
+      description.queueing->cause = cluster_stopped;
     description.workload.message = kube::with_preemptor(
         text_at(kube::find_condition(status.record, "QuotaReserved"), "/message"),
         status.preemptor);
   }
+  if (const std::optional<ScaleUp> scale_up = explain_scale_up(evidence);
+      scale_up && scale_up->event)
+    description.warnings.push_back(*scale_up->event);
   count_evictions(status, description);
   description.cause = cause_of(description, evidence);
   return description;

@@ -4,6 +4,7 @@
 
 #include "xpk/base/table.hpp"
 #include "xpk/monitor/describe.hpp"
+#include "xpk/monitor/scale_up.hpp"
 #include "xpk/workload/pathways.hpp"
 
 namespace xpk::monitor {
@@ -153,7 +154,9 @@ std::string as_text(const Description& description) {
   }
   add_rows(rows, "Waits for:", {some_of(description.victims)});
   for (const Blockage& blockage : description.blockages) {
-    if (!description.victims.empty()) break;  // It is not stuck.
+    // Then it is not stuck.
+    if (!description.victims.empty() || description.cause.code == awaiting_nodes.code) break;
+
     add_rows(rows, "Stuck:",
              {fmt::format("{}, such as {}: {}", count_of(blockage.pods, "pod"), blockage.first_pod,
                           blockage.obstacle.reason),
@@ -170,6 +173,7 @@ std::string as_text(const Description& description) {
   add_rows(rows,
            "Restarts:", {fmt::format("{} of {}", description.restarts, description.max_restarts)});
   add_rows(rows, "Evictions:", {text_of(description.evictions), description.last_eviction});
+  add_rows(rows, "Used:", description.spending.lines());
   add_rows(rows, "What to do:", {std::string(description.cause.advice)});
   return format_table(rows);
 }
@@ -197,7 +201,7 @@ Json as_json(const Description& description) {
   }
   Json pods = phases_of(description);
   pods["wanted"] = description.pods_wanted;
-  return {
+  Json result = {
       {"name", workload.name},
       {"namespace", workload.space},
       {"team", workload.team.empty() ? Json() : Json(workload.team)},
@@ -222,6 +226,8 @@ Json as_json(const Description& description) {
       {"preempted_by", description.preemptor.empty() ? Json() : Json(description.preemptor)},
       {"preempting", description.victims},
   };
+  result.update(description.spending.json());
+  return result;
 }
 
 }  // namespace xpk::monitor

@@ -57,10 +57,7 @@ std::string render_cluster(const gcloud::Cluster& cluster) {
 Probe dashboards_probe(const std::string& project, const std::string& cluster) {
   plan::Run run = gcloud::query({"monitoring", "dashboards", "list"}, project,
                                 {"--format=json(name,displayName)"});
-  run.retry = plan::Retry::never;
-  for (int kind = 0; kind <= static_cast<int>(plan::ErrorKind::timed_out); ++kind) {
-    run.tolerated.push_back(static_cast<plan::ErrorKind>(kind));
-  }
+  plan::tolerate_all(run);
   const auto render = [=](const plan::Outcome& reply) {
     if (!reply.answered()) return "They cannot be listed: " + reply.failure.cause;
     std::string links;

@@ -42,6 +42,7 @@ struct Link {
   kube::Context context;
   std::optional<gcloud::ClusterRef> gke{};
   Abilities abilities{};
+  std::string moved_to{};  ///< Its zone, if it was found where a failover has taken it.
 
   /// What a dry run assumes: a GKE cluster is regional.
   static Link assumed(const Target& target);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +26,13 @@ std::string topology_name(Slicing slicing, const std::string& added_pool = {});
 /// The node label whose value names the sub-slice of that shape which holds the node.
 std::string sub_slice_label(const hardware::Topology& shape);
 
+/// What `cluster stop` has taken from a pool.
+struct Stop {
+  std::int64_t chips_left = 0;  ///< More than 0 once `cluster start` has brought some back.
+  std::map<std::string, int>
+      sizes{};  ///< The nodes in each zone of the node pools that are still empty.
+};
+
 /// Slices of one type and one kind of capacity, which have a flavor of their own. A cluster has one
 /// pool from `cluster create`, which is called by its device type, and those from `pool add`.
 struct Pool {
@@ -35,6 +43,8 @@ struct Pool {
   std::optional<Capacity> capacity{};
   std::optional<gcloud::ChipRange> autoprovisioning{};
   std::optional<std::int64_t> cpu_limit{};  ///< Only for a CPU type.
+  bool scales_to_zero = false;
+  std::optional<Stop> stop{};
 
   // The records have the rest only of an added pool.
   std::string zone{};
@@ -55,13 +65,22 @@ struct Pool {
   std::int64_t chips() const {
     return autoprovisioning ? autoprovisioning->most : vms * device.chips_per_vm;
   }
+  /// Those that it has not given up in a stop.
+  std::int64_t usable_chips() const { return stop ? std::min(stop->chips_left, chips()) : chips(); }
+  /// Whether GKE brings its nodes only for a job.
+  bool comes_on_demand() const {
+    return autoprovisioning || scales_to_zero ||
+           (capacity && capacity->kind == Capacity::Kind::flex_start);
+  }
   /// What that many chips come to as Kueue's quota.
   std::int64_t quota_for(std::int64_t count) const {
     return device.kind == hardware::Kind::cpu ? count / device.chips_per_vm * device.usable_per_vm()
                                               : count;
   }
   /// That of all its queues together.
-  std::int64_t quota() const { return std::min(quota_for(chips()), cpu_limit.value_or(INT64_MAX)); }
+  std::int64_t quota() const {
+    return std::min(quota_for(usable_chips()), cpu_limit.value_or(INT64_MAX));
+  }
   /// The reverse of `quota_for`, for what jobs hold.
   std::int64_t chips_for(std::int64_t quota) const {
     return (quota * device.chips_per_vm + device.usable_per_vm() - 1) / device.usable_per_vm();

@@ -62,6 +62,13 @@ struct Records {
   /// Without a capacity, one that is already recorded stands.
   void set_capacity(const std::optional<Capacity>& capacity);
   void set_cpu_limit(std::optional<std::int64_t> limit);
+  bool scales_to_zero() const;
+  void set_scales_to_zero(bool scales);
+
+  /// These are for the added pool of that name or, with none, for the cluster's own. Throws Error
+  /// if the record cannot be read.
+  std::optional<Stop> stop_of(const std::string& added_pool) const;
+  void set_stop(const std::string& added_pool, const std::optional<Stop>& stop);
 
   std::optional<gcloud::Tensorboard> tensorboard() const;
   void set_tensorboard(const gcloud::Tensorboard& board);

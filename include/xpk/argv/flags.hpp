@@ -16,7 +16,8 @@ class Flags;
 /// One flag or operand. Parsing and help both follow from it.
 struct Flag {
   /// A bool is a switch. A list grows each time that the flag is given. Otherwise the last wins.
-  using Target = std::variant<bool*, std::string*, std::optional<std::string>*, Strings*>;
+  using Target = std::variant<bool*, std::optional<bool>*, std::string*,
+                              std::optional<std::string>*, Strings*>;
 
   std::string name;  ///< "--cluster". An operand's is its placeholder.
   /// "NAME". Some tell completion what the value is: FILE, SCRIPT, DIR, DEVICE_TYPE, CLUSTER,
@@ -50,7 +51,10 @@ struct Flag {
     return placeholder == "FILE" || placeholder == "SCRIPT" || placeholder == "DIR";
   }
   bool is_operand() const { return !name.starts_with('-'); }
-  bool is_switch() const { return std::holds_alternative<bool*>(target); }
+  bool is_switch() const {
+    return std::holds_alternative<bool*>(target) ||
+           std::holds_alternative<std::optional<bool>*>(target);
+  }
   bool is_required() const { return is_operand() && std::holds_alternative<std::string*>(target); }
   bool is_list() const { return std::holds_alternative<Strings*>(target); }
 };

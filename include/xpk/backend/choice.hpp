@@ -28,6 +28,7 @@ struct Choice {
   /// A command that can destroy much does not take the cluster from a forgotten setting.
   bool flag_only = false;
   bool needs_a_cluster = true;
+  bool needs_a_zone = true;
 
   // For making a local cluster.
   bool runs = false;

@@ -26,9 +26,6 @@ std::vector<Slice> slices_of(std::span<const access::Pool> pools, std::span<cons
 /// How many slices the records give the pool beyond those. None if it is auto-provisioned.
 std::int64_t absent_slices(const access::Pool& pool, std::span<const Slice> slices);
 
-/// Whether GKE brings its nodes only for a job.
-bool comes_on_demand(const access::Pool& pool);
-
 /// Sorts names so that np-2 comes before np-10.
 std::tuple<std::string, std::size_t, std::string> natural_order(const std::string& name);
 

@@ -6,6 +6,7 @@
 #include "xpk/access/pools.hpp"
 #include "xpk/access/records.hpp"
 #include "xpk/base/environment.hpp"
+#include "xpk/cluster/fallback.hpp"
 #include "xpk/cluster/features/spec.hpp"
 #include "xpk/cluster/gke/networks.hpp"
 #include "xpk/hardware/catalog.hpp"
@@ -83,6 +84,8 @@ struct Options {
   bool autoprovisioning = false;
   std::optional<std::string> least_chips{};
   std::optional<std::string> most_chips{};
+  std::optional<bool> scale_to_zero{};
+  FallbackOptions fallback{};
   bool ignore_pool_errors = false;
 
   std::string gke_version{};
@@ -126,6 +129,7 @@ struct Spec {
     bool size = false;
     bool least_chips = false;
     bool most_chips = false;
+    bool scaling = true;
   } keeps{};
   access::Slicing slicing = access::Slicing::none;
 
@@ -133,6 +137,10 @@ struct Spec {
   bool checks_reservations = true;
   std::string maintenance_interval = "AS_NEEDED";
   std::optional<gcloud::ChipRange> autoprovisioning{};
+  bool scales_to_zero = false;
+  std::optional<Fallback> fallback{};
+  /// The user's own zone, while this is one try of a failover. It is then for all slices or none.
+  std::string searches_from{};
   bool ignores_pool_errors = false;
   Strings pool_arguments{};
 
@@ -161,6 +169,7 @@ struct Spec {
   bool makes_its_cluster() const { return makes_pools() && pool.empty(); }
   bool is_super_slicing() const { return slicing == access::Slicing::super; }
   bool is_flex() const { return capacity && capacity->kind == access::Capacity::Kind::flex_start; }
+  bool is_searching() const { return !searches_from.empty(); }
   bool wants_compact_pool() const;
   std::int64_t vms() const { return std::int64_t{slices} * device.vms_per_slice; }
   /// What the names of its node pools start with.

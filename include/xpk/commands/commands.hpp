@@ -19,6 +19,7 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
 using Commands = std::vector<Command>;
 Commands cluster_create_commands();
 Commands cluster_commands();
+Commands cluster_upkeep_commands();
 Commands pool_commands();
 Commands team_commands();
 Commands workload_create_commands();
@@ -33,6 +34,7 @@ Commands job_commands();
 Commands shell_commands();
 Commands kind_commands();
 Commands device_commands();
+Commands capacity_commands();
 Commands topology_commands();
 Commands config_commands();
 Commands about_commands();

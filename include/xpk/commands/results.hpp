@@ -4,7 +4,7 @@
 #include "xpk/flow/rehearsal.hpp"
 #include "xpk/flow/wait.hpp"
 
-/// How workloads and batch jobs end, as the user is told it.
+/// Results that several commands print, such as how workloads and batch jobs end.
 namespace xpk::commands {
 
 /// Prints log lines as they come: as text or, with --output, as the items of one list.
@@ -43,5 +43,8 @@ struct Verdict {
 /// Prints it, as an addition to `receipt` if the result is not text. `labels` name its slices.
 ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, const Strings& labels,
                           Json receipt);
+
+/// For the column USD_PER_HOUR.
+std::string price_cell(const std::optional<supply::Price>& price);
 
 }  // namespace xpk::commands

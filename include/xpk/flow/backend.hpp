@@ -3,6 +3,7 @@
 #include "xpk/cluster/spec.hpp"
 #include "xpk/flow/run.hpp"
 #include "xpk/queueing/teams.hpp"
+#include "xpk/supply/prices.hpp"
 #include "xpk/workload/spec.hpp"
 
 namespace xpk::flow {
@@ -17,6 +18,9 @@ struct Provisioned {
   /// Why some pools failed, with its kind. The cluster can be used with the others.
   std::optional<plan::StepError> failure{};
   bool lacks_only_new_pools = false;
+  std::string zone{};                        ///< That of the slices, in a cloud.
+  std::optional<supply::CostChange> cost{};  ///< Nothing unless xpk buys them.
+  std::vector<cluster::Attempt> attempts{};  ///< Those of a failover.
 };
 
 /// What a submission's pods are to run, for a cluster whose nodes pull no images.
@@ -57,6 +61,14 @@ class Backend {
     target_.space = std::move(space);
     target_.team = std::move(team);
   }
+  /// Goes to the zone to which a failover has taken the cluster, if that is not empty.
+  void follow(Run& run, const std::string& zone) {
+    if (zone.empty() || !target_.place) return;
+    run.note("A failover has taken cluster " + target_.cluster + " to " + zone +
+             ". To save looking for it: xpk config set zone " + zone);
+    target_.place = gcloud::Place::at(target_.place->project, zone);
+  }
+
   /// Throws Error if a team is named that the cluster does not have, or that the user is not in.
   void require_team(Run& run, const access::Link& link) const {
     if (!target_.team.empty()) queueing::require_team(run.executor(), link, target_.team);
@@ -96,7 +108,9 @@ class Backend {
   }
 
   virtual access::Link connect(Run& run, const FirstReads& first_reads) {
-    return run.connector().connect(target_, first_reads);
+    access::Link link = run.connector().connect(target_, first_reads);
+    follow(run, link.moved_to);
+    return link;
   }
   virtual std::unique_ptr<Payload> make_payload(Run& /*run*/, const PayloadRequest& /*request*/) {
     return std::make_unique<Payload>();

@@ -23,11 +23,24 @@ Provisioned remove_pool(Run& run, Backend& backend, const std::string& name);
 /// False if the user declines.
 bool delete_cluster(Run& run, Backend& backend);
 
+struct ListedCluster {
+  gcloud::Cluster cluster;
+  std::optional<supply::Cost> cost{};  ///< Nothing unless it is in a cloud.
+};
+
+std::vector<ListedCluster> list_clusters(Run& run, Backend& backend);
+
+/// Connects with `read` as the first reads, and gives what GKE says of a cluster that is there.
+std::pair<access::Link, std::optional<gcloud::Cluster>> look_up_cluster(
+    Run& run, Backend& backend,
+    const std::function<void(const access::Link&, const std::optional<gcloud::Cluster>&)>& read);
+
 struct ClusterDescription {
   cluster::Report report;
   access::Records records;
   access::Link link{};
   std::optional<gcloud::Cluster> gke{};
+  std::optional<supply::Cost> cost{};  ///< That of the nodes which stand, in a cloud.
 };
 
 ClusterDescription describe_cluster(Run& run, Backend& backend);

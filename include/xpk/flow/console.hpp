@@ -18,7 +18,7 @@ class Console {
 
   /// A line that is neither a result nor a warning.
   void say(std::string_view text);
-  /// Says each note once, however often a command plans.
+  /// These two say each thing once, however often a command plans.
   void note(const std::string& text);
   void warn(const Error& error);
   void report(const Error& error);

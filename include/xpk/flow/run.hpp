@@ -2,6 +2,7 @@
 
 #include "xpk/access/connector.hpp"
 #include "xpk/flow/console.hpp"
+#include "xpk/supply/prices.hpp"
 
 /// One function for each thing that a user does. A flow takes a constant spec and gives its result
 /// as data. It may tell of its progress, but prints no result and picks no exit code.
@@ -85,6 +86,10 @@ class Run {
   void outline(const plan::Plan& steps) {
     if (!is_real()) kept_.then(steps);
   }
+  /// The same for what those steps do to the bill.
+  void outline(const supply::CostChange& cost);
+  const std::optional<supply::CostChange>& outlined_cost() const { return cost_; }
+
   /// Runs a plan that needs no question.
   void execute(const plan::Plan& plan, plan::Progress::Style style = plan::Progress::Style::steps);
 
@@ -142,6 +147,7 @@ class Run {
   process::Runner* runner_;
   bool can_read_ = options_.mode != Mode::dry_run;
   plan::Plan kept_;
+  std::optional<supply::CostChange> cost_;
   Strings agreed_;  ///< The losses that `confirm_parts` has shown.
   std::optional<std::optional<int>> gcloud_version_;
   Tools tools_;

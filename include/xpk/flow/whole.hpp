@@ -13,8 +13,8 @@ struct WholeSpec {
 };
 
 struct WholeCluster {
-  Provisioned
-      own;  ///< Its failure, and whether it has changed or is declined, are those of all parts.
+  Provisioned own;  ///< Its failure, its cost, and whether it has changed or is declined, are those
+                    ///< of all parts.
   std::vector<Provisioned> pools{};
 };
 

@@ -29,6 +29,9 @@ struct NodePool {
   std::string machine_type{};
   int nodes_per_zone = 0;
   bool autoscales = false;
+  int most_per_zone = 0;      ///< The autoscaler's limit.
+  Strings instance_groups{};  ///< Their names.
+  bool has_accelerators = false;
   std::string topology{};  ///< Empty for a single-host pool, or one that a policy places.
   std::string policy{};
   bool spot = false;
@@ -46,6 +49,8 @@ struct NodePool {
   bool has_nodes = false;  ///< Whether Kubernetes is known to have any of its nodes.
 
   static NodePool parse(const Json& reply);
+  /// The value of one of its nodes' labels, or empty.
+  std::string label(std::string_view key) const;
   int nodes() const { return nodes_per_zone * static_cast<int>(zones.size()); }
 };
 
@@ -55,6 +60,10 @@ struct ChipRange {
 
   friend bool operator==(const ChipRange&, const ChipRange&) = default;
 };
+
+/// The label of a cluster that was made with fallback zones. It has the zone that was asked for
+/// first.
+inline constexpr auto asked_zone_label = "xpk-asked-zone";
 
 struct Cluster {
   ClusterRef ref;
@@ -88,7 +97,16 @@ struct Cluster {
   bool has_diagnostics = false;
   std::string toolkit_deployment{};  ///< Empty unless Cluster Toolkit made it.
 
+  std::map<std::string, std::string> labels{};
+  Strings zones{};  ///< Those of its default pool.
+
   static Cluster parse(const std::string& project, const Json& reply);
+
+  /// Empty if it has no such label.
+  std::string label(const std::string& key) const;
+  /// The zone to which a failover has taken it from the place that the user names. Empty if it is
+  /// there.
+  std::string moved_from(const Place& named) const;
 };
 
 /// Whether a cluster or node pool with this status is still being made or removed.

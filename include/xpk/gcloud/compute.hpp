@@ -24,6 +24,8 @@ struct MachineSize {
 plan::Step describe_machine_type(const Place& place, const std::string& name);
 
 struct Reservation {
+  std::string name{};
+  std::string zone{};
   std::string status = "READY";
   bool is_dense = false;
   /// A specific reservation counts VMs of one machine type.
@@ -39,6 +41,8 @@ struct Reservation {
   static Reservation parse(const Json& reply);
 };
 
+plan::Step list_reservations(const std::string& project);
+
 /// A block of a reservation, or a sub-block.
 struct ReservationPart {
   std::string name;
@@ -53,5 +57,15 @@ plan::Step describe_reservation(const Place& place, const std::string& name, boo
 plan::Step list_blocks(const Place& place, const std::string& reservation);
 plan::Step list_sub_blocks(const Place& place, const std::string& reservation,
                            const std::string& block);
+
+/// gcloud fetches all machine types of all zones for this, which is slow.
+plan::Step list_sellers(const std::string& project, const std::string& machine_type);
+/// The zones in that listing, without those that have withdrawn the type.
+Strings sellers_in(const plan::Outcome& listing);
+plan::Step list_zones(const std::string& project);
+
+plan::Step list_instance_groups(const std::string& project);
+/// The VMs that each has or is about to have, by its name.
+std::map<std::string, int> group_sizes_in(const plan::Outcome& listing);
 
 }  // namespace xpk::gcloud

@@ -9,10 +9,11 @@
 namespace xpk::gcloud {
 
 plan::Step list_clusters(const Place& place);
-/// The clusters in the region of `place` and in its zones.
+/// The clusters in the region of `place` and in its zones, and those that a failover took from
+/// there.
 std::vector<Cluster> clusters_in(const Place& place, const plan::Outcome& listing);
-/// The cluster of that name in the zone of `place`, else in its region. Throws Error rather than
-/// call it absent if the listing is incomplete.
+/// The cluster of that name in the zone of `place`, else in its region, else where a failover
+/// took it. Throws Error rather than call it absent if the listing is incomplete.
 std::optional<Cluster> find_cluster(const Place& place, const std::string& name,
                                     const plan::Outcome& listing);
 /// Where the project has clusters of that name.
@@ -32,6 +33,9 @@ plan::Step get_credentials(const ClusterRef& cluster, bool through_dns);
 /// Prints the new cluster, in an array.
 plan::Run create_cluster(const ClusterRef& cluster, const Strings& flags);
 plan::Run update_cluster(const ClusterRef& cluster, const Strings& flags);
+/// They take the place of all that it has.
+plan::Run set_labels(const ClusterRef& cluster, const std::map<std::string, std::string>& labels);
+plan::Run upgrade_control_plane(const ClusterRef& cluster, const std::string& version);
 plan::Run delete_cluster(const ClusterRef& cluster);
 /// Waits while the cluster is being made or deleted.
 plan::Wait await_transitions(const ClusterRef& cluster);

@@ -22,6 +22,8 @@ struct Place {
 
 bool is_zone(std::string_view text);
 bool is_region(std::string_view text);
+/// The region of a zone. That of a region is itself.
+std::string region_of(std::string_view location);
 
 void check_project(Problems& problems, std::string_view source, std::string_view project);
 /// Accepts a zone or a region.

@@ -21,6 +21,9 @@ std::optional<Device> find_device(std::string_view name);
 /// The devices of one family, under either of its names. Empty if there is no such family.
 std::vector<Device> devices_of(std::string_view family);
 
+/// Any device that is made of those machines, or null.
+const Device* find_by_machine(const std::string& machine_type);
+
 Strings family_names(bool with_other_names = false);
 
 /// What someone who typed the unknown `name` may have meant.

@@ -37,6 +37,8 @@ struct Device {
   int chips_per_vm = 1;       ///< vCPUs, for a CPU type.
   std::string accelerator{};  ///< GKE's name for it. Empty for a CPU type.
   std::string machine_type;
+  int gib_per_chip =
+      0;  ///< Its accelerator memory. 0 for a CPU type, and where no figure is public.
 
   /// Whether another topology has the same device type.
   bool shares_device_type = false;
@@ -57,6 +59,7 @@ struct Device {
   Topology super_slice_cube{};
 
   int chips() const { return vms_per_slice * chips_per_vm; }
+  std::int64_t memory_gib() const { return std::int64_t{gib_per_chip} * chips(); }
   /// What jobs can have of one VM's chips. Of its CPUs, GKE's own services need a few.
   int usable_per_vm() const {
     return kind == Kind::cpu && !machine_type.empty() ? std::max(1, chips_per_vm * 95 / 100)

@@ -37,6 +37,9 @@ inline constexpr auto team_annotation = "xpk.google.com/team";
 /// this, and so says that it is for that hardware.
 inline constexpr auto pool_permit = "xpk.google.com/may-use-pool";
 
+/// Keeps new pods off the nodes that `cluster upgrade` is about to replace.
+inline constexpr auto upgrade_taint = "xpk.google.com/upgrading";
+
 /// The name of an object as the user knows it: "NAME" in the default namespace, else "SPACE/NAME".
 inline std::string full_name(const std::string& space, const std::string& name) {
   return space == default_namespace ? name : space + "/" + name;
@@ -70,6 +73,8 @@ inline constexpr auto profile = "kjobctl.x-k8s.io/profile";
 inline constexpr auto pool = "xpk.google.com/pool";
 /// Marks the objects that make up a team. Its value is empty on those that all teams share.
 inline constexpr auto team = "xpk.google.com/team";
+/// Marks a Workload that `cluster stop` has switched off, until it is switched on again.
+inline constexpr auto requeue = "xpk.google.com/requeue";
 inline constexpr auto managed_by = "app.kubernetes.io/managed-by";
 }  // namespace label
 

@@ -54,7 +54,8 @@ struct Node {
   std::int64_t tpu_chips = 0;
   std::string topology{};
   std::string policy{};
-  std::string added_pool{};  ///< Empty unless `xpk pool add` made it.
+  std::string added_pool{};     ///< Empty unless `xpk pool add` made it.
+  bool awaits_upgrade = false;  ///< Whether it has `upgrade_taint`.
 
   static Node parse(const Json& object);
 

@@ -2,10 +2,11 @@
 
 #include "xpk/monitor/pods.hpp"
 #include "xpk/monitor/queueing.hpp"
+#include "xpk/monitor/spending.hpp"
 
 namespace xpk::monitor {
 
-/// A Kubernetes event of the type Warning.
+/// A Kubernetes event of the type Warning, or one of the autoscaler.
 struct Warning {
   std::string kind;  ///< Of the object that it is about.
   std::string name;
@@ -25,6 +26,10 @@ struct Evidence {
   std::string cluster_flags{};      ///< What a command needs besides, to reach the cluster.
   QueueEvidence queues{};           ///< Read only if it waits for quota or for nodes.
   Strings victims{};  ///< Those that it has preempted, and whose pods have yet to stop.
+  std::vector<Warning> scale_ups{};   ///< Read only if it waits for nodes.
+  std::vector<access::Pool> pools{};  ///< None if the user may not read the records.
+  std::string region{};               ///< Empty outside a cloud.
+  WallTime now{};
 };
 
 Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status status,
@@ -60,6 +65,7 @@ struct Description {
   std::string preemptor{};
   std::string cluster_flags{};
   Strings victims{};
+  Spending spending{};
 };
 
 Description describe(const Evidence& evidence);

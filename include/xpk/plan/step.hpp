@@ -80,6 +80,14 @@ struct Run {
   bool goes_on = false;  ///< Whether the cloud carries on with it if the program is stopped.
 };
 
+/// For a read that a command can do without: no failure is an error, and none is waited out.
+inline void tolerate_all(Run& run) {
+  run.retry = Retry::never;
+  run.tolerated.clear();
+  for (int kind = 0; kind <= static_cast<int>(ErrorKind::timed_out); ++kind)
+    run.tolerated.push_back(static_cast<ErrorKind>(kind));
+}
+
 struct OperationStatus {
   std::string id;
   bool done = false;

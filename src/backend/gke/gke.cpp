@@ -8,11 +8,12 @@ namespace xpk::backend {
 
 void Gke::open(Run& run, const Strings& /*cloud_flags*/) {
   const std::string project = project_.empty() ? "<PROJECT>" : project_;
-  const gcloud::Place place = location_.empty() ? gcloud::Place{project, "<ZONE>", "<REGION>"}
-                                                : gcloud::Place::at(project, location_);
-  target_.place = project_.empty() || location_.empty()
-                      ? run.observe(place, [&] { return ask_gcloud_for_the_place(run); })
-                      : place;
+  const gcloud::Place place = location_.empty() && needs_a_zone
+                                  ? gcloud::Place{project, "<ZONE>", "<REGION>"}
+                                  : gcloud::Place::at(project, location_);
+  target_.place = named_ = project_.empty() || (location_.empty() && needs_a_zone)
+                               ? run.observe(place, [&] { return ask_gcloud_for_the_place(run); })
+                               : place;
   if (target_.place->zone.empty() && !target_.cluster.empty())
     run.note(target_.place->region + " is a region, so xpk looks only for a regional cluster.");
 }
@@ -27,10 +28,10 @@ gcloud::Place Gke::ask_gcloud_for_the_place(Run& run) {
   } else {
     gcloud::check_project(problems, "gcloud's core/project", project);
   }
-  if (location.empty()) {
-    problems.add("no zone is named", "Pass --zone, or: xpk config set zone ZONE");
-  } else {
+  if (!location.empty()) {
     gcloud::check_location(problems, "gcloud's compute/zone", location);
+  } else if (needs_a_zone) {
+    problems.add("no zone is named", "Pass --zone, or: xpk config set zone ZONE");
   }
   problems.raise(Fault::usage);
   return gcloud::Place::at(project, location);
@@ -44,7 +45,8 @@ flow::Provisioned Gke::provision(Run& run, const cluster::Spec& spec) {
                 fmt::format("{} is a region, and the nodes need a zone", place.region),
                 fmt::format("Pass one that has the hardware, such as --zone={}-a.", place.region));
   }
-  return bring_to_spec(run, *this, spec);
+  return spec.fallback && spec.slices > 0 ? fail_over(run, *this, spec)
+                                          : bring_to_spec(run, *this, spec);
 }
 
 std::vector<gcloud::Cluster> Gke::list(Run& run) {

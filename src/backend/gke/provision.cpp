@@ -11,6 +11,8 @@ namespace {
 /// Each stage plans from what the one before has made: the control plane or Cluster Toolkit's
 /// deployment, then the pools and what runs in Kubernetes, then what depends on those.
 struct Stages : Survey {
+  supply::Cost cost_before{};
+
   flow::Provisioned run_all() {
     observe_cloud();
     const std::optional<bool> has_made = make_control_plane();
@@ -23,19 +25,53 @@ struct Stages : Survey {
                 run.planned_objects().empty() ? credentials : plan::Plan());
 
     cluster::Changes changes = plan_changes();
+    if (buys_the_chips()) {
+      for (const access::Pool& pool : contents.records(spec).pools()) {
+        if (!pool.is_added) cost_before += supply::Cost::of(pool, cloud.place.region);
+      }
+      run.outline(*cost_with(spec.vms()));
+    }
     run.stop_unless_real([&] { return with_follow_up(changes); });
     if (!agree_on(changes)) return decline("None of that was done.");
     const bool has_changes = !changes.plan.empty();
     if (!reconfirm(changes)) return decline("No node pool was changed.");
     const std::vector<plan::Outcome> outcomes = run.executor().attempt(changes.plan);
+    if (auto failure = spec.is_searching() ? lack_of_capacity(changes, outcomes) : std::nullopt)
+      return {.spec = spec, .link = link, .vms = 0, .failure = std::move(failure)};
     cancel_unfilled_pools(changes, outcomes);
     if (only_pools_failed(changes, outcomes)) return settle_for_less(changes.plan, outcomes);
     plan::raise_failures(changes.plan, outcomes);
     const bool has_followed_up = follow_up();
-    return {.spec = spec, .link = link, .has_changed = *has_made || has_changes || has_followed_up};
+    return {.spec = spec,
+            .link = link,
+            .has_changed = *has_made || has_changes || has_followed_up,
+            .zone = cloud.place.zone,
+            .cost = cost_with(spec.vms())};
   }
 
  private:
+  bool buys_the_chips() const {
+    return cloud.cluster && (spec.scope == cluster::Scope::whole || uses_toolkit());
+  }
+
+  std::optional<supply::CostChange> cost_with(std::int64_t vms) const {
+    if (!buys_the_chips()) return std::nullopt;
+    return supply::CostChange{
+        cost_before,
+        spec.is_leaving ? supply::Cost() : supply::Cost::of(spec.as_pool(vms), cloud.place.region)};
+  }
+
+  /// A missing quota counts before a stock-out, since no other zone of the region would help.
+  static std::optional<plan::StepError> lack_of_capacity(const cluster::Changes& changes,
+                                                         std::span<const plan::Outcome> outcomes) {
+    for (const plan::ErrorKind kind : {plan::ErrorKind::no_quota, plan::ErrorKind::stock_out}) {
+      if (std::ranges::any_of(changes.pool_steps,
+                              [&](plan::StepId id) { return outcomes[id].failure.kind == kind; }))
+        return plan::StepError(kind, plan::failure_of(changes.plan, outcomes).value().problems());
+    }
+    return std::nullopt;
+  }
+
   flow::Provisioned decline(std::string_view consequence) {
     run.say(consequence);
     return {.spec = spec, .link = link, .is_declined = true};
@@ -218,8 +254,12 @@ struct Stages : Survey {
       run.report(error);
       plan::raise_failures(plan, outcomes);
     }
-    flow::Provisioned result{
-        .spec = spec, .link = link, .vms = pools.usable_vms(spec), .lacks_only_new_pools = true};
+    flow::Provisioned result{.spec = spec,
+                             .link = link,
+                             .vms = pools.usable_vms(spec),
+                             .lacks_only_new_pools = true,
+                             .zone = cloud.place.zone,
+                             .cost = cost_with(pools.usable_vms(spec))};
     bool were_duplicates = true;  // Another run, or an earlier try, had made those pools.
     for (plan::StepId id = 0; id < outcomes.size(); ++id) {
       if (outcomes[id].status != plan::Outcome::Status::failed) continue;

@@ -10,8 +10,9 @@ namespace {
 /// Reads what there is of a cluster on GKE, and plans its end.
 struct ClusterRemoval {
   Run& run;
-  const access::Target& target;
+  flow::Backend& backend;
   const cluster::Provisioning& provisioning;
+  const access::Target& target = backend.target();
   const gcloud::Place& place = target.place.value();
   cluster::Deployment deployment = cluster::Deployment::of(place, target.cluster);
   std::optional<gcloud::Cluster> found{};
@@ -25,6 +26,8 @@ struct ClusterRemoval {
     const std::vector<plan::Outcome> listings =
         run.executor().read({gcloud::list_clusters(place), list_networks});
     found = gcloud::find_cluster(place, target.cluster, listings[0]);
+    if (found && !has(place.locations(), found->ref.location))
+      backend.follow(run, found->moved_from(place));
     if (found) read_contents();
     plan::Plan plan = plan_removal(listings[0], listings[1]);
     for (const std::string& sentence : leftovers) plan.note(sentence);
@@ -114,7 +117,7 @@ struct ClusterRemoval {
 }  // namespace
 
 plan::Plan Gke::plan_removal(Run& run) {
-  ClusterRemoval removal{run, target_, provisioning_};
+  ClusterRemoval removal{run, *this, provisioning_};
   return run.observe(removal.outline(), [&] { return removal.observe_and_plan(); });
 }
 

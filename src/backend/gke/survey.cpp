@@ -30,6 +30,11 @@ bool needs_toolkit(const cluster::Spec& spec, const cluster::Cloud& cloud) {
   }
   Problems problems;
   cluster::check_for_toolkit(problems, spec);
+  const gcloud::NodePool* const pool = cluster::find_gpu_pool(spec, cloud);
+  if (spec.keeps.size && pool != nullptr && !pool->autoscales && pool->nodes() == 0) {
+    problems.add(fmt::format("node pool {} is empty, so there is no size to keep", pool->name),
+                 "Pass --num-nodes. After a stop, `xpk cluster start` brings the nodes back.");
+  }
   problems.raise(Fault::failure);
   return true;
 }
@@ -56,12 +61,47 @@ void prepare_for_a_pool(cluster::Spec& spec, cluster::Cloud& cloud) {
   spec.identity = cloud.cluster->has_identity;
 }
 
+void follow_failover(Survey& survey) {
+  cluster::Cloud& cloud = survey.cloud;
+  if (!cloud.cluster || survey.spec.is_searching()) return;
+  // An added pool can be in any zone of the cluster's region.
+  if (!survey.spec.pool.empty() && has(cloud.place.locations(), cloud.cluster->ref.location))
+    return;
+  survey.backend.follow(survey.run, cloud.cluster->moved_from(cloud.place));
+  cloud.place = survey.backend.target().place.value();
+}
+
+void check_market(Survey& survey) {
+  const cluster::Spec& spec = survey.spec;
+  const cluster::Cloud& cloud = survey.cloud;
+  if (!cloud.market || !cloud.buys_first_slices(spec)) return;
+  check_supply(survey.run, *cloud.market, spec, cloud.place.project,
+               cluster::candidates_of(spec, cloud.place.zone));
+}
+
 void observe_rest_of_cloud(Survey& survey) {
   survey.cloud = cluster::observe_cloud(survey.run.executor(), survey.spec, survey.cloud,
                                         survey.run.environment().get("XPK_PUBLIC_IP_URL"));
 }
 
 }  // namespace
+
+void check_supply(Run& run, const supply::Market& market, const cluster::Spec& spec,
+                  const std::string& project, std::span<const cluster::Candidate> candidates) {
+  Strings zones;
+  for (const cluster::Candidate& candidate : candidates) {
+    if (!has(zones, candidate.zone)) zones.push_back(candidate.zone);
+  }
+  supply::require_sellers(run.executor(), market, project, spec.device, zones);
+  for (const Problem& gap : market.gaps)
+    run.warn(Error(Fault::failure, "xpk " + gap.message + ", and goes on", gap.hint));
+  for (const auto& [zone, kind] : candidates) {
+    if (const auto shortage =
+            supply::quota_shortage(market, spec.device, spec.vms() * spec.device.chips_per_vm, kind,
+                                   gcloud::region_of(zone)))
+      run.warn(Error(Fault::failure, {*shortage}));
+  }
+}
 
 void Survey::observe_cloud() {
   const std::optional<gcloud::Place>& place = backend.target().place;
@@ -78,11 +118,13 @@ void Survey::observe_cloud() {
     const bool seems_new =
         spec.makes_its_cluster() && !run.connector().has_context(spec.name, *place);
     cluster::observe_cluster(run.executor(), spec, cloud, seems_new);
+    follow_failover(*this);
     run.if_real([&] { cluster::await_cluster(run.executor(), spec, cloud); });
     if (!spec.pool.empty()) prepare_for_a_pool(spec, cloud);
     if (needs_toolkit(spec, cloud)) spec.provisioning.provisioner = cluster::Provisioner::gcluster;
     if (cloud.cluster) cluster::keep_size(spec, cloud.cluster->pools);
     observe_rest_of_cloud(*this);
+    check_market(*this);
   });
 }
 

@@ -185,6 +185,7 @@ plan::Plan plan_contents(const cluster::Spec& spec, const Inventory& inventory,
   }
   cluster::add_basics(draft, {});
   supply.vms = spec.vms();
+  supply.ends_a_stop = true;
   last = cluster::add_records(draft, spec, supply, add_nodes(draft, nodes, last));
   cluster::add_flavor_removal(draft, spec, last);
   return std::move(draft.plan);

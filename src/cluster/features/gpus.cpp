@@ -123,7 +123,8 @@ bool has_topology_labels(const Spec& spec, const Cloud& cloud, const PoolChanges
                          const std::optional<Capacity>& capacity) {
   using enum hardware::GpuFamily::TopologyLabels;
   const Capacity::Kind kind = capacity.value_or(Capacity()).kind;
-  if (spec.gpus.topology_labels == never) return false;
+  // By topology, Kueue would admit nothing to a pool that is empty.
+  if (spec.gpus.topology_labels == never || spec.scales_to_zero) return false;
   if (kind == Capacity::Kind::flex_start) return true;
   return (spec.gpus.topology_labels == if_compact || kind == Capacity::Kind::reservation) &&
          will_be_compact(spec, cloud, pools);

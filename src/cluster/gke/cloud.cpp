@@ -27,6 +27,13 @@ plan::Step as_optional(plan::Step read) {
   return read;
 }
 
+void read_market(plan::Reads& reads, const Spec& spec, Cloud& cloud) {
+  if (cloud.market || !cloud.buys_first_slices(spec)) return;
+  cloud.market.emplace().read_zone(reads, cloud.place, spec.device);
+  cloud.market->read_quotas(reads, cloud.place.project, spec.device,
+                            std::array{spec.capacity->kind});
+}
+
 void read_for_features(plan::Reads& reads, const Spec& spec, Cloud& cloud) {
   const Features& features = spec.features;
   const gcloud::Place& place = cloud.place;
@@ -107,6 +114,15 @@ bool Cloud::needs_control_plane() const {
           std::ranges::all_of(cluster->pools, is_default));
 }
 
+bool Cloud::buys_first_slices(const Spec& spec) const {
+  // A failover has looked at all its zones already.
+  if (spec.scope != Scope::whole || spec.is_searching() || spec.slices == 0 || !spec.capacity ||
+      !spec.capacity->reservations.empty() ||
+      wanted_pool(spec, place.zone).machine_type != spec.device.machine_type)
+    return false;
+  return needs_control_plane() || (!spec.pool.empty() && compare(spec).staying().empty());
+}
+
 PoolChanges Cloud::compare(const Spec& spec) const {
   if (!cluster || (spec.makes_pools() && needs_control_plane()))
     return compare_pools(spec, place, {});
@@ -146,7 +162,8 @@ void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud, b
     if (!cloud.cluster && !spec.makes_its_cluster())
       throw gcloud::no_such_cluster(place, spec.name, listing);
   });
-  if (expects_none) {
+  if (expects_none) read_market(reads, spec, cloud);
+  if (expects_none && picks_its_version(spec)) {
     // If this fails and the versions are needed, `observe_cloud` asks again.
     reads.add(as_optional(gcloud::get_server_config(place.project, place.region)),
               [&](const plan::Outcome& reply) {
@@ -177,6 +194,7 @@ Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
   const bool adds_pools = !pools.added.empty();
 
   plan::Reads reads;
+  read_market(reads, spec, cloud);
   read_for_features(reads, spec, cloud);
   if (spec.scope == Scope::whole && spec.provisioning.provisioner != Provisioner::gcluster &&
       (is_absent || adds_pools) && !spec.gpus.pairs(spec.name).empty()) {
@@ -184,8 +202,11 @@ Cloud observe_cloud(plan::Executor& executor, const Spec& spec, Cloud cloud,
       cloud.vpc = Vpc::observe(executor, place, spec.name, reply);
     });
   }
-  if (!cloud.versions && (is_absent || lacks_pathways_pool(spec, cloud) ||
-                          (adds_pools && spec.device.kind == hardware::Kind::tpu))) {
+  const bool needs_versions = is_absent
+                                  ? picks_its_version(spec)
+                                  : lacks_pathways_pool(spec, cloud) ||
+                                        (adds_pools && spec.device.kind == hardware::Kind::tpu);
+  if (!cloud.versions && needs_versions) {
     reads.add(gcloud::get_server_config(place.project, place.region),
               [&](const plan::Outcome& reply) {
                 cloud.versions = gcloud::ServerConfig::parse(gcloud::reply_of(reply));

@@ -43,7 +43,7 @@ Strings creation_flags(const Spec& spec, const Cloud& cloud) {
   Strings flags = {
       "--node-locations=" + cloud.place.zone,
       "--release-channel=" + channel_of(spec),
-      "--cluster-version=" + master_version(spec, cloud),
+
       "--machine-type=" + spec.default_machine_type,
       fmt::format("--num-nodes={}", spec.default_nodes),
       "--enable-autoscaling",
@@ -55,6 +55,12 @@ Strings creation_flags(const Spec& spec, const Cloud& cloud) {
       "--enable-dataplane-v2",
       "--enable-multi-networking",
   };
+  if (picks_its_version(spec)) flags.push_back("--cluster-version=" + master_version(spec, cloud));
+  if (spec.is_searching()) {
+    flags = with_custom(std::move(flags),
+                        Strings{fmt::format("--labels={}={},{}={}", gcloud::asked_zone_label,
+                                            spec.searches_from, search_label, made_for_it)});
+  }
   if (spec.device.kind != hardware::Kind::gpu) {
     append(flags, {"--location-policy=BALANCED", "--scopes=storage-full,gke-default"});
   }
@@ -219,6 +225,13 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
     plan.note(fmt::format("GKE reports cluster {} as {}: {}", spec.name, cluster.status,
                           cluster.status_message));
   }
+  if (spec.is_searching() && !cloud.cluster_is_new && cluster.label(search_label).empty()) {
+    std::map<std::string, std::string> labels = cluster.labels;
+    labels[gcloud::asked_zone_label] = spec.searches_from;
+    labels[search_label] = "pools";
+    updates.steps.add("Label the cluster as looking for its slices",
+                      gcloud::set_labels(cluster.ref, labels), Effect::change);
+  }
   update_privacy(updates, spec, cloud, cluster);
   if (spec.identity && !cluster.has_identity) {
     updates.add("Switch on Workload Identity", {workload_pool_flag(cluster.ref.project)});
@@ -245,6 +258,15 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
     }
   }
   return updates.steps.last;
+}
+
+void add_end_of_search(plan::Plan& plan, const Spec& spec, const Cloud& cloud,
+                       plan::StepIds after) {
+  if (!spec.makes_its_cluster() || !cloud.cluster ||
+      (!spec.is_searching() && cloud.cluster->label(search_label).empty()))
+    return;
+  Updates{.cluster = cloud.cluster->ref, .steps = {plan, std::move(after)}}.add(
+      "Label the cluster as having its slices", {fmt::format("--remove-labels={}", search_label)});
 }
 
 }  // namespace xpk::cluster

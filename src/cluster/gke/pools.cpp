@@ -6,6 +6,7 @@
 
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/cluster/gke/arguments.hpp"
+#include "xpk/cluster/gke/scaling.hpp"
 #include "xpk/gcloud/version.hpp"
 #include "xpk/kube/names.hpp"
 
@@ -30,7 +31,8 @@ Strings capacity_flags(const Spec& spec, const std::string& reservation) {
     if (spec.device.kind == hardware::Kind::gpu) flags.emplace_back("--enable-queued-provisioning");
     return flags;
   }
-  Strings flags = {fmt::format("--num-nodes={}", vms)};
+  Strings flags =
+      spec.scales_to_zero ? scaling_flags(spec) : Strings{fmt::format("--num-nodes={}", vms)};
   if (kind == Capacity::Kind::spot) flags.emplace_back("--spot");
   if (!reservation.empty()) {
     append(flags, {"--reservation-affinity=specific", "--reservation=" + reservation});
@@ -158,10 +160,7 @@ void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Pla
 
 /// GKE gives the node pools that it makes the labels that their first pods select.
 bool was_provisioned_for(const NodePool& pool, const Spec& spec) {
-  const auto [first, last] = pool.settings.equal_range("--node-labels");
-  const std::string mark = fmt::format("{}={}", kube::label::pool, spec.pool);
-  return pool.is_autoprovisioned &&
-         std::any_of(first, last, [&](const auto& label) { return label.second == mark; });
+  return pool.is_autoprovisioned && pool.label(kube::label::pool) == spec.pool;
 }
 
 void require_zone(const NodePool& pool, const NodePool& wanted, const Spec& spec) {

@@ -6,6 +6,7 @@
 
 #include "xpk/cluster/gke/arguments.hpp"
 #include "xpk/cluster/toolkit/blueprint.hpp"
+#include "xpk/supply/market.hpp"
 
 namespace xpk::cluster {
 namespace {
@@ -83,15 +84,11 @@ class Ledger {
   Ledger(const Spec& spec, const gcloud::Place& place, const Stock& stock)
       : spec_(spec), place_(place), stock_(stock), wanted_(wanted_pool(spec, place.zone)) {
     for (const auto& [path, part] : stock.parts) free_[path] = part.free_vms;
-    const std::string family(spec.device.kind == hardware::Kind::gpu
-                                 ? spec.device.accelerator
-                                 : split(wanted_.machine_type, '-').front());
+    hardware::Device device = spec.device;
+    device.machine_type = wanted_.machine_type;  // A custom argument can change it.
     for (const auto& [path, reservation] : stock.reservations) {
-      if (reservation.machine_type == wanted_.machine_type) free_[path] = reservation.free_vms;
-      if (const auto chips = reservation.free_chips.find(family);
-          chips != reservation.free_chips.end()) {
-        free_[path] = chips->second / spec.device.chips_per_vm;
-      }
+      if (const std::optional<std::int64_t> room = supply::room_in(reservation, device))
+        free_[path] = *room;
     }
   }
 

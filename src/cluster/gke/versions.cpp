@@ -37,6 +37,11 @@ std::string channel_of(const Spec& spec) {
                    .value_or(spec.gke_version.empty() ? "rapid" : "regular"));
 }
 
+bool picks_its_version(const Spec& spec) {
+  return !spec.gke_version.empty() || spec.features.diagnostics ||
+         spec.provisioning.provisioner == Provisioner::gcluster;
+}
+
 std::string master_version(const Spec& spec, const Cloud& cloud) {
   if (!cloud.versions) return unchecked_version(spec);
   const gcloud::Channel channel = find_channel(*cloud.versions, channel_of(spec));
@@ -50,6 +55,7 @@ std::string master_version(const Spec& spec, const Cloud& cloud) {
 }
 
 std::string node_version(const Spec& spec, const Cloud& cloud) {
+  if (cloud.cluster_is_new && !cloud.versions) return cloud.cluster.value().master_version;
   if (!cloud.versions || !cloud.cluster) return unchecked_version(spec);
   const std::string& master = cloud.cluster->master_version;
   Strings versions = find_channel(*cloud.versions, cloud.cluster->channel).versions;
@@ -62,6 +68,43 @@ std::string node_version(const Spec& spec, const Cloud& cloud) {
                           spec.gke_version),
               fmt::format("Its control plane has {}. Leave --gke-version out{}.", master,
                           versions.empty() ? "" : ", or pass one of " + some_of(versions)));
+}
+
+std::string upgrade_version(const gcloud::Cluster& cluster, const gcloud::ServerConfig& config,
+                            const std::string& wanted) {
+  const std::string& master = cluster.master_version;
+  const auto minor_of = [](const std::string& version) {
+    const std::optional<Version> parsed = Version::parse(version);
+    if (!parsed || parsed->numbers.size() < 2) refuse_reply(version, "GKE", "with a version");
+    return parsed->numbers[1];
+  };
+  Strings versions = find_channel(config, cluster.channel).versions;
+  std::erase_if(versions, [&](const std::string& version) { return !is_older(master, version); });
+  versions.push_back(master);
+
+  const auto series = [&](std::int64_t step) {
+    return fmt::format("{}.{}", split(master, '.').front(), minor_of(master) + step);
+  };
+  std::string version = newest_match(versions, wanted.empty() ? series(0) : wanted);
+  if (version.empty()) {
+    throw Error(Fault::failure,
+                fmt::format("cluster {} cannot be upgraded to {}", cluster.ref.name, wanted),
+                fmt::format("Its control plane has {}, and cannot go back. Pass one of {}.", master,
+                            some_of(versions)));
+  }
+  if (minor_of(version) > minor_of(master) + 1) {
+    throw Error(
+        Fault::failure,
+        fmt::format("cluster {} has {}, and GKE skips no minor version", cluster.ref.name, master),
+        fmt::format("Pass --gke-version={} first.", series(1)));
+  }
+  return version;
+}
+
+void check_gke_version(Problems& problems, const std::string& text) {
+  if (text.empty() || (Version::parse(text) && text[0] != 'v')) return;
+  problems.add(fmt::format("--gke-version cannot be '{}'", text),
+               "Give a version, such as 1.33.5-gke.1200000, or 1.33 for its newest patch.");
 }
 
 }  // namespace xpk::cluster

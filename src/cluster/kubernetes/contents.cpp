@@ -84,24 +84,16 @@ Strings permits_of(const Json& workload) {
   return pools;
 }
 
-std::optional<Claim> claim_of(const Json& object) {
+std::optional<Claim> claim_of(const Json& object, const access::KueueApi& api) {
   if (kube::condition_holds(object, "Finished")) return std::nullopt;
   const kube::Workload workload = kube::Workload::parse(object);
-  return Claim{.name = kube::full_name(workload.space, workload.name),
-               .charges = queueing::charges_of(object),
-               .cluster_queue = text_at(object, "/status/admission/clusterQueue"),
-               .permits = permits_of(object)};
-}
-
-void observe_claims(plan::Executor& executor, const kube::Context& context, Contents& contents) {
-  const kube::Collection workloads =
-      kube::workload_collection(split(contents.kueue.version, '/').back(), "");
-  kube::visit_all(
-      executor, context, workloads, [&] { contents.claims.clear(); },
-      [&](const Json& object) {
-        if (std::optional<Claim> claim = claim_of(object))
-          contents.claims.push_back(std::move(*claim));
-      });
+  return Claim{
+      .name = kube::full_name(workload.space, workload.name),
+      .charges = queueing::charges_of(object),
+      .cluster_queue = text_at(object, "/status/admission/clusterQueue"),
+      .permits = permits_of(object),
+      .identity = kube::object(api.version, "Workload", workload.object_name, workload.space),
+      .awaits_requeueing = !kube::label_of(object, kube::label::requeue).empty()};
 }
 
 }  // namespace
@@ -162,6 +154,17 @@ void observe_queues(plan::Executor& executor, const kube::Context& context, Cont
   for (const plan::Outcome& reply : executor.read(std::move(reads))) {
     append(contents.objects, kube::items_of(reply));
   }
+}
+
+void observe_claims(plan::Executor& executor, const kube::Context& context, Contents& contents) {
+  const kube::Collection workloads =
+      kube::workload_collection(split(contents.kueue.version, '/').back(), "");
+  kube::visit_all(
+      executor, context, workloads, [&] { contents.claims.clear(); },
+      [&](const Json& object) {
+        if (std::optional<Claim> claim = claim_of(object, contents.kueue))
+          contents.claims.push_back(std::move(*claim));
+      });
 }
 
 Contents observe_contents(plan::Executor& executor, const kube::Context& context, const Spec& spec,

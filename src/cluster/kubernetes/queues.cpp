@@ -35,6 +35,7 @@ access::Pool pool_of(const Draft& draft, const Spec& spec, const Supply& supply)
     }
   }
   if (!supply.zone.empty()) pool.zone = supply.zone;
+  if (!supply.ends_a_stop) pool.stop = draft.contents.records(spec).stop_of("");
   return pool;
 }
 
@@ -140,7 +141,7 @@ class Queues {
     const hardware::Device& device = spec_.device;
     const std::int64_t vms =
         spec_.autoprovisioning ? spec_.autoprovisioning->most / device.chips_per_vm : spec_.vms();
-    queueing::Quotas quotas = {{device.resource(), chips()}};
+    queueing::Quotas quotas = {{device.resource(), own_.pool.stop ? own_.pool.quota() : chips()}};
     if (device.kind == hardware::Kind::cpu) {
       quotas[0].second = spec_.cpu_limit
                              ? std::min(chips(), capped_cpus(spec_.vms() * device.chips_per_vm))
@@ -273,10 +274,14 @@ std::string loss_of_pool(const Spec& spec, const Contents& contents) {
 
 std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply& supply) {
   access::Records records = access::Records::among(draft.contents.objects, spec.name);
+  const bool ends_a_stop = supply.ends_a_stop && records.stop_of(spec.pool);
+  if (ends_a_stop) records.set_stop(spec.pool, std::nullopt);
   if (!spec.pool.empty()) {
     std::erase_if(records.added, [&](const access::Pool& pool) { return pool.name == spec.pool; });
     records.added.push_back(pool_of(draft, spec, supply));
-    return std::vector<Json>(1, records.pools_object(spec.name));
+    std::vector<Json> objects(1, records.pools_object(spec.name));
+    if (ends_a_stop) objects.push_back(draft.replacing(records.objects(spec.name).back(), "/data"));
+    return objects;
   }
   if (const auto& chips = supply.autoprovisioning) {
     records.set_autoprovisioned(spec.device.accelerator, chips->least, chips->most);
@@ -284,6 +289,7 @@ std::vector<Json> config_maps(const Draft& draft, const Spec& spec, const Supply
     records.set_devices(spec.device, supply.vms);
   }
   records.set_capacity(spec.capacity);
+  records.set_scales_to_zero(spec.scales_to_zero);
   records.set_cpu_limit(pool_of(draft, spec, supply).cpu_limit);
   if (spec.provisioning.provisioner == Provisioner::gcluster) records.name_toolkit();
   records.set_writer(xpk_version());
@@ -351,6 +357,13 @@ plan::StepIds add_departure(Draft& draft, const Spec& spec, plan::StepIds after)
                            .action = kube::remove_objects(draft.context, objects),
                            .effect = plan::Effect::destroy,
                            .after = std::move(after)})};
+  if (records.stop_of(spec.pool)) {
+    records.set_stop(spec.pool, std::nullopt);
+    after = draft.ensure(
+        "Forget that it was stopped",
+        std::vector<Json>(1, draft.replacing(records.objects(spec.name).back(), "/data")),
+        std::move(after));
+  }
   // Last, so that the pool can be named for as long as any of it is left.
   return draft.ensure(
       "Forget pool " + spec.pool,

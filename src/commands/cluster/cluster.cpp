@@ -2,6 +2,7 @@
 
 #include "xpk/base/table.hpp"
 #include "xpk/commands/commands.hpp"
+#include "xpk/commands/results.hpp"
 #include "xpk/flow/clusters.hpp"
 
 namespace xpk::commands {
@@ -14,20 +15,26 @@ struct ClusterList {
 
   ExitCode run(Session& session) const {
     Json items = Json::array();
-    std::vector<Strings> rows = {
-        {"NAME", "LOCATION", "MASTER_VERSION", "NODE_POOLS", "NUM_NODES", "STATUS"}};
-    for (const gcloud::Cluster& cluster : session.begin(target).list(session.run())) {
+    std::vector<Strings> rows = {{"NAME", "LOCATION", "MASTER_VERSION", "NODE_POOLS", "NUM_NODES",
+                                  "STATUS", "USD_PER_HOUR"}};
+    supply::Cost all;
+    for (const auto& [cluster, cost] : flow::list_clusters(session.run(), session.begin(target))) {
+      const std::optional<supply::Price> price = cost ? cost->total() : std::nullopt;
+      if (cost) all += *cost;
       items.push_back({{"name", cluster.ref.name},
                        {"location", cluster.ref.location},
                        {"master_version", cluster.master_version},
                        {"node_pools", cluster.pools.size()},
                        {"nodes", cluster.node_count},
                        {"status", cluster.status}});
+      items.back().update(supply::json_of(price));
       rows.push_back({cluster.ref.name, cluster.ref.location, cluster.master_version,
                       std::to_string(cluster.pools.size()), std::to_string(cluster.node_count),
-                      cluster.status});
+                      cluster.status, cost ? price_cell(price) : "-"});
     }
     session.print(items, format_table(rows));
+    if (session.prints_text() && !target.is_local && !items.empty())
+      session.console().say("USD_PER_HOUR is for the chips alone. " + all.text());
     return ExitCode::success;
   }
 };
@@ -69,6 +76,22 @@ Json json_of(const cluster::Report& report) {
           {"tpu_nodes_in_use", report.tpu_nodes_in_use}};
 }
 
+/// Says which pools are stopped or scale to zero, and adds them to the `result`.
+std::string describe_idling(std::span<const access::Pool> pools, const access::Link& link,
+                            Json& result) {
+  Strings stopped;
+  Strings scaling;
+  for (const access::Pool& pool : pools) {
+    if (pool.stop) stopped.push_back(pool.name);
+    if (pool.scales_to_zero) scaling.push_back(pool.name);
+  }
+  result.update({{"stopped_pools", stopped}, {"pools_that_scale_to_zero", scaling}});
+  return (scaling.empty() ? "" : fmt::format("Empty while idle: {}\n", join(scaling))) +
+         (stopped.empty() ? ""
+                          : fmt::format("Stopped: {}. To end that: xpk cluster start {}\n",
+                                        join(stopped), link.flags()));
+}
+
 struct ClusterDescribe : OnCluster {
   bool prints_spec = false;
 
@@ -102,6 +125,9 @@ struct ClusterDescribe : OnCluster {
                           pool.autoprovisioning ? fmt::format("up to {} chips", pool.chips())
                                                 : pool.device.amount(pool.vms));
     }
+    text += describe_idling(records.pools(), found.link, result);
+    result.update(supply::json_of(found.cost ? found.cost->total() : std::nullopt));
+    if (found.cost) text += found.cost->text() + "\n";
     if (std::ranges::any_of(report.pools, [](const cluster::PoolReport& pool) {
           return pool.ready_nodes < pool.nodes;
         }))

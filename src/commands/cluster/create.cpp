@@ -52,6 +52,18 @@ void bind_gke(Flags& flags, cluster::Options& options) {
             "Let every region reach the private address.");
 }
 
+void bind_fallback(Flags& flags, cluster::FallbackOptions& options) {
+  flags.cloud_section("If the zone has no capacity");
+  flags.add("--fallback-zones LIST", options.zones,
+            "Try these zones in turn, separated by commas, until all slices stand in one.");
+  flags
+      .add("--fallback-capacity LIST", options.kinds,
+           "Then try all zones with each of these: on-demand, spot or flex.")
+      .suggestions = {"on-demand", "spot", "flex"};
+  flags.add("--retry-for DURATION", options.retry_for,
+            "Start over every five minutes for this long, such as 6h.");
+}
+
 void bind_tensorboard(Flags& flags, cluster::FeatureOptions& options) {
   flags.cloud_section("Vertex TensorBoard");
   flags.add("--create-vertex-tensorboard", options.tensorboard,
@@ -100,6 +112,16 @@ void bind_start(Flags& flags, Choice& options) {
   flags.add("--port N", options.port, "The API server's port on 127.0.0.1. Else a free one.");
 }
 
+Json json_of(std::span<const cluster::Attempt> attempts) {
+  Json items = Json::array();
+  for (const auto& [candidate, tries, outcome] : attempts)
+    items.push_back({{"zone", candidate.zone},
+                     {"capacity", access::short_name(candidate.kind)},
+                     {"tries", tries},
+                     {"outcome", outcome}});
+  return items;
+}
+
 ExitCode provision(Session& session, flow::Backend& backend, const flow::WholeSpec& asked) {
   const auto [made, pools] = flow::create_whole(session.run(), session.begin(backend), asked);
   if (made.failure) throw plan::StepError(*made.failure);
@@ -111,6 +133,12 @@ ExitCode provision(Session& session, flow::Backend& backend, const flow::WholeSp
   if (link.gke) result.update({{"project", link.gke->project}, {"location", link.gke->location}});
   if (!link.abilities.has_real_nodes) result["runs_pods"] = link.abilities.runs_pods;
   std::string text = hardware_line(made);
+  if (made.spec.fallback && link.gke) {
+    const std::string_view capacity =
+        access::short_name(made.spec.capacity.value_or(access::Capacity()).kind);
+    result.update({{"capacity", capacity}, {"attempts", json_of(made.attempts)}});
+    text += fmt::format("It is in {}, with {} capacity.\n", made.zone, capacity);
+  }
   if (asked.pools) result["pools"] = Json::array();
   for (const flow::Provisioned& pool : pools) {
     result["pools"].push_back(hardware_json(pool));
@@ -122,7 +150,7 @@ ExitCode provision(Session& session, flow::Backend& backend, const flow::WholeSp
     result["teams"] = names;
     text += names.empty() ? "It has no teams.\n" : fmt::format("Its teams: {}.\n", some_of(names));
   }
-  session.print(result, text);
+  session.print(result, text + cost_line(made.cost));
   note_next_steps(session, made);
   for (const flow::Provisioned& pool : pools) note_next_steps(session, pool);
   return ExitCode::success;
@@ -138,6 +166,7 @@ struct ClusterCreate {
     bind_cluster(flags, target);
     bind_hardware(flags, options);
     bind_capacity(flags, options);
+    bind_fallback(flags, options.fallback);
     bind_gke(flags, options);
     bind_storage(flags, options);
     bind_queue(flags, options);
@@ -219,6 +248,8 @@ Commands cluster_create_commands() {
            "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --spot\n"
            "xpk cluster create --cluster gpus --device-type h200-141gb-8 --num-nodes 4 "
            "--reservation my-reservation\n"
+           "xpk cluster create --cluster demo --tpu-type v5p-128 --spot --fallback-zones "
+           "us-east5-b,us-east1-d --retry-for 6h\n"
            "xpk cluster create --cluster demo --tpu-type v5p-128 --num-slices 2 --local\n"
            "xpk cluster create --cluster demo --tpu-type v5p-16 --num-slices 2 --local --run",
        .handler = argv::creates<ClusterCreate>},

@@ -35,6 +35,13 @@ void bind_capacity(Flags& flags, cluster::Options& options) {
             "The fewest chips that it keeps. [default: 0]");
   flags.add("--autoprovisioning-max-chips N", options.most_chips,
             "The most that it provisions. [default: those of --num-slices]");
+  if (options.scope != cluster::Scope::adapt) {
+    flags
+        .add("--scale-to-zero", options.scale_to_zero,
+             "Let GKE give idle slices back, and bring them for a job. They may then not come. "
+             "Else as it is.")
+        .is_negatable = true;
+  }
   flags.add("--ignore-nodepool-creation-errors", options.ignore_pool_errors,
             "Exit with 0 even if some node pools fail.");
 }
@@ -128,6 +135,12 @@ flow::WholeSpec Parts::check(Session& session, const flow::Backend& backend, clu
                    "Give one item all its slices.");
     whole.pools->push_back(pool);
   }
+  if (whole.own.fallback && !whole.own.fallback->zones.empty() && whole.pools &&
+      !std::ranges::all_of(*whole.pools,
+                           [](const cluster::Spec& pool) { return pool.zone.empty(); })) {
+    problems.add("the zone of a pool contradicts fallback-zones",
+                 "Leave it out, and the pool goes where the cluster does.");
+  }
   if (pools_ && !backend.target().is_on_gke() && backend.abilities().has_real_nodes) {
     problems.add("xpk cannot make the pools of a cluster that only a context names",
                  "Name it by project and zone, or leave `pools` out.");
@@ -148,12 +161,15 @@ flow::WholeSpec Parts::check(Session& session, const flow::Backend& backend, clu
 
 Json hardware_json(const flow::Provisioned& made) {
   const hardware::Device& device = made.spec.device;
-  return {{"name", made.spec.pool},
-          {"device_type", device.device_type},
-          {"slices", (made.vms + device.vms_per_slice - 1) / device.vms_per_slice},
-          {"vms", made.vms},
-          {"chips", made.vms * device.chips_per_vm},
-          {"changed", made.has_changed}};
+  Json result = {{"name", made.spec.pool},
+                 {"device_type", device.device_type},
+                 {"slices", (made.vms + device.vms_per_slice - 1) / device.vms_per_slice},
+                 {"vms", made.vms},
+                 {"chips", made.vms * device.chips_per_vm},
+                 {"changed", made.has_changed}};
+  result.update(made.cost ? made.cost->json() : supply::json_of(std::nullopt));
+  if (!made.zone.empty()) result["zone"] = made.zone;
+  return result;
 }
 
 std::string hardware_line(const flow::Provisioned& made) {
@@ -162,6 +178,10 @@ std::string hardware_line(const flow::Provisioned& made) {
       "{} {}: {}, {}.\n", spec.pool.empty() ? "Cluster " + spec.name : "Pool " + spec.pool,
       made.has_changed ? "is ready" : "needs no change", spec.device.amount(made.vms),
       count_of(made.vms * spec.device.chips_per_vm, spec.device.chip_noun()));
+}
+
+std::string cost_line(const std::optional<supply::CostChange>& cost) {
+  return cost ? cost->text() + "\n" : "";
 }
 
 void note_next_steps(Session& session, const flow::Provisioned& made) {

@@ -44,6 +44,7 @@ class Parts {
 /// What a command prints of hardware that it has brought to a spec.
 Json hardware_json(const flow::Provisioned& made);
 std::string hardware_line(const flow::Provisioned& made);
+std::string cost_line(const std::optional<supply::CostChange>& cost);
 /// Tells of what is left for the user to do.
 void note_next_steps(Session& session, const flow::Provisioned& made);
 

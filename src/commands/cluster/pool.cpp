@@ -27,7 +27,7 @@ struct PoolAdd {
     if (made.is_declined) return ExitCode::failure;
     Json result = hardware_json(made);
     result["cluster"] = spec.name;
-    session.print(result, hardware_line(made));
+    session.print(result, hardware_line(made) + cost_line(made.cost));
     note_next_steps(session, made);
     return ExitCode::success;
   }

@@ -36,4 +36,8 @@ struct Survey {
   }
 };
 
+/// Throws Error if a zone does not sell the spec's hardware, and warns of quota that looks short.
+void check_supply(Run& run, const supply::Market& market, const cluster::Spec& spec,
+                  const std::string& project, std::span<const cluster::Candidate> candidates);
+
 }  // namespace xpk::backend

@@ -5,6 +5,7 @@
 #include "xpk/cluster/gke/reservations.hpp"
 #include "xpk/cluster/gke/vpc.hpp"
 #include "xpk/cluster/kubernetes/contents.hpp"
+#include "xpk/supply/market.hpp"
 
 namespace xpk::cluster {
 
@@ -18,6 +19,7 @@ struct Cloud {
   Strings namesakes{};                 ///< Where the project has clusters of the same name.
 
   std::optional<gcloud::ServerConfig> versions{};
+  std::optional<supply::Market> market{};  ///< Read before the first slices are bought.
   bool has_policy = false;
   std::optional<Stock> stock{};
   std::string caller_address{};
@@ -40,14 +42,17 @@ struct Cloud {
   /// The changes to the pools of the cluster as it is or, if it must be made, as it will be.
   PoolChanges compare(const Spec& spec) const;
 
+  /// Whether the spec is for a new cluster or a new pool, with VMs that are not reserved.
+  bool buys_first_slices(const Spec& spec) const;
+
   /// Takes in what only Kubernetes shows: which pools are busy, a move that was begun, and pools
   /// that GKE calls running with an error but that are short of nodes and idle, which count as in
   /// ERROR. Returns whether that changes anything.
   bool learn_from(const Contents& contents, const Spec& spec);
 };
 
-/// Finds the cluster of a cloud that has its place. If it `expects_none`, the GKE versions for a
-/// new one are read at the same time. Throws Error if one to be adapted is absent.
+/// Finds the cluster of a cloud that has its place. If it `expects_none`, what a new one
+/// needs is read at the same time. Throws Error if one to be adapted is absent.
 void observe_cluster(plan::Executor& executor, const Spec& spec, Cloud& cloud,
                      bool expects_none = false);
 /// Waits until that cluster and xpk's pools have been made or deleted, and finds it again.

@@ -23,4 +23,7 @@ plan::StepIds add_settings(plan::Plan& plan, const Spec& spec, const Cloud& clou
 /// Whether `add_settings` switches Lustre on, which nodes that exist do not pick up.
 bool switches_lustre_on(const Spec& spec, const gcloud::Cluster& cluster);
 
+/// Takes `search_label` away, so that no failover gives the cluster's slices up any more.
+void add_end_of_search(plan::Plan& plan, const Spec& spec, const Cloud& cloud, plan::StepIds after);
+
 }  // namespace xpk::cluster

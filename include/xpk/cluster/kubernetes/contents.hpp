@@ -16,7 +16,9 @@ struct Claim {
   std::string name;
   std::vector<queueing::Charge> charges{};  ///< None unless it holds quota.
   std::string cluster_queue{};
-  Strings permits{};  ///< The added pools that it may go to.
+  Strings permits{};               ///< The added pools that it may go to.
+  Json identity{};                 ///< Its kind and name.
+  bool awaits_requeueing = false;  ///< Whether it has the label `requeue`.
 };
 
 /// What Kubernetes holds that bears on a spec.
@@ -58,6 +60,8 @@ std::string moving_mark_of(const Spec& spec);
 
 /// Adds all of Kueue's queues and flavors, and what they name. `contents.kueue` must be known.
 void observe_queues(plan::Executor& executor, const kube::Context& context, Contents& contents);
+
+void observe_claims(plan::Executor& executor, const kube::Context& context, Contents& contents);
 
 Contents observe_contents(plan::Executor& executor, const kube::Context& context, const Spec& spec,
                           const PoolChanges& pools);

@@ -14,6 +14,7 @@ struct Supply {
   bool has_topology_labels = false;              ///< Whether Kueue can place GPU workloads by them.
   std::optional<gcloud::MachineSize> machine{};  ///< If known, it caps the limits of the queue.
   std::string zone{};
+  bool ends_a_stop = false;  ///< Else a pool that is stopped stays so.
 };
 
 /// Writes the ConfigMaps and the queues. Throws Error for a change that Kueue would refuse.
