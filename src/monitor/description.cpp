@@ -156,7 +156,6 @@ std::string as_text(const Description& description) {
   for (const Blockage& blockage : description.blockages) {
     // Then it is not stuck.
     if (!description.victims.empty() || description.cause.code == awaiting_nodes.code) break;
-
     add_rows(rows, "Stuck:",
              {fmt::format("{}, such as {}: {}", count_of(blockage.pods, "pod"), blockage.first_pod,
                           blockage.obstacle.reason),

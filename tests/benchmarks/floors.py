@@ -133,6 +133,7 @@ def clusters(table: Table) -> None:
     run(f"{table.xpk} cluster delete {PLACE} --cluster=new --force")
     run(f"{table.xpk} {create}")
     table.row("The same again, with nothing to do", create, DESCRIBE, 2.5, 5)
+    table.row("`capacity`, over nine zones", f"capacity {PLACE} v5p-128 --num-slices=2", DESCRIBE, 4, 5)
 
 
 def one_workload(table: Table, among: str) -> None:

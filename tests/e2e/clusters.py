@@ -11,7 +11,8 @@ V5P = "ct5p-hightpu-4t"
 
 
 def cluster_in(lab, name):
-    return lab.state()["clusters"].get(f"projects/{PROJECT}/locations/us-central1/clusters/{name}")
+    region = lab.env["XPK_ZONE"].rpartition("-")[0]
+    return lab.state()["clusters"].get(f"projects/{PROJECT}/locations/{region}/clusters/{name}")
 
 
 def pools_of(lab, name):

@@ -17,7 +17,7 @@ import yaml
 from harness import Result
 
 Json = Any
-VERSION = "1.34.3-gke.1"
+VERSION, PATCHED = "1.34.3-gke.1", "1.34.3-gke.2"
 COMPUTE = ("networks subnets", "networks", "firewall-rules", "routers")
 
 
@@ -54,6 +54,7 @@ class FakeCloud:
     compute: dict[str, dict[str, Json]] = field(default_factory=lambda: {kind: {} for kind in COMPUTE})
     filestores: dict[str, Json] = field(default_factory=dict)
     objects: dict[str, dict[str, Json]] = field(default_factory=dict)  # By context, then by PLURAL/NAMESPACE/NAME.
+    sold_out: set[str] = field(default_factory=set)  # The zones in which only the first slice of a cluster is made.
 
     def __call__(self, argv: list[str], given: str) -> Result:
         words = [word for word in argv[1:] if not word.startswith("-")]
@@ -77,17 +78,28 @@ class FakeCloud:
     def _gcloud(self, words: list[str], flags: dict[str, str]) -> Json:
         match words:
             case ["container", "get-server-config"]:
-                channel = {"channel": "RAPID", "defaultVersion": VERSION, "validVersions": [VERSION]}
-                return {"channels": [channel], "validNodeVersions": [VERSION]}
+                channel = {"channel": "RAPID", "defaultVersion": VERSION, "validVersions": [PATCHED, VERSION]}
+                return {"channels": [channel], "validNodeVersions": [PATCHED, VERSION]}
             case ["container", "clusters", "list"]:
                 return list(self.clusters.values())
             case ["container", "clusters", "create", name]:
                 return [self._create_cluster(name, flags)]
             case ["container", "clusters", verb, name]:
-                return self._act_on_cluster(verb, _find(self.clusters, name), flags)
+                return self._act_on_cluster(verb, self._cluster(name, flags), flags)
             case ["container", "node-pools", verb, name]:
-                self._act_on_pool(verb, name, _find(self.clusters, flags["cluster"])["nodePools"], flags)
-                return {"name": f"operation-{name}", "status": "DONE"}
+                pools = self._cluster(flags["cluster"], flags)["nodePools"]
+                self._act_on_pool(verb, name, pools, flags)
+                operation = {"name": f"operation-{name}", "status": "DONE"}
+                if verb == "create" and flags["node-locations"] in self.sold_out and not name.endswith("-np-0"):
+                    pools[-1] |= {"status": "ERROR", "statusMessage": "GCE_STOCKOUT"}
+                    operation["error"] = {"message": "GCE_STOCKOUT"}
+                return operation
+            case ["compute", "machine-types", "describe", name]:
+                return {"name": name}
+            case ["compute", "machine-types" | "zones" | "regions", "list"]:
+                return []
+            case ["quotas", "info", "describe", _]:
+                return {"dimensionsInfos": []}
             case ["compute", *rest]:
                 kind = next(kind for kind in COMPUTE if rest[: len(kind.split())] == kind.split())
                 return self._compute(kind, *rest[len(kind.split()) :], **flags)
@@ -109,9 +121,13 @@ class FakeCloud:
                 return _add(self.filestores, name, instance)
         raise NotImplementedError(words)
 
+    def _cluster(self, name: str, flags: dict[str, str]) -> Json:
+        return _find({key: one for key, one in self.clusters.items() if one["location"] == flags["location"]}, name)
+
     def _create_cluster(self, name: str, flags: dict[str, str]) -> Json:
         cluster = {"name": name, "location": flags["location"], "status": "RUNNING", "nodePools": []}
         cluster |= {"currentMasterVersion": VERSION, "releaseChannel": {"channel": "RAPID"}, "addonsConfig": {}}
+        cluster |= {"locations": [flags["node-locations"]], "resourceLabels": _pairs(flags.get("labels", ""))}
         _add(self.clusters, name, cluster)
         self._act_on_pool("create", "default-pool", cluster["nodePools"], flags)
         objects = self.objects[_context_of(cluster)] = {}
@@ -126,6 +142,17 @@ class FakeCloud:
         elif verb == "get-credentials":
             contexts = [{"name": _context_of(each)} for each in self.clusters.values()]
             self.kubeconfig.write_text(json.dumps({"contexts": contexts, "current-context": _context_of(cluster)}))
+        elif verb == "upgrade" and "master" in flags:
+            cluster["currentMasterVersion"] = flags["cluster-version"]
+        elif verb in ("upgrade", "resize"):
+            pool = _find({pool["name"]: pool for pool in cluster["nodePools"]}, flags["node-pool"])
+            pool["version"] = flags.get("cluster-version", pool["version"])
+            pool["initialNodeCount"] = int(flags.get("num-nodes", pool["initialNodeCount"]))
+        elif verb == "update" and "update-labels" in flags:
+            cluster["resourceLabels"] = _pairs(flags["update-labels"])
+        elif verb == "update" and "remove-labels" in flags:
+            _find(cluster["resourceLabels"], flags["remove-labels"])
+            del cluster["resourceLabels"][flags["remove-labels"]]
         elif verb == "update" and "workload-pool" in flags:
             cluster["workloadIdentityConfig"] = {"workloadPool": flags["workload-pool"]}
         elif verb == "update":
@@ -228,6 +255,10 @@ class FakeCloud:
 
 def _context_of(cluster: Json) -> str:
     return f"gke_p_{cluster['location']}_{cluster['name']}"
+
+
+def _pairs(text: str) -> dict[str, str]:
+    return dict(parse_qsl(text, separator=","))
 
 
 def _find(things: dict[str, Json], name: str) -> Json:

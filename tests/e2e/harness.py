@@ -2,13 +2,15 @@
 
 import json
 import os
+import pty
 import shlex
 import shutil
 import subprocess
 import sys
+import termios
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -93,6 +95,19 @@ class Shell:
         """Run xpk with the words of `line`, then `more` as they are. The options are those of `run`."""
         return self.run(self.binary, *shlex.split(line), *more, **options)
 
+    def on_a_terminal(self, columns: int, line: str) -> list[str]:
+        """The lines that xpk writes to a standard output of that width."""
+        ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, columns))
+        with self.spawn(self.binary, *shlex.split(line), stdout=theirs, env={"NO_COLOR": "1", "TERM": "xterm"}):
+            os.close(theirs)
+            text = b""
+            with suppress(OSError):
+                while chunk := os.read(ours, 65536):
+                    text += chunk
+        os.close(ours)
+        return text.decode().splitlines()
+
     def run(self, *argv: str | Path, code: int | None = 0, stdin: str = "", env: Overrides | None = None) -> Result:
         """Fails the test unless the program exits with `code`. None accepts any."""
         with self.spawn(*argv, env=env) as process:
@@ -162,6 +177,15 @@ class Lab(Shell):
 
     def reserve(self, name: str, machine_type: str, count: int, **more: object) -> None:
         self._request("POST", "reservations", {"name": name, "machineType": machine_type, "count": count, **more})
+
+    @contextmanager
+    def supply(self, **facts: object) -> Iterator[None]:
+        """What Google says within the block: supply(sellers={"ct5p-hightpu-4t": ["us-east5-a"]})."""
+        self._request("POST", "supply", facts)
+        try:
+            yield
+        finally:
+            self._request("DELETE", "supply")
 
     @contextmanager
     def fault(self, kind: str, **matching: object) -> Iterator[None]:

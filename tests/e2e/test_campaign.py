@@ -14,6 +14,8 @@ CLUSTER = "cluster create --spot --cluster"
 TPUS = f"{CLUSTER} demo --tpu-type v5p-16 --num-slices 2"
 GPUS = f"{CLUSTER} demo --device-type h100-80gb-8"
 POOL = "pool add --cluster demo --tpu-type v6e-16 --spot"
+FAILOVER = f"{TPUS} --fallback-zones us-east5-b,us-east1-d"
+STOP = "cluster stop --cluster demo"
 TEAM = "team set a --cluster demo --quota v5p-16=8 --member user:a@example.com"
 SUBMIT = "workload create --cluster demo --tpu-type v5p-16 --docker-image trainer:1 --workload"
 MOUNT = "data --cluster demo --size 1024 --mount-point /data --readonly false --auto-mount true --type"
@@ -25,6 +27,7 @@ class Scenario:
     before: list[str]
     line: str
     may_find_it_done: str = ""  # What the second run may say, and exit 1 with, if the first got through.
+    sold_out: tuple[str, ...] = ()
 
 
 SCENARIOS = {
@@ -34,6 +37,10 @@ SCENARIOS = {
     "cluster delete": Scenario(
         [f"{CLUSTER} demo-2 --device-type h100-80gb-8", GPUS], "cluster delete --cluster demo", "has no cluster demo"
     ),
+    "failover": Scenario([], FAILOVER, sold_out=("us-east5-a", "us-east5-b")),
+    "cluster stop": Scenario([TPUS, POOL, TEAM], f"{STOP} --force"),
+    "cluster start": Scenario([TPUS, POOL, TEAM, f"{STOP} --force"], "cluster start --cluster demo"),
+    "cluster upgrade": Scenario([TPUS], "cluster upgrade --cluster demo"),
     "pool add": Scenario([TPUS, TEAM], POOL),
     "pool remove": Scenario([TPUS, POOL], "pool remove v6e-16 --cluster demo --force", "has no pool v6e-16"),
     "team set": Scenario([TPUS], TEAM),
@@ -90,6 +97,7 @@ def ends_clearly(result):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_every_step_can_be_spoiled(saboteur, name):
     scenario, chance = SCENARIOS[name], random.Random(name)
+    saboteur.backend.sold_out = set(scenario.sold_out)
     stage = Stage(saboteur, scenario.before)
     untouched = stage.state()
     assert stage.run_afresh(scenario.line).code == 0
@@ -119,6 +127,7 @@ def test_every_step_can_be_spoiled(saboteur, name):
     "line",
     [
         "cluster delete --cluster demo",
+        STOP,
         f"{SUBMIT} train --command new",
         f"{CLUSTER} demo --tpu-type v5p-16 --num-slices 1",
     ],

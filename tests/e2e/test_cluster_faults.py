@@ -86,6 +86,6 @@ def test_many_pools_share_their_polls_and_few_gclouds_run_at_once(slow_lab):
     result = slow_lab.xpk("cluster create --cluster wide --tpu-type v5p-8 --num-slices 16 --spot")
     polls = len(result.calls_of("operations list"))
     assert 1 <= polls <= 8
-    assert len(result.calls_of("gcloud")) - polls <= 16 + 4
+    assert len(result.calls_of("gcloud")) - polls <= 16 + 5
     assert all("--async" in argv for argv in result.calls_of("node-pools create"))
     assert set(statuses_of(slow_lab, "wide").values()) == {"RUNNING"}

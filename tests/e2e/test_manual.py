@@ -1,14 +1,9 @@
 """The help, the generated pages, and every command that the documentation shows."""
 
-import fcntl
 import os
-import pty
 import re
 import shlex
 import shutil
-import struct
-import termios
-from contextlib import suppress
 
 import pytest
 
@@ -50,8 +45,8 @@ def reader(bare):
     offline = " | ".join(OFFLINE)
     bare.install(
         "xpk",
-        f'case $1 in {offline}) exec {bare.binary} "$@";; batch | run | shell | try | info | inspector | doctor | top)'
-        f' words=$1;; *) words="$1 $2"; shift;; esac; shift; exec {bare.binary} $words --dry-run "$@"',
+        f'case $1 in {offline}) exec {bare.binary} "$@";; batch | run | shell | try | info | inspector | doctor | top'
+        f' | capacity) words=$1;; *) words="$1 $2"; shift;; esac; shift; exec {bare.binary} $words --dry-run "$@"',
     )
     bare.install("nvidia-smi", "cat topo.txt")
     shutil.copytree(ROOT / "docs/examples", bare.folder, dirs_exist_ok=True)
@@ -107,23 +102,10 @@ def test_a_generated_file_is_not_stale(binary, name):
     assert (ROOT / "docs" / name).read_text() == fresh, "run: cmake --build build --target docs"
 
 
-def on_a_terminal(shell, columns, line):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
-    with shell.spawn(shell.binary, *shlex.split(line), stdout=theirs, env={"NO_COLOR": "1", "TERM": "xterm"}):
-        os.close(theirs)
-        text = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 65536):
-                text += chunk
-    os.close(ours)
-    return text.decode().splitlines()
-
-
 @pytest.mark.parametrize("columns", [80, 100])
 def test_the_help_fits_the_screen(bare, columns):
     for command in ["", "cluster", "workload", *COMMANDS]:
-        lines = on_a_terminal(bare, columns, f"{command} --help")
+        lines = bare.on_a_terminal(columns, f"{command} --help")
         assert any(line.startswith(f"Usage: xpk {command}") for line in lines)
         assert [line for line in lines if len(line) > columns] == []
 

@@ -76,6 +76,22 @@ def test_suspend_delivers_sigterm_and_resume_starts_again(laptop):
     assert laptop.workload("describe train --output json").json["restarts"] == 0
 
 
+@in_sandboxes
+def test_a_stop_sends_jobs_back_to_their_queue_and_a_start_runs_them(laptop):
+    laptop.start("train", STAY, TWO_PODS)
+    laptop.await_lines("train", "up", 2)
+    laptop.xpk(f"cluster stop {DEMO} --force")
+    eventually(lambda: not laptop.pod_processes())
+    laptop.start("later", STAY, TWO_PODS)
+    for name in ("train", "later"):
+        eventually(lambda name=name: laptop.workload(f"describe {name} --output json").json["cause"] == "cluster_stopped")
+
+    laptop.xpk(f"cluster start {DEMO}")
+    laptop.await_lines("train", "up", 4)
+    laptop.await_lines("later", "up", 2)
+    assert laptop.workload("describe train --output json").json["restarts"] == 0
+
+
 def test_delete_kills_what_ignores_sigterm_or_has_escaped_and_the_log_stays(laptop):
     laptop.start("deaf", f"trap '' TERM; (setsid sleep 601 &); {STAY}", f"{TWO_PODS} -tgps 1")
     laptop.await_lines("deaf", "up", 2)

@@ -43,7 +43,6 @@ Strings creation_flags(const Spec& spec, const Cloud& cloud) {
   Strings flags = {
       "--node-locations=" + cloud.place.zone,
       "--release-channel=" + channel_of(spec),
-
       "--machine-type=" + spec.default_machine_type,
       fmt::format("--num-nodes={}", spec.default_nodes),
       "--enable-autoscaling",

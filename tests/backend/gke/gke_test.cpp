@@ -15,6 +15,7 @@ struct OnGke : Stage {
   std::set<std::string> pools;
   std::map<std::string, std::string> errors;  ///< Of the pools that cannot be made.
   Json operations = Json::array();
+  Json labels = Json::object();
 
   OnGke() {
     make_private_folder(home.path() / ".kube");
@@ -29,6 +30,13 @@ struct OnGke : Stage {
           [](auto& /*argv*/) { return Json{{"validNodeVersions", {"1.35.0-gke.1"}}}; });
     serve("operations list", [&](auto& /*argv*/) { return operations; });
     serve("node-pools", [&](const Strings& argv) { return operate(argv); });
+    serve("machine-types describe", [](auto& /*argv*/) { return Json{{"name", "sold"}}; });
+    serve("quotas info", [](auto& /*argv*/) { return Json{{"dimensionsInfos", Json::array()}}; });
+    serve("clusters update", [&](const Strings& argv) {
+      labels = argv.back().starts_with("--update-labels") ? Json{{cluster::search_label, "pools"}}
+                                                          : Json::object();
+      return described();
+    });
     serve("networks list", [](auto& /*argv*/) { return Json::array(); });
   }
 
@@ -36,6 +44,7 @@ struct OnGke : Stage {
     Json result = {{"name", "demo"},
                    {"location", "us-east5"},
                    {"status", "RUNNING"},
+                   {"resourceLabels", labels},
                    {"currentMasterVersion", "1.35.0-gke.1"}};
     result["maintenancePolicy"]["window"]["maintenanceExclusions"]["xpk"]["endTime"] = "9999";
     for (const std::string& name : pools) {
@@ -74,6 +83,13 @@ struct OnGke : Stage {
     return flow::create_cluster(run(), gke, slices_of_v5p(slices));
   }
 
+  flow::Provisioned search_for(std::chrono::seconds patience) {
+    cluster::Spec spec = slices_of_v5p(2);
+    spec.fallback = {.retry_for = patience};
+    gke.open(run(), {});
+    return flow::create_cluster(run(), gke, spec);
+  }
+
   std::int64_t quota() const {
     return number_at(cluster.find("ClusterQueue", "cluster-queue"),
                      "/spec/resourceGroups/0/flavors/0/resources/0/nominalQuota");
@@ -105,6 +121,29 @@ TEST_F(OnGke, APoolThatHasSomeOfItsNodesOutlastsAStockOut) {
   EXPECT_THAT(pools, ElementsAre("demo-np-0", "demo-np-1"));
   EXPECT_THAT(terminal.errors, HasSubstr("demo-np-1 has 1 node, so it stays and is billed"));
   EXPECT_EQ(quota(), 8);
+}
+
+TEST_F(OnGke, ASearchStartsOverEveryFiveMinutesUntilItsTimeIsUp) {
+  errors["demo-np-1"] = "GCE_STOCKOUT";
+  EXPECT_THROW(search_for(std::chrono::minutes(12)), Error);
+  EXPECT_THAT(runner.seconds_of("node-pools create demo-np-1"), ElementsAre(0, 300, 600, 720));
+  EXPECT_THAT(pools, IsEmpty());
+}
+
+TEST_F(OnGke, ASearchDoesNotWaitForAQuota) {
+  errors["demo-np-1"] = "QUOTA_EXCEEDED";
+  EXPECT_THROW(search_for(std::chrono::hours(6)), Error);
+  EXPECT_EQ(calls_with("node-pools create demo-np-1"), 1U);
+}
+
+TEST_F(OnGke, ASearchGivesUpNoSliceOnWhichAJobHasStarted) {
+  errors["demo-np-1"] = "GCE_STOCKOUT";
+  add_node("demo-np-0");
+  Json pod = kube::object("v1", "Pod", "early", "default");
+  pod["spec"]["nodeName"] = "demo-np-0-0";
+  cluster.put(pod);
+  EXPECT_THROW(search_for({}), Error);
+  EXPECT_THAT(pools, ElementsAre("demo-np-0"));  // GKE would fill the other later, and bill it.
 }
 
 TEST_F(OnGke, APreviewLeavesTheCurrentContextAlone) {

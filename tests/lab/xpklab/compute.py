@@ -5,12 +5,13 @@ from ipaddress import ip_network
 
 from .common import PROJECT_NUMBER, Json, merge, timestamp
 from .errors import ApiError
-from .machines import CATALOG, machine
+from .machines import machine
 from .nodes import reservation_parts
 from .server import Request, Route
 
 WRITABLE = "(?:global/(?:networks|firewalls)|regions/[^/]+/(?:subnetworks|resourcePolicies|routers))"
 RESERVED = "zones/[^/]+/reservations(?:/[^/]+/reservationBlocks(?:/[^/]+/reservationSubBlocks)?)?"
+AGGREGATED = "reservations|subnetworks|resourcePolicies|routers|instanceGroupManagers|instanceGroups|autoscalers"
 OPERATIONS = "(?:global|regions/[^/]+|zones/[^/]+)/operations"
 
 
@@ -26,14 +27,7 @@ class Compute:
         api, project = "/compute/(?:v1|beta|alpha)/", "projects/[^/]+"
         readable = f"{project}/(?:{WRITABLE}|{RESERVED}|{OPERATIONS})"
         return [
-            ("GET", f"{api}({project})/aggregated/machineTypes", self._all_machine_types),
-            ("GET", f"{api}({project}/zones/[^/]+)/machineTypes", self._machine_types),
-            ("GET", f"{api}({project}/zones/[^/]+)/machineTypes/([^/]+)", self._machine_type),
-            (
-                "GET",
-                f"{api}({project})/aggregated/(reservations|subnetworks|resourcePolicies|routers)",
-                self._aggregate,
-            ),
+            ("GET", f"{api}({project})/aggregated/({AGGREGATED})", self._aggregate),
             ("GET", f"{api}({readable})", self._list),
             ("GET", f"{api}({readable}/[^/]+)", self._get),
             ("POST", f"{api}({project}/{OPERATIONS}/[^/]+)/wait", self._get),
@@ -91,8 +85,18 @@ class Compute:
             _use(self.resources[name], vms - before)
         self._claims[pool["selfLink"]] = names, vms
 
+    def size_groups(self, project: str, pool: Json) -> None:
+        """A pool has a managed instance group in each of its zones."""
+        name, size = f"gke-{pool['etag'][:8]}-grp", {"targetSize": pool["initialNodeCount"]}
+        pool["instanceGroupUrls"] = [
+            self._store(f"projects/{project}/zones/{zone}/instanceGroupManagers/{name}", size)["selfLink"]
+            for zone in pool["locations"]
+        ]
+
     def release(self, pool: Json) -> None:
         self._attachments.pop(pool["selfLink"], None)
+        for link in pool.get("instanceGroupUrls", []):
+            self.resources.pop(link.partition("/v1/")[2], None)
         names, vms = self._claims.pop(pool["selfLink"], ([], 0))
         for name in names:
             _use(self.resources[name], -vms)
@@ -196,27 +200,6 @@ class Compute:
             f"{name.rsplit('/', 2)[0]}/operations/operation-{uuid.uuid4()}",
             {"operationType": kind, "status": "DONE", "progress": 100, "targetLink": target["selfLink"]},
         )
-
-    def _machine_type(self, _: Request, zone: str, name: str) -> Json:
-        kind = machine(name)
-        return {
-            "name": name,
-            "zone": zone.split("/")[-1],
-            "selfLink": self._link(f"{zone}/machineTypes/{name}"),
-            "guestCpus": kind.cpus,
-            "memoryMb": round(kind.memory_gib * 1024),
-        }
-
-    def _machine_types(self, request: Request, zone: str) -> Json:
-        return {"items": [self._machine_type(request, zone, name) for name in CATALOG]}
-
-    def _all_machine_types(self, request: Request, project: str) -> Json:
-        zones = [f"zones/us-central1-{letter}" for letter in "abc"]
-        return {
-            "items": {
-                zone: {"machineTypes": self._machine_types(request, f"{project}/{zone}")["items"]} for zone in zones
-            }
-        }
 
     def _store(self, name: str, fields: Json) -> Json:
         words = name.split("/")

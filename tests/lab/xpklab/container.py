@@ -22,6 +22,7 @@ from .server import Request, Route, Server
 
 VERSIONS = ["1.35.1-gke.1000000", "1.34.3-gke.1000000", "1.33.5-gke.1000000", "1.32.9-gke.1000000"]
 CHANNEL_DEFAULTS = {"RAPID": VERSIONS[1], "REGULAR": VERSIONS[2], "STABLE": VERSIONS[3]}
+NEED_VMS = ("CREATE_CLUSTER", "CREATE_NODE_POOL", "SET_NODE_POOL_SIZE", "UPGRADE_NODES")  # Kinds of operations.
 # ClusterUpdate.desiredX sets Cluster.x, except for these.
 UPDATE_TARGETS = {
     "desiredClusterAutoscaling": "autoscaling",
@@ -125,6 +126,9 @@ class Container:
         whole = ("addonsConfig", "resourceLabels", "maintenancePolicy")
         changes: Json = {key: request.body[key] for key in whole if key in request.body}
         update = request.body.get("update", {})
+        if "desiredNodeVersion" in update:
+            request.body = {"nodeVersion": update["desiredNodeVersion"]}
+            return self._update_pool(request, name, update["desiredNodePoolId"])
         if "desiredNodePoolId" in update:
             autoscaling = update.get("desiredNodePoolAutoscaling")
             self._pool(name, update["desiredNodePoolId"]).update({"autoscaling": autoscaling} if autoscaling else {})
@@ -188,9 +192,10 @@ class Container:
             pool["initialNodeCount"] = body.get("nodeCount", 0)
             self._compute.resize(pool, pool["initialNodeCount"])
         pool["status"] = "RECONCILING"
-        return self._operate(
-            request, "UPGRADE_NODES", name, pool, self._durations.other, lambda: self._register(name, pool)
-        )
+        for key in ("statusMessage", "conditions"):
+            pool.pop(key, None)
+        kind = "SET_NODE_POOL_SIZE" if request.path.endswith(":setSize") else "UPGRADE_NODES"
+        return self._operate(request, kind, name, pool, self._durations.other, lambda: self._register(name, pool))
 
     def _delete_pool(self, request: Request, name: str, pool_name: str) -> Json:
         pool, cluster = self._pool(name, pool_name), self.clusters[name]
@@ -237,6 +242,8 @@ class Container:
     def _register(self, name: str, pool: Json) -> None:
         cluster = self.clusters.get(name)
         if cluster and pool in cluster["nodePools"]:  # It may have been deleted meanwhile.
+            with self._server.lock:
+                self._compute.size_groups(name.split("/")[1], pool)
             self._set_nodes(cluster, pool, nodes.build(cluster["name"], pool, self._topology(name, pool)))
 
     def _remove(self, cluster: Json, pool: Json) -> None:
@@ -269,7 +276,7 @@ class Container:
         }
 
         def finish() -> None:
-            failure = OPERATION_FAILURES.get(request.fault or "") if kind.startswith("CREATE") else None
+            failure = OPERATION_FAILURES.get(request.fault or "") if kind in NEED_VMS else None
             try:
                 if not failure:
                     work()
@@ -285,7 +292,7 @@ class Container:
                     target.update(statusMessage=message, conditions=conditions)
                     operation.update(statusMessage=message, detail=message, error={"code": number, "message": message})
                     operation["nodepoolConditions" if "POOL" in kind else "clusterConditions"] = conditions
-                    if request.fault != "short":
+                    if request.fault != "short" and kind.startswith("CREATE"):
                         self._compute.release(target)
 
         request.later(seconds, finish)

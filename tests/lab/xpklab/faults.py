@@ -12,7 +12,7 @@ REFUSALS = {
     "503": ("UNAVAILABLE", "The service is currently unavailable."),
     "incompatible": ("FAILED_PRECONDITION", "Cluster is running incompatible operation operation-0-injected."),
 }
-# A cluster or node pool create is accepted, then its operation fails: condition code and message.
+# A request for VMs is accepted, then its operation fails: condition code and message.
 OPERATION_FAILURES = {
     "stockout": (
         "GCE_STOCKOUT",

@@ -10,6 +10,7 @@ from .kube import Kube, KubeError
 JOBSET_API = "/apis/jobset.x-k8s.io/v1alpha2"
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 FILLED_LABEL = "lab.invalid/filled"  # On JobSets that bring their own Workload.
+REQUEUE_LABEL = "xpk.google.com/requeue"
 STATES = ("queued", "admitted", "finished", "failed", "evicted")
 ENDINGS = {  # The Workload's reason, then the JobSet's condition, reason and message.
     "finished": ("Succeeded", "Completed", "AllJobsCompleted", "jobset completed successfully"),
@@ -24,6 +25,21 @@ def run(kube: Kube) -> None:
         with suppress(KubeError, OSError):  # Kueue is not installed, or the Workload exists.
             if "deletionTimestamp" not in jobset["metadata"]:
                 create(kube, jobset, "queued")
+
+
+def evict_inactive(kube: Kube) -> None:
+    """Take the quota and the pods from each Workload that `xpk cluster stop` switches off."""
+    for workload in kube.watch("/apis/kueue.x-k8s.io/v1beta2/workloads", labelSelector=REQUEUE_LABEL):
+        if workload["spec"]["active"] or "admission" not in workload.get("status", {}):
+            continue
+        space, owner = workload["metadata"]["namespace"], workload["metadata"]["ownerReferences"][0]["name"]
+        mine = f"labelSelector=jobset.sigs.k8s.io/jobset-name={owner}&gracePeriodSeconds=0&propagationPolicy=Background"
+        conditions = [condition("QuotaReserved", False, "Pending", "The workload is deactivated")]
+        path = f"/apis/kueue.x-k8s.io/v1beta2/namespaces/{space}/workloads/{workload['metadata']['name']}/status"
+        with suppress(KubeError, OSError):
+            kube.call("DELETE", f"/apis/batch/v1/namespaces/{space}/jobs?{mine}")
+            kube.call("DELETE", f"/api/v1/namespaces/{space}/pods?{mine}")
+            kube.send("PATCH", path, {"status": {"admission": None, "conditions": conditions}})
 
 
 def create(kube: Kube, jobset: Json, state: str) -> Json:
