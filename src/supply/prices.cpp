@@ -153,9 +153,8 @@ Cost& Cost::operator+=(const Cost& more) {
 }
 
 std::string Cost::text(std::string_view comparison) const {
-  if (known.date.empty())
-    return gaps.empty() ? fmt::format("No chips are billed{}.", comparison)
-                        : "The cost of the chips is unknown. " + join(gaps, " ");
+  if (is_nothing()) return "No chips are billed.";
+  if (known.date.empty()) return "The cost of the chips is unknown. " + join(gaps, " ");
   const std::string amount =
       fmt::format("{}{} an hour{} (list price in {}, {}).", is_ceiling ? "at most " : "",
                   dollars(known.usd_per_hour), comparison, known.region, known.date);
@@ -178,14 +177,17 @@ CostChange& CostChange::operator+=(const CostChange& more) {
 
 std::string CostChange::text() const {
   const std::optional<double> difference = difference_of(*this);
+  if (after.is_nothing()) {  // The cluster's other pools may be billed still.
+    if (before.is_nothing()) return "The cost does not change.";
+    if (!difference) return "The saving is unknown. " + join(before.gaps, " ");
+    return fmt::format("That saves an estimated {}{} an hour (list price in {}, {}).",
+                       before.is_ceiling ? "maximum of " : "", dollars(-*difference),
+                       before.known.region, before.known.date);
+  }
   if (!difference) return after.text();
   if (*difference == 0) return after.text(", as before");
-  if (!after.known.date.empty())
-    return after.text(fmt::format(", {} {} than before", dollars(std::abs(*difference)),
-                                  *difference > 0 ? "more" : "less"));
-  return after.text(fmt::format(", which saves an estimated {}{} an hour (list price in {}, {})",
-                                before.is_ceiling ? "maximum of " : "", dollars(-*difference),
-                                before.known.region, before.known.date));
+  return after.text(fmt::format(", {} {} than before", dollars(std::abs(*difference)),
+                                *difference > 0 ? "more" : "less"));
 }
 
 Json CostChange::json() const {

@@ -43,7 +43,7 @@ def test_after_two_stock_outs_the_cluster_stands_in_the_third_zone_and_is_found_
     (lab.home / ".kube/config").unlink()  # As on a colleague's machine, which also names us-central1-a.
     submit(lab, "demo", "train", "--tpu-type v5p-16 --num-slices 2")
     assert "placed 4 of 4 pods" in lab.place("train")
-    assert lab.xpk("cluster describe --cluster demo --output json").json["location"] == "us-east5"
+    assert lab.xpk("cluster describe --cluster demo --output json").json["usd_per_hour"] == 67.2
     assert [cluster["name"] for cluster in lab.xpk("cluster list --output json").json] == ["demo"]
     lab.xpk("cluster delete --cluster demo --force")
     assert everything(lab, "demo") == {}

@@ -117,5 +117,6 @@ def test_the_cost_is_stated_wherever_it_is_decided(market):
     assert (shrink["usd_per_hour"], shrink["usd_per_hour_change"]) == (268.8, -268.8)
     added = market.xpk(f"pool add {where} --tpu-type v6e-16 --on-demand --output json").json
     assert (added["usd_per_hour"], added["usd_per_hour_change"]) == (43.2, 43.2)
+    assert "That saves an estimated $43.20 an hour" in market.xpk(f"pool remove v6e-16 {where} --preview").out
     assert [row["usd_per_hour"] for row in market.xpk("cluster list --zone us-east5-a --output json").json] == [580.8]
     assert "$580.80 an hour" in market.xpk(f"cluster describe {where}").out

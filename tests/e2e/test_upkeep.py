@@ -103,7 +103,7 @@ def test_pools_scale_to_zero_under_a_full_quota_and_describe_says_why_nodes_do_n
     assert [cluster["usd_per_hour"] for cluster in demo.xpk("cluster list --output json").json] == [67.2]
 
     Job.submit(demo, "wide", "--num-slices 3")
-    demo.place("wide", code=1)
+    demo.place("wide", "--admit", code=1)
     assert cause_of(demo, "wide") == "awaiting_nodes"
     pod = demo.get("pods --field-selector=status.phase=Pending")["items"][0]
     event = {

@@ -18,9 +18,10 @@ std::vector<access::Pool> v5p_pools(access::Capacity::Kind kind, bool scales_to_
 /// At noon, for a workload of 16 chips that has also had half an hour before an eviction.
 Json spending_of(const std::string& conditions,
                  access::Capacity::Kind kind = access::Capacity::Kind::on_demand) {
-  const Json record = with(
-      a_record(), fmt::format("status: {{accumulatedPastExecutionTimeSeconds: 1800, conditions: [{}]}}",
-                              conditions));
+  const Json record =
+      with(a_record(),
+           fmt::format("status: {{accumulatedPastExecutionTimeSeconds: 1800, conditions: [{}]}}",
+                       conditions));
   return Spending::of({.record = record, .kueue_version = "v1beta2"}, v5p_pools(kind), "us-east5",
                       parse_time("2026-01-01T12:00:00Z").value())
       .json();
@@ -33,9 +34,10 @@ TEST(Spending, CountsTheTimeOfEveryAdmissionUntilTheEnd) {
   EXPECT_EQ(spending_of("")["chip_hours"], 8);
   EXPECT_EQ(spending_of(admitted_at_ten)["chip_hours"], 40);
   EXPECT_EQ(spending_of(admitted_at_ten)["usd_so_far"], 168);
-  EXPECT_EQ(spending_of(admitted_at_ten + ", {type: Finished, status: 'True', reason: Succeeded, "
-                                          "lastTransitionTime: '2026-01-01T11:00:00Z'}")["chip_hours"],
-            24);
+  EXPECT_EQ(
+      spending_of(admitted_at_ten + ", {type: Finished, status: 'True', reason: Succeeded, "
+                                    "lastTransitionTime: '2026-01-01T11:00:00Z'}")["chip_hours"],
+      24);
 }
 
 TEST(Spending, OnAReservationHasHoursAndNoCost) {

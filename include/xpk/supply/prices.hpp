@@ -48,6 +48,7 @@ struct Cost {
   static Cost of(const gcloud::Cluster& cluster, const std::map<std::string, int>& counts);
 
   Cost& operator+=(const Cost& more);
+  bool is_nothing() const { return known.date.empty() && gaps.empty(); }
   /// Nothing if a part is unknown.
   std::optional<Price> total() const { return gaps.empty() ? std::optional(known) : std::nullopt; }
   /// In sentences. `comparison` follows the amount.

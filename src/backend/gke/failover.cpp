@@ -260,21 +260,26 @@ class Failover {
         tenants = cluster::Occupancy::observe(run_.executor(), trial.context).tenants_by_pool();
       });
     }
+    const auto is_busy = [&](const gcloud::NodePool& pool) { return !tenants[pool.name].empty(); };
+    const auto busy = std::ranges::find_if(pools, is_busy);
     plan::Plan plan;
     for (const gcloud::NodePool& pool : pools) {
-      if (const std::set<std::string>& names = tenants[pool.name]; !names.empty()) {
-        throw Error(Fault::failure,
-                    fmt::format("cluster {} lacks some slices, but cannot move: {} is in use",
-                                spec_.name, pool.name),
-                    fmt::format("Running on it: {}. To keep the cluster in {}, run `xpk cluster "
-                                "create` with that zone and no fallback.",
-                                some_of(Strings(names.begin(), names.end())), join(pool.zones)));
-      }
+      if (busy != pools.end() && (is_busy(pool) || pool.status == gcloud::status::running))
+        continue;
       plan.add({.title = "Cancel node pool " + pool.name,
                 .action = gcloud::delete_node_pool(found_->ref, pool.name),
                 .effect = plan::Effect::destroy});
     }
     run_.execute(plan);
+    if (busy != pools.end()) {
+      const std::set<std::string>& names = tenants[busy->name];
+      throw Error(Fault::failure,
+                  fmt::format("cluster {} lacks some slices, but cannot move: {} is in use",
+                              spec_.name, busy->name),
+                  fmt::format("Running on it: {}. To keep the cluster in {}, run `xpk cluster "
+                              "create` with that zone and no fallback.",
+                              some_of(Strings(names.begin(), names.end())), join(busy->zones)));
+    }
     std::erase_if(found_->pools, [&](const gcloud::NodePool& pool) {
       return cluster::pool_index(spec_.name, pool.name).has_value();
     });

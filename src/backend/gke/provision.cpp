@@ -29,7 +29,8 @@ struct Stages : Survey {
       for (const access::Pool& pool : contents.records(spec).pools()) {
         if (!pool.is_added) cost_before += supply::Cost::of(pool, cloud.place.region);
       }
-      run.outline(*cost_with(spec.vms()));
+      // A dry run does not know what a pool that leaves has cost.
+      if (!spec.is_leaving || !cost_before.is_nothing()) run.outline(*cost_with(spec.vms()));
     }
     run.stop_unless_real([&] { return with_follow_up(changes); });
     if (!agree_on(changes)) return decline("None of that was done.");
