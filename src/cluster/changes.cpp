@@ -73,7 +73,7 @@ class ChangePlanner {
     if (spec_.makes_its_cluster()) append(software, add_coredns(draft_, spec_, settings));
 
     StepIds hardware = add_pools(reservations, cleared);
-    append(hardware, add_scaling(draft_.plan, spec_, cloud_, pools_, cleared));
+    append(hardware, add_scaling(draft_, spec_, cloud_, pools_, cleared));
     append(software,
            add_network_pairs(draft_, spec_, cloud_, pools_, distinct(networks_, cleared)));
     append(software, add_installers(draft_, spec_, pools_, settings));
@@ -101,7 +101,7 @@ class ChangePlanner {
 
   plan::Plan ending() && {
     is_settling_ = true;
-    add_ending({}, {});
+    add_end_of_search(draft_.plan, spec_, cloud_, add_ending({}, {}));
     return std::move(draft_.plan);
   }
 
@@ -122,8 +122,16 @@ class ChangePlanner {
 
   /// A script that keeps a cluster to its spec must not undo a stop unasked.
   void add_restart() {
-    if (!spec_.makes_pools() || spec_.slices == 0 || !draft_.contents.records(spec_).stop_of(""))
-      return;
+    const std::optional<access::Stop> stop = draft_.contents.records(spec_).stop_of("");
+    if (!spec_.makes_pools() || spec_.slices == 0 || !stop) return;
+    // Only `cluster start` can cope with chips that do not come back.
+    for (const gcloud::NodePool& pool : pools_.resized) {
+      if (!stop->sizes.contains(pool.name)) continue;
+      throw Error(
+          Fault::failure,
+          fmt::format("cluster {} is stopped, and node pool {} is empty", spec_.name, pool.name),
+          "Run `xpk cluster start` first. Or give the stopped slices up with --num-slices=0.");
+    }
     draft_.plan.add(
         {.title = "End the stop",
          .action = plan::Milestone{},

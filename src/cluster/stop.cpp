@@ -32,10 +32,6 @@ const access::Pool* owner_of(const gcloud::NodePool& node_pool,
                          .added_pool = node_pool.label(kube::label::pool)});
 }
 
-std::int64_t nodes_in(const gcloud::NodePool& pool, const Contents& contents) {
-  return std::ranges::count(contents.node_list, pool.name, &Node::pool);
-}
-
 /// The workloads that hold chips of xpk's queues.
 std::vector<Claim> holders_of_chips(const StopState& state) {
   Strings queues = {queueing::QueueRef().cluster_queue};
@@ -161,6 +157,31 @@ std::vector<access::Pool> StopState::pools() const {
   return all;
 }
 
+std::int64_t StopState::nodes_in(const std::string& node_pool) const {
+  return std::ranges::count(contents.node_list, node_pool, &Node::pool);
+}
+
+void require_stoppable(const StopState& state) {
+  Strings ours = names_of(holders_of_chips(state));
+  for (const Claim& claim : state.contents.claims) {
+    if (claim.cluster_queue.empty()) ours.push_back(claim.name);  // Its pods are on their way out.
+  }
+  const std::vector<access::Pool> pools = state.pools();
+  for (const gcloud::NodePool& pool : state.node_pools) {
+    const auto tenants = state.contents.tenants.find(pool.name);
+    if (!pool.autoscales || owner_of(pool, pools) == nullptr ||
+        tenants == state.contents.tenants.end())
+      continue;
+    Strings others(tenants->second.begin(), tenants->second.end());
+    std::erase_if(others, [&](const std::string& name) { return has(ours, name); });
+    if (others.empty()) continue;
+    throw Error(Fault::failure,
+                fmt::format("node pool {} cannot be stopped: it runs {} outside xpk's queues",
+                            pool.name, some_of(others)),
+                "GKE's autoscaler would bring the chips back for that. End it first.");
+  }
+}
+
 plan::Plan plan_closing(const StopState& state) {
   const std::string& cluster = state.link.cluster;
   const std::vector<access::Pool> pools = state.pools();
@@ -193,7 +214,7 @@ plan::Plan plan_release(const StopState& state) {
   if (!state.link.gke) plan.note("The nodes of a local cluster cost nothing, and stay.");
   const std::vector<access::Pool> pools = state.pools();
   for (gcloud::NodePool pool : state.node_pools) {
-    const std::int64_t nodes = nodes_in(pool, state.contents);
+    const std::int64_t nodes = state.nodes_in(pool.name);
     if (pool.status == gcloud::status::stopping ||
         (nodes == 0 && (pool.autoscales || pool.nodes() == 0)))
       continue;
@@ -232,8 +253,7 @@ Refill plan_refill(const StopState& state) {
         refill.plan.note(fmt::format(
             "Node pool {} has been deleted. `xpk cluster create` or `xpk pool add` makes it anew.",
             name));
-      } else if (found->nodes_per_zone != size ||
-                 nodes_in(*found, state.contents) < found->nodes()) {
+      } else if (found->nodes_per_zone != size || state.nodes_in(name) < found->nodes()) {
         refill.node_pools.push_back(name);
         refill.plan.add(
             {.title = fmt::format("Bring node pool {} back to {}", name, count_of(size, "VM")),
@@ -255,9 +275,11 @@ plan::Plan plan_opening(const StopState& state, const std::set<std::string>& mis
     access::Stop rest{.chips_left = pool.chips(), .sizes = pool.stop->sizes};
     std::erase_if(rest.sizes, [&](const auto& entry) { return !missing.contains(entry.first); });
     for (const gcloud::NodePool& node_pool : state.node_pools) {
-      if (rest.sizes.contains(node_pool.name))
-        rest.chips_left -=
-            rest.sizes[node_pool.name] * std::ssize(node_pool.zones) * pool.device.chips_per_vm;
+      if (!rest.sizes.contains(node_pool.name)) continue;
+      std::int64_t vms = rest.sizes[node_pool.name] * std::ssize(node_pool.zones);
+      if (pool.device.kind == hardware::Kind::gpu)  // Only a whole slice of TPUs is of use.
+        vms -= std::min(vms, state.nodes_in(node_pool.name));
+      rest.chips_left -= vms * pool.device.chips_per_vm;
     }
     chips += rest.chips_left = std::max<std::int64_t>(rest.chips_left, 0);
     meanwhile.set_stop(pool.added_name(), rest);

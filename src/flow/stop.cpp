@@ -38,28 +38,40 @@ Switched outcome_of(cluster::StopState state, const plan::Plan& plan) {
   return result;
 }
 
-/// Compute Engine would go on trying for the VMs, and bill them whenever they came.
-void empty_unfilled_pools(Run& run, const cluster::StopState& state, const cluster::Refill& refill,
-                          std::span<const plan::Outcome> outcomes) {
+/// Compute Engine would go on trying for the VMs, and bill them whenever they came. A pool that has
+/// some may be running jobs, and stays. Returns the failed pools whose requests still stand.
+Strings cancel_requests(Run& run, const cluster::StopState& state, const cluster::Refill& refill,
+                        std::span<const plan::Outcome> outcomes) {
+  Strings standing;
+  Strings unfilled;
   plan::Plan plan;
   for (plan::StepId id = 0; id < outcomes.size(); ++id) {
-    if (outcomes[id].answered() || !plan::lacks_capacity(outcomes[id].failure.kind)) continue;
-    plan.add({.title = fmt::format("Cancel the request of {}, which GKE may fill and bill later",
-                                   refill.node_pools[id]),
-              .action = gcloud::resize_node_pool(state.link.gke.value(), refill.node_pools[id], 0),
-              .effect = plan::Effect::destroy});
+    const std::string& pool = refill.node_pools[id];
+    if (outcomes[id].answered()) continue;
+    if (!plan::lacks_capacity(outcomes[id].failure.kind) || state.nodes_in(pool) > 0) {
+      standing.push_back(pool);
+      continue;
+    }
+    unfilled.push_back(pool);
+    plan.add(
+        {.title = fmt::format("Cancel the request of {}, which GKE may fill and bill later", pool),
+         .action = gcloud::resize_node_pool(state.link.gke.value(), pool, 0),
+         .effect = plan::Effect::destroy});
   }
   try {
     run.execute(plan);
   } catch (const plan::StepError& error) {
     run.warn(error);  // It ends with the command.
+    append(standing, unfilled);
   }
+  return standing;
 }
 
 }  // namespace
 
 std::optional<Switched> stop_cluster(Run& run, Backend& backend) {
   cluster::StopState state = observe_for_stop(run, backend, /*starts=*/false);
+  cluster::require_stoppable(state);
   const auto plan_all = [&] {
     return cluster::plan_closing(state).then(cluster::plan_release(state));
   };
@@ -86,7 +98,7 @@ std::optional<Switched> stop_cluster(Run& run, Backend& backend) {
 }
 
 Switched start_cluster(Run& run, Backend& backend) {
-  const cluster::StopState state = observe_for_stop(run, backend, /*starts=*/true);
+  cluster::StopState state = observe_for_stop(run, backend, /*starts=*/true);
   const cluster::Refill refill = cluster::plan_refill(state);
   if (!refill.plan.empty())
     run.note("Chips that were released may not come back. The cluster gets those that do.");
@@ -94,12 +106,14 @@ Switched start_cluster(Run& run, Backend& backend) {
   const std::vector<plan::Outcome> outcomes =
       run.produce(refill.plan, std::vector<plan::Outcome>(),
                   [&] { return run.executor().attempt(refill.plan); });
-  empty_unfilled_pools(run, state, refill, outcomes);
 
   std::set<std::string> missing;
   for (plan::StepId id = 0; id < outcomes.size(); ++id) {
     if (!outcomes[id].answered()) missing.insert(refill.node_pools[id]);
   }
+  if (!missing.empty())
+    state = cluster::StopState::observe(run.executor(), state.link, state.node_pools);
+  const Strings standing = cancel_requests(run, state, refill, outcomes);
   const plan::Plan opening = cluster::plan_opening(state, missing);
   Switched result = outcome_of(state, opening);
   if (result.cost) run.outline(*result.cost);
@@ -108,11 +122,15 @@ Switched start_cluster(Run& run, Backend& backend) {
 
   std::int64_t chips = 0;
   for (const access::Pool& pool : result.pools) chips += pool.usable_chips();
+  const std::string cost =
+      standing.empty()
+          ? result.cost.value().after.text()
+          : fmt::format("The VMs of {} are billed as they come. `xpk cluster stop` gives them up.",
+                        some_of(standing));
   std::vector<Problem> problems = plan::failure_of(refill.plan, outcomes).value().problems();
   problems.push_back(
       {fmt::format("cluster {} has only {} again", state.link.cluster, count_of(chips, "chip")),
-       fmt::format("{}\nTo try for the rest: xpk cluster start {}",
-                   result.cost.value().after.text(), state.link.flags())});
+       fmt::format("{}\nTo try for the rest: xpk cluster start {}", cost, state.link.flags())});
   throw Error(Fault::failure, std::move(problems));
 }
 

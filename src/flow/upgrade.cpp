@@ -21,6 +21,9 @@ class Upgrade {
   Upgraded take() && {
     assume();
     run_.observe([&] { observe(); });
+    run_.if_real([&] {
+      if (await_drain()) observe();
+    });
     plan::Plan plan = plan_all();
     if (run_.confirm(plan, "Upgrade the busy pools too? If not, xpk does only the rest.") &&
         !waits())
@@ -126,12 +129,22 @@ class Upgrade {
     return !is_taken;
   }
 
+  /// GKE goes on with an upgrade whose gcloud has ended, so a hold has to outlast it. False if
+  /// there is no hold.
+  bool await_drain() {
+    if (std::ranges::none_of(nodes_, &cluster::Node::awaits_upgrade)) return false;
+    run_.execute(plan::Plan({{.title = "Wait for the upgrade that is under way",
+                              .action = gcloud::await_node_upgrades(cluster_.ref)}}));
+    return true;
+  }
+
   void end_holds() {
     run_.execute(cluster::plan_end_of_holds(link_.context, nodes_), plan::Progress::Style::quiet);
   }
 
   void end_holds_after_a_failure() {
     try {
+      await_drain();
       look(link_.context);
       end_holds();
     } catch (const Error& error) {

@@ -57,6 +57,17 @@ plan::Operation pool_operation(const std::string& verb, const ClusterRef& cluste
   };
 }
 
+plan::Wait await_on_pools(const ClusterRef& cluster, std::string_view operation_type) {
+  const std::string filter = fmt::format(
+      "--filter=targetLink~/clusters/{}/nodePools/ AND operationType~{} AND NOT "
+      "status=DONE",
+      cluster.name, operation_type);
+  return {.probe = query({"container", "operations", "list"}, cluster.project,
+                         located(cluster, {filter, "--format=value(status)"})),
+          .busy_words = {"PENDING", "RUNNING"},
+          .deadline = std::chrono::hours(4)};
+}
+
 }  // namespace
 
 plan::Step list_clusters(const Place& place) {
@@ -175,14 +186,11 @@ plan::Wait await_transitions(const ClusterRef& cluster) {
 }
 
 plan::Wait await_pool_operations(const ClusterRef& cluster) {
-  const std::string filter = fmt::format(
-      "--filter=targetLink~/clusters/{}/nodePools/ AND operationType~_NODE_POOL AND NOT "
-      "status=DONE",
-      cluster.name);
-  return {.probe = query({"container", "operations", "list"}, cluster.project,
-                         located(cluster, {filter, "--format=value(status)"})),
-          .busy_words = {"PENDING", "RUNNING"},
-          .deadline = std::chrono::hours(4)};
+  return await_on_pools(cluster, "_NODE_POOL");
+}
+
+plan::Wait await_node_upgrades(const ClusterRef& cluster) {
+  return await_on_pools(cluster, "UPGRADE_NODES");
 }
 
 plan::Operation create_node_pool(const ClusterRef& cluster, const std::string& pool,

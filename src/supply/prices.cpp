@@ -49,6 +49,7 @@ std::string why_unknown(const hardware::Device& device, std::int64_t chips,
     why =
         fmt::format("xpk has no {} price of {} in {}.", adjective_of(*kind), device.family, region);
   }
+  if (chips == 0) return why;
   for (const Kind other : {kind.value_or(Kind::on_demand), Kind::on_demand}) {
     if (const std::optional<Price> price = any_price(device, chips, other, region)) {
       return why + fmt::format(" The {} estimate in {} is {} an hour ({}).", adjective_of(other),
@@ -132,8 +133,10 @@ Cost Cost::of(const gcloud::Cluster& cluster, const std::map<std::string, int>& 
   }
   for (const auto& [sort, count] : vms) {
     if (const hardware::Device* const device = hardware::find_by_machine(sort.first)) {
-      cost += of(*device, count * device->chips_per_vm, sort.second,
-                 gcloud::region_of(cluster.ref.location));
+      const std::string region = gcloud::region_of(cluster.ref.location);
+      cost += count == 0 && sort.second == Kind::reservation
+                  ? Cost{.gaps = {why_unknown(*device, 0, sort.second, region)}}
+                  : of(*device, count * device->chips_per_vm, sort.second, region);
     } else if (count > 0) {
       cost += {.gaps = {fmt::format("xpk has no price of {} machines.", sort.first)}};
     }

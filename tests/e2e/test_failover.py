@@ -2,7 +2,7 @@
 
 import pytest
 
-from clusters import changes_in, claims_of, submit
+from clusters import changes_in, claims_of, cluster_in, submit
 
 CREATE = "cluster create --tpu-type v5p-16 --num-slices 2 --on-demand --cluster"
 
@@ -81,6 +81,13 @@ def test_slices_that_stood_before_are_never_given_up(lab):
         failed = lab.xpk(f"{CREATE} grown --fallback-zones us-central1-b", code=1)
     assert "so it stays there" in failed.err
     assert everything(lab, "grown") == {"us-central1": [("us-central1-a", "RUNNING")]}
+
+
+def test_slices_that_stand_are_not_given_up_for_want_of_the_pathways_pool(lab):
+    with no_pools(lab, "quota", "cpu-np"):
+        lab.xpk(f"{CREATE.replace('create', 'create-pathways')} paths --fallback-zones us-east5-a", code=1)
+    assert everything(lab, "paths") == {"us-central1": [("us-central1-a", "RUNNING")] * 2}
+    assert "xpk-failover" not in cluster_in(lab, "paths")["resourceLabels"]
 
 
 @pytest.mark.parametrize(

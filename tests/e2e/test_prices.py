@@ -59,3 +59,12 @@ def test_a_dry_run_states_the_cost(bare):
 def test_a_cost_that_is_unknown_says_why(bare, capacity, reason):
     assert reason in bare.xpk(f"{TWO_SLICES} {capacity}").out.splitlines()[-1]
     assert bare.xpk(f"{TWO_SLICES} {capacity} --output json").json["usd_per_hour"] is None
+
+
+@pytest.mark.parametrize(
+    ("argument", "price"),
+    [("--node-locations=us-central1-a,us-central1-b", 16), ("--spot", 4.8), ("--machine-type=g2-standard-96", None)],
+)
+def test_the_cost_follows_custom_arguments(bare, argument, price):
+    create = "cluster create --cluster demo --zone us-central1-a --device-type l4-4 --on-demand --dry-run --output json"
+    assert bare.xpk(f"{create} --custom-nodepool-arguments={argument}").json["usd_per_hour"] == price

@@ -51,7 +51,7 @@ def test_a_stop_names_the_jobs_and_releases_the_chips_and_a_start_brings_them_ba
     assert cause_of(demo, "meanwhile") == "cluster_stopped"
     described = demo.xpk("cluster describe --cluster demo --output json").json
     assert (described["stopped_pools"], described["usd_per_hour"]) == (["v5p-16"], 0)
-    assert "Cluster demo is stopped" in demo.xpk(CREATE, code=1).err  # A script does not undo it unasked.
+    assert "cluster demo is stopped" in demo.xpk(f"{CREATE} --force", code=1).err  # A script does not undo it.
 
     assert "may not come back" in demo.xpk(START).err
     assert (sizes(demo), claims_of(demo, "demo")) == ([2, 2], ({"v5p-16": "4"}, 16))
@@ -64,6 +64,7 @@ def test_chips_that_do_not_come_back_are_neither_promised_nor_left_on_order(demo
     with demo.fault("stockout", path="np-1:setSize"):
         assert "has only 8 chips again" in demo.xpk(START, code=1).err
     assert (sizes(demo), claims_of(demo, "demo")[1]) == ([2, 0], 8)
+    assert "Delete node pool demo-np-1" in demo.xpk(f"{CREATE} --num-slices 1 --preview").out
     demo.xpk(START)
     assert (sizes(demo), claims_of(demo, "demo")[1]) == ([2, 2], 16)
 
@@ -83,6 +84,11 @@ def test_an_upgrade_leaves_a_busy_pool_until_it_is_idle(demo):
     assert upgraded(demo) == {"default-pool", "demo-np-0", "demo-np-1"} - {busy}
     assert changes_in(demo.xpk(f"{upgrade} --wait-for 1s --force", code=124)) == []
     assert job.pods == pods
+
+    node = demo.names("nodes --selector=cloud.google.com/gke-nodepool=" + busy)[0]
+    demo.kubectl(f"taint node {node} xpk.google.com/upgrading=true:NoSchedule")  # As a run that was killed leaves it.
+    calls = [" ".join(argv) for argv in demo.xpk(f"{upgrade} --wait-for 1s", code=124).calls]
+    assert ["UPGRADE_NODES" in call for call in calls if "operations list" in call or " taint " in call] == [True, False]
 
     with background(demo, f"{upgrade} --wait-for 8s") as waiting:
         waiting.says(f"Waiting until these are idle: {busy}")
@@ -119,6 +125,31 @@ def test_pools_scale_to_zero_under_a_full_quota_and_describe_says_why_nodes_do_n
     demo.kubectl("create --filename=-", stdin=json.dumps(event))
     assert cause_of(demo, "wide") == "nodes_out_of_stock"
 
+    node = demo.names("nodes --selector=cloud.google.com/gke-nodepool=demo-np-0")[0]
+    demo.kubectl("run outsider --image=lab.invalid/i --overrides", json.dumps({"spec": {"nodeName": node}}))
+    assert "it runs outsider outside xpk's queues" in demo.xpk(f"{STOP} --force", code=1).err
+    demo.kubectl("delete pod outsider")
+    demo.xpk(f"{STOP} --force")
+    assert (sizes(demo), claims_of(demo, "demo")[1]) == ([0, 0, 0], 0)
+    demo.xpk(START)
+    assert (sizes(demo), claims_of(demo, "demo")[1]) == ([0, 0, 0], 24)
+
     demo.xpk(f"{CREATE} --num-slices 3 --no-scale-to-zero")
     assert sizes(demo) == [2, 2, 2]
     assert not any(pool["autoscaling"].get("enabled") for pool in pools_of(demo, "demo").values())
+
+
+def test_gpus_that_stand_are_neither_given_back_by_a_start_nor_dropped_unasked(start_lab):
+    lab, create = start_lab(), "cluster create --cluster demo --device-type l4-1 --on-demand --num-nodes"
+    lab.xpk(f"{create} 3")
+    lab.xpk(f"{STOP} --force")
+    lab.run("gcloud", *"container clusters resize demo --location=us-central1 --node-pool=demo-np-0 --num-nodes=2".split())
+    with lab.fault("stockout", path=":setSize"):
+        failed = lab.xpk(START, code=1)
+    assert (len(failed.calls_of("resize")), claims_of(lab, "demo")[1]) == (1, 2)
+    assert "billed as they come" in failed.err
+
+    lab.xpk(START)
+    lab.xpk(f"{create} 3 --scale-to-zero")
+    declined = lab.xpk(f"{create} 1 --no-scale-to-zero", stdin="n\n", code=1)
+    assert ("may shrink to 1 VM" in declined.err, changes_in(declined)) == (True, [])

@@ -21,7 +21,11 @@ struct StopState {
 
   /// Those with TPUs or GPUs.
   std::vector<access::Pool> pools() const;
+  std::int64_t nodes_in(const std::string& node_pool) const;
 };
+
+/// Throws Error if a pool that scales runs something that no queue of xpk's can hold back.
+void require_stoppable(const StopState& state);
 
 /// Notes the sizes of the node pools and takes the quota of their chips away, so that jobs queue.
 plan::Plan plan_closing(const StopState& state);

@@ -42,6 +42,7 @@ plan::Wait await_transitions(const ClusterRef& cluster);
 /// The same for its pools. Their own status would not do: one that waits for capacity stays in
 /// PROVISIONING.
 plan::Wait await_pool_operations(const ClusterRef& cluster);
+plan::Wait await_node_upgrades(const ClusterRef& cluster);
 
 plan::Operation create_node_pool(const ClusterRef& cluster, const std::string& pool,
                                  const Strings& flags);

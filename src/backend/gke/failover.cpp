@@ -175,11 +175,14 @@ class Failover {
   }
 
   void clear_what_was_left() {
-    const auto is_of_use = [](const gcloud::NodePool& pool) {
-      return pool.status == gcloud::status::running || pool.status == gcloud::status::provisioning;
-    };
-    if (find_present() == candidates_.end() || !std::ranges::all_of(slices(), is_of_use))
-      cancel_slices();
+    std::vector<gcloud::NodePool> useless = slices();
+    if (find_present() != candidates_.end()) {
+      std::erase_if(useless, [](const gcloud::NodePool& pool) {
+        return pool.status == gcloud::status::running ||
+               pool.status == gcloud::status::provisioning;
+      });
+    }
+    cancel(useless);
     if (found_) return;
     std::set<std::string> regions;
     for (const Candidate& candidate : candidates_) {
@@ -224,7 +227,8 @@ class Failover {
     run_.say(fmt::format("No luck with {}: {}.", candidate.text(), attempt.outcome));
     found_ = gcloud::find_cluster(place_of(candidate), spec_.name,
                                   run_.executor().read(gcloud::list_clusters(named_)));
-    cancel_slices();
+    // Those that stand are of no use without the others, and GKE would fill the rest some day.
+    cancel(slices());
     if (!found_) remove_networks(place_of(candidate));
     if (found_ && found_->status == gcloud::status::error) remove_control_plane();
     return std::nullopt;
@@ -236,9 +240,7 @@ class Failover {
     spec.searches_from = named_.zone;
     if (gcloud::is_zone(candidate.zone)) gke_.move_to(candidate.zone);  // A dry run may lack it.
     try {
-      flow::Provisioned made = bring_to_spec(run_, gke_, spec);
-      if (!made.failure || !plan::lacks_capacity(made.failure->kind())) return made;
-      last_failure_ = made.failure;
+      return bring_to_spec(run_, gke_, spec);
     } catch (const plan::StepError& error) {
       if (!plan::lacks_capacity(error.kind())) throw;
       last_failure_ = error;
@@ -250,12 +252,12 @@ class Failover {
     return found_->status != gcloud::status::error && !gcloud::is_in_transition(found_->status);
   }
 
-  /// Those that stand are of no use without the others, and GKE would fill the rest some day.
-  void cancel_slices() {
-    const std::vector<gcloud::NodePool> pools = slices();
+  /// If one of them is in use, it cancels only those that have failed, and throws Error.
+  void cancel(const std::vector<gcloud::NodePool>& pools) {
     if (pools.empty() || found_->status == gcloud::status::stopping) return;
     std::map<std::string, std::set<std::string>> tenants;
-    if (answers()) {
+    if (answers() ||
+        std::ranges::count(pools, gcloud::status::running, &gcloud::NodePool::status) > 0) {
       run_.connector().connect(*found_, [&](const access::Link& trial) {
         tenants = cluster::Occupancy::observe(run_.executor(), trial.context).tenants_by_pool();
       });
@@ -281,7 +283,7 @@ class Failover {
                               some_of(Strings(names.begin(), names.end())), join(busy->zones)));
     }
     std::erase_if(found_->pools, [&](const gcloud::NodePool& pool) {
-      return cluster::pool_index(spec_.name, pool.name).has_value();
+      return std::ranges::count(pools, pool.name, &gcloud::NodePool::name) > 0;
     });
   }
 

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include "xpk/backend/gke/survey.hpp"
+#include "xpk/cluster/gke/arguments.hpp"
 #include "xpk/cluster/gke/control_plane.hpp"
 #include "xpk/cluster/kept.hpp"
 #include "xpk/gcloud/container.hpp"
+#include "xpk/kube/names.hpp"
 
 namespace xpk::backend {
 namespace {
@@ -27,7 +29,7 @@ struct Stages : Survey {
     cluster::Changes changes = plan_changes();
     if (buys_the_chips()) {
       for (const access::Pool& pool : contents.records(spec).pools()) {
-        if (!pool.is_added) cost_before += supply::Cost::of(pool, cloud.place.region);
+        if (!pool.is_added) cost_before += cost_of(pool);
       }
       // A dry run does not know what a pool that leaves has cost.
       if (!spec.is_leaving || !cost_before.is_nothing()) run.outline(*cost_with(spec.vms()));
@@ -37,8 +39,7 @@ struct Stages : Survey {
     const bool has_changes = !changes.plan.empty();
     if (!reconfirm(changes)) return decline("No node pool was changed.");
     const std::vector<plan::Outcome> outcomes = run.executor().attempt(changes.plan);
-    if (auto failure = spec.is_searching() ? lack_of_capacity(changes, outcomes) : std::nullopt)
-      return {.spec = spec, .link = link, .vms = 0, .failure = std::move(failure)};
+    if (spec.is_searching()) require_all_slices(changes, outcomes);
     cancel_unfilled_pools(changes, outcomes);
     if (only_pools_failed(changes, outcomes)) return settle_for_less(changes.plan, outcomes);
     plan::raise_failures(changes.plan, outcomes);
@@ -57,20 +58,36 @@ struct Stages : Survey {
 
   std::optional<supply::CostChange> cost_with(std::int64_t vms) const {
     if (!buys_the_chips()) return std::nullopt;
-    return supply::CostChange{
-        cost_before,
-        spec.is_leaving ? supply::Cost() : supply::Cost::of(spec.as_pool(vms), cloud.place.region)};
+    return supply::CostChange{cost_before,
+                              spec.is_leaving ? supply::Cost() : cost_of(spec.as_pool(vms))};
   }
 
-  /// A missing quota counts before a stock-out, since no other zone of the region would help.
-  static std::optional<plan::StepError> lack_of_capacity(const cluster::Changes& changes,
-                                                         std::span<const plan::Outcome> outcomes) {
-    for (const plan::ErrorKind kind : {plan::ErrorKind::no_quota, plan::ErrorKind::stock_out}) {
-      if (std::ranges::any_of(changes.pool_steps,
-                              [&](plan::StepId id) { return outcomes[id].failure.kind == kind; }))
-        return plan::StepError(kind, plan::failure_of(changes.plan, outcomes).value().problems());
+  /// Custom arguments can add zones, ask for Spot VMs or name other machines.
+  supply::Cost cost_of(access::Pool pool) const {
+    const gcloud::NodePool wanted = cluster::wanted_pool(spec, cloud.place.zone);
+    if (wanted.machine_type != spec.device.machine_type)
+      return {.gaps = {"A custom argument changes the machine type."}};
+    if (cluster::value_of(spec.pool_arguments, "--spot"))
+      pool.capacity = {.kind = supply::Kind::spot};
+    pool.vms *= std::ssize(wanted.zones);
+    return supply::Cost::of(pool, cloud.place.region);
+  }
+
+  /// A failover does not settle for less, since it may have to give the slices up.
+  static void require_all_slices(const cluster::Changes& changes,
+                                 std::span<const plan::Outcome> outcomes) {
+    std::vector<plan::ErrorKind> kinds;
+    for (const auto& [id, pool] : changes.new_pools) {
+      if (pool != kube::pathways_pool && outcomes[id].status == plan::Outcome::Status::failed)
+        kinds.push_back(outcomes[id].failure.kind);
     }
-    return std::nullopt;
+    if (kinds.empty()) return;
+    // A missing quota counts before a stock-out, since no other zone of the region would help.
+    for (const plan::ErrorKind kind : {plan::ErrorKind::no_quota, plan::ErrorKind::stock_out}) {
+      if (has(kinds, kind))
+        throw plan::StepError(kind, plan::failure_of(changes.plan, outcomes).value().problems());
+    }
+    plan::raise_failures(changes.plan, outcomes);
   }
 
   flow::Provisioned decline(std::string_view consequence) {

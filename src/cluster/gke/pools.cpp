@@ -132,9 +132,12 @@ void choose_among(std::vector<NodePool> fit, const Spec& spec, const gcloud::Pla
   const bool starts_to_move = others.size() == fit.size() && std::ssize(fit) >= spec.slices;
   changes.is_moving = !others.empty() && (changes.is_moving || starts_to_move);
 
-  if (std::ssize(fit) > spec.slices && !changes.is_moving)
+  if (std::ssize(fit) > spec.slices && !changes.is_moving) {
+    std::ranges::stable_partition(
+        fit, [](const NodePool& pool) { return pool.autoscales || pool.nodes() > 0; });
     std::ranges::stable_partition(fit,
                                   [&](const NodePool& pool) { return busy.contains(pool.name); });
+  }
   const NodePool wanted = wanted_pool(spec, place.zone);
   std::set<std::string> taken;
   for (const NodePool& pool : fit) {
@@ -295,7 +298,7 @@ Strings PoolChanges::at_risk(const Spec& spec) const {
   for (const Removal& removal : removed) names.push_back(removal.pool.name);
   for (const NodePool& pool : resized) names.push_back(pool.name);
   for (const NodePool& pool : kept) {
-    if (pool.status == gcloud::status::running_with_error ||
+    if (pool.status == gcloud::status::running_with_error || stops_scaling(pool, spec) ||
         (spec.identity && !pool.has_identity) || has(spec.addons, lustre_addon)) {
       names.push_back(pool.name);
     }

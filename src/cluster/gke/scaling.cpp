@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/cluster/changes.hpp"
 #include "xpk/gcloud/container.hpp"
 
 namespace xpk::cluster {
@@ -36,23 +37,34 @@ Strings scaling_flags(const Spec& spec) {
   return flags;
 }
 
-plan::StepIds add_scaling(plan::Plan& plan, const Spec& spec, const Cloud& cloud,
+bool stops_scaling(const gcloud::NodePool& pool, const Spec& spec) {
+  return pool.autoscales && !spec.scales_to_zero && !spec.keeps.scaling;
+}
+
+plan::StepIds add_scaling(Draft& draft, const Spec& spec, const Cloud& cloud,
                           const PoolChanges& pools, const plan::StepIds& after) {
   if (spec.scope != Scope::whole || spec.is_flex() || spec.autoprovisioning) return {};
   const int vms = spec.device.vms_per_slice;
   plan::StepIds steps;
   for (const gcloud::NodePool& pool : pools.staying()) {
     const gcloud::ClusterRef& cluster = cloud.cluster.value().ref;
-    plan::Chain updates{plan, after};
+    plan::Chain updates{draft.plan, after};
     if (spec.scales_to_zero && (!pool.autoscales || pool.most_per_zone != vms)) {
       updates.add(
           fmt::format("Let node pool {} scale between 0 and {}", pool.name, count_of(vms, "VM")),
           gcloud::update_node_pool(cluster, pool.name, autoscaler_flags(spec)),
           plan::Effect::change);
-    } else if (!spec.scales_to_zero && !spec.keeps.scaling && pool.autoscales) {
+    } else if (stops_scaling(pool, spec)) {
       // In this order, a run that is cut short leaves the sign that there is more to do.
-      updates.add(fmt::format("Fill node pool {} with {}", pool.name, count_of(vms, "VM")),
-                  gcloud::resize_node_pool(cluster, pool.name, vms), plan::Effect::change);
+      const std::string size = count_of(vms, "VM");
+      updates.last = {
+          draft.plan.add({.title = fmt::format("Fill node pool {} with {}", pool.name, size),
+                          .action = gcloud::resize_node_pool(cluster, pool.name, vms),
+                          .effect = plan::Effect::change,
+                          .after = after,
+                          .loss = pool.most_per_zone > vms
+                                      ? loss_of_nodes(pool, "may shrink to " + size, draft.contents)
+                                      : ""})};
       updates.add(fmt::format("Keep node pool {} at that size", pool.name),
                   gcloud::update_node_pool(cluster, pool.name, {"--no-enable-autoscaling"}),
                   plan::Effect::change);
