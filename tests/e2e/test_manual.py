@@ -1,8 +1,6 @@
 """The help, the generated pages, and every command that the documentation shows."""
 
-import os
 import re
-import shlex
 import shutil
 
 import pytest

@@ -84,7 +84,9 @@ def test_a_stop_sends_jobs_back_to_their_queue_and_a_start_runs_them(laptop):
     eventually(lambda: not laptop.pod_processes())
     laptop.start("later", STAY, TWO_PODS)
     for name in ("train", "later"):
-        eventually(lambda name=name: laptop.workload(f"describe {name} --output json").json["cause"] == "cluster_stopped")
+        eventually(
+            lambda name=name: laptop.workload(f"describe {name} --output json").json["cause"] == "cluster_stopped"
+        )
 
     laptop.xpk(f"cluster start {DEMO}")
     laptop.await_lines("train", "up", 4)

@@ -88,7 +88,10 @@ def test_an_upgrade_leaves_a_busy_pool_until_it_is_idle(demo):
     node = demo.names("nodes --selector=cloud.google.com/gke-nodepool=" + busy)[0]
     demo.kubectl(f"taint node {node} xpk.google.com/upgrading=true:NoSchedule")  # As a run that was killed leaves it.
     calls = [" ".join(argv) for argv in demo.xpk(f"{upgrade} --wait-for 1s", code=124).calls]
-    assert ["UPGRADE_NODES" in call for call in calls if "operations list" in call or " taint " in call] == [True, False]
+    assert ["UPGRADE_NODES" in call for call in calls if "operations list" in call or " taint " in call] == [
+        True,
+        False,
+    ]
 
     with background(demo, f"{upgrade} --wait-for 8s") as waiting:
         waiting.says(f"Waiting until these are idle: {busy}")
@@ -102,7 +105,9 @@ def test_an_upgrade_leaves_a_busy_pool_until_it_is_idle(demo):
 def test_pools_scale_to_zero_under_a_full_quota_and_describe_says_why_nodes_do_not_come(demo):
     demo.xpk(f"{CREATE} --num-slices 3 --scale-to-zero")
     scaling = [pool["autoscaling"] for pool in pools_of(demo, "demo").values()]
-    assert [(each["enabled"], each.get("minNodeCount", 0), each["maxNodeCount"]) for each in scaling] == [(True, 0, 2)] * 3
+    assert [(each["enabled"], each.get("minNodeCount", 0), each["maxNodeCount"]) for each in scaling] == [
+        (True, 0, 2)
+    ] * 3
     assert (sizes(demo), claims_of(demo, "demo")) == ([2, 2, 0], ({"v5p-16": "6"}, 24))
     assert changes_in(demo.xpk(f"{CREATE} --num-slices 3")) == []
     assert "scale-to-zero: true" in demo.xpk("cluster describe --cluster demo --print-spec").out
@@ -143,7 +148,8 @@ def test_gpus_that_stand_are_neither_given_back_by_a_start_nor_dropped_unasked(s
     lab, create = start_lab(), "cluster create --cluster demo --device-type l4-1 --on-demand --num-nodes"
     lab.xpk(f"{create} 3")
     lab.xpk(f"{STOP} --force")
-    lab.run("gcloud", *"container clusters resize demo --location=us-central1 --node-pool=demo-np-0 --num-nodes=2".split())
+    refill = "container clusters resize demo --location=us-central1 --node-pool=demo-np-0 --num-nodes=2 -q"
+    lab.run("gcloud", *refill.split())
     with lab.fault("stockout", path=":setSize"):
         failed = lab.xpk(START, code=1)
     assert (len(failed.calls_of("resize")), claims_of(lab, "demo")[1]) == (1, 2)

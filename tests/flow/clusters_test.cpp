@@ -59,7 +59,7 @@ TEST_F(Clusters, ADescriptionHasTheNodesAndTheRecords) {
   cluster.put_yaml(
       "{kind: ConfigMap, metadata: {name: demo-resources-configmap, namespace: default}, data: "
       "{v5p-16: '4'}}");
-  const auto [report, records, link, gke] = describe_cluster(run(), backend);
+  const auto [report, records, link, gke, cost] = describe_cluster(run(), backend);
   EXPECT_EQ(report.pools.at(0).name, "p");
   EXPECT_EQ(records.devices().at(0).second, 4);
 }

@@ -22,7 +22,7 @@ Json spending_of(const std::string& conditions,
       with(a_record(),
            fmt::format("status: {{accumulatedPastExecutionTimeSeconds: 1800, conditions: [{}]}}",
                        conditions));
-  return Spending::of({.record = record, .kueue_version = "v1beta2"}, v5p_pools(kind), "us-east5",
+  return Spending::of(status_of(record), v5p_pools(kind), "us-east5",
                       parse_time("2026-01-01T12:00:00Z").value())
       .json();
 }
@@ -52,8 +52,7 @@ TEST(ScaleUp, TheAutoscalersEventsSayWhyNodesDoNotCome) {
   const auto cause_after = [&](const char* reason, const char* message, bool scales = true) {
     const Json event = {
         {"reason", reason}, {"message", message}, {"involvedObject", {{"uid", pod.uid}}}};
-    Evidence evidence{.status = {.record = admitted(a_record()), .kueue_version = "v1beta2"},
-                      .pods = {pod}};
+    Evidence evidence{.status = status_of(admitted(a_record())), .pods = {pod}};
     evidence.pools = v5p_pools(access::Capacity::Kind::spot, scales);
     evidence.scale_ups = {Warning::parse(event)};
     return describe(evidence).cause.code;

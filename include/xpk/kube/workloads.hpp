@@ -5,7 +5,9 @@
 
 #include "xpk/kube/listing.hpp"
 
-/// Kueue's Workload objects, in either API version.
+/// Kueue's Workload objects, in either API version.#include "xpk/kube/objects.hpp"  // Without its
+/// `name_of`, an object would be taken for a state.
+
 namespace xpk::kube {
 
 enum class WorkloadState : std::uint8_t {

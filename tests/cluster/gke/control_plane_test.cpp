@@ -25,8 +25,10 @@ process::Argv creation_of(const Options& options, const Cloud& cloud = offering_
 }
 
 TEST(GkeVersion, IsTheRapidDefaultOrTheUsersFromTheRegularChannel) {
-  EXPECT_THAT(creation_of(pinned_to("")),
-              IsSupersetOf({"--release-channel=rapid", "--cluster-version=1.35.9-gke.3"}));
+  EXPECT_THAT(
+      creation_of(pinned_to("")),
+      testing::AllOf(testing::Contains("--release-channel=rapid"),  // GKE takes its default.
+                     testing::Each(testing::Not(HasSubstr("--cluster-version")))));
   EXPECT_THAT(creation_of(pinned_to("1.34")),
               IsSupersetOf({"--release-channel=regular", "--cluster-version=1.34.1-gke.1"}));
   EXPECT_FALSE(has(creation_of(pinned_to("1.34")), "--no-enable-autoupgrade"));

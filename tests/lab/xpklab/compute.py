@@ -25,7 +25,7 @@ class Compute:
 
     def routes(self) -> list[Route]:
         api, project = "/compute/(?:v1|beta|alpha)/", "projects/[^/]+"
-        readable = f"{project}/(?:{WRITABLE}|{RESERVED}|{OPERATIONS})"
+        readable = f"{project}/(?:{WRITABLE}|{RESERVED}|{OPERATIONS}|zones/[^/]+/(?:instanceGroups|autoscalers))"
         return [
             ("GET", f"{api}({project})/aggregated/({AGGREGATED})", self._aggregate),
             ("GET", f"{api}({readable})", self._list),
