@@ -4,10 +4,9 @@
 #include <optional>
 
 #include "xpk/kube/listing.hpp"
+#include "xpk/kube/objects.hpp"  // Without its `name_of`, an object would convert to a state.
 
-/// Kueue's Workload objects, in either API version.#include "xpk/kube/objects.hpp"  // Without its
-/// `name_of`, an object would be taken for a state.
-
+/// Kueue's Workload objects, in either API version.
 namespace xpk::kube {
 
 enum class WorkloadState : std::uint8_t {
