@@ -25,11 +25,11 @@ using plan::Effect;
 const access::Pool* owner_of(const gcloud::NodePool& node_pool,
                              std::span<const access::Pool> pools) {
   const hardware::Device* const device = hardware::find_by_machine(node_pool.machine_type);
-  return pool_of(pools, {.name = "",
-                         .pool = node_pool.name,
-                         .machine_type = node_pool.machine_type,
-                         .accelerator = device == nullptr ? "" : device->accelerator,
-                         .added_pool = node_pool.label(kube::label::pool)});
+  return cluster::pool_of(pools, {.name = "",
+                                  .pool = node_pool.name,
+                                  .machine_type = node_pool.machine_type,
+                                  .accelerator = device == nullptr ? "" : device->accelerator,
+                                  .added_pool = node_pool.label(kube::label::pool)});
 }
 
 /// The workloads that hold chips of xpk's queues.
