@@ -46,9 +46,8 @@ std::vector<access::Capacity::Kind> check_kinds(Problems& problems, const String
 }
 
 void refuse_contradictions(Problems& problems, const Fallback& fallback, const Spec& spec) {
-  const std::string flag = !fallback.zones.empty()
-                               ? "--fallback-zones"
-                               : (fallback.kinds.empty() ? "--retry-for" : "--fallback-capacity");
+  std::string flag = fallback.kinds.empty() ? "--retry-for" : "--fallback-capacity";
+  if (!fallback.zones.empty()) flag = "--fallback-zones";
   const auto refuse = [&](std::string_view other, std::string reason) {
     problems.add(fmt::format("{} contradicts {}", flag, other), std::move(reason));
   };

@@ -15,7 +15,7 @@ namespace {
 
 plan::Plan plan_taint(std::string title, const kube::Context& context, Strings nodes,
                       const Strings& change) {
-  if (nodes.empty()) return plan::Plan();
+  if (nodes.empty()) return {};
   nodes.insert(nodes.begin(), {"taint", "nodes"});
   append(nodes, change);
   plan::Run run = kube::kubectl(context, nodes);
@@ -37,7 +37,7 @@ std::vector<gcloud::NodePool> outdated_pools(const gcloud::Cluster& cluster,
 }
 
 plan::Plan plan_control_plane_upgrade(const gcloud::Cluster& cluster, const std::string& version) {
-  if (cluster.master_version == version) return plan::Plan();
+  if (cluster.master_version == version) return {};
   return plan::Plan({{.title = fmt::format("Upgrade the control plane from {} to {}",
                                            cluster.master_version, version),
                       .action = gcloud::upgrade_control_plane(cluster.ref, version),

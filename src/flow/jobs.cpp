@@ -90,8 +90,11 @@ JobEnd follow_job(Run& run, const monitor::Subject& job, const batch::Layout& la
   const std::vector<kube::Pod> pods =
       monitor::read_pods_with_logs(run.executor(), job, end.waited.status.jobset, {});
   if (!can_stream) reader.read(run.executor(), pods);
-  // If Kueue has stopped it, as at its time limit, the tasks are not to blame.
-  if (end.waited.status.jobset.summary.state == kube::WorkloadState::failed)
+  // If Kueue has stopped it, as at its time limit, the tasks are not to blame. The news of its own
+  // failure can come from either watch first.
+  if (const monitor::Status& status = end.waited.status;
+      status.jobset.summary.state == kube::WorkloadState::failed ||
+      kube::condition_holds(status.record, "Finished"))
     end.failed_tasks = batch::failed_tasks(layout, pods);
   return end;
 }

@@ -79,7 +79,7 @@ std::optional<Switched> stop_cluster(Run& run, Backend& backend) {
     state = cluster::StopState::observe(run.executor(), state.link, state.node_pools);
   };
   plan::Plan plan = plan_all();
-  const Switched result = outcome_of(state, plan);
+  Switched result = outcome_of(state, plan);
   if (result.cost) run.outline(*result.cost);
   const auto replan = [&] {
     read_again();

@@ -160,7 +160,7 @@ plan::Run update_cluster(const ClusterRef& cluster, const Strings& flags) {
 
 plan::Run set_labels(const ClusterRef& cluster, const std::map<std::string, std::string>& labels) {
   Strings pairs;
-  for (const auto& [key, value] : labels) pairs.push_back(key + "=" + value);
+  for (const auto& [key, value] : labels) pairs.push_back(fmt::format("{}={}", key, value));
   return update_cluster(cluster, {"--update-labels=" + join(pairs, ",")});
 }
 

@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 import signal
 from dataclasses import dataclass
 
@@ -28,6 +29,7 @@ class Scenario:
     line: str
     may_find_it_done: str = ""  # What the second run may say, and exit 1 with, if the first got through.
     sold_out: tuple[str, ...] = ()
+    spoils: str = ""  # A pattern for the calls that no other scenario covers.
 
 
 SCENARIOS = {
@@ -37,7 +39,7 @@ SCENARIOS = {
     "cluster delete": Scenario(
         [f"{CLUSTER} demo-2 --device-type h100-80gb-8", GPUS], "cluster delete --cluster demo", "has no cluster demo"
     ),
-    "failover": Scenario([], FAILOVER, sold_out=("us-east5-a", "us-east5-b")),
+    "failover": Scenario([], FAILOVER, sold_out=("us-east5-a", "us-east5-b"), spoils="^gcloud|--raw=/api/"),
     "cluster stop": Scenario([TPUS, POOL, TEAM], f"{STOP} --force"),
     "cluster start": Scenario([TPUS, POOL, TEAM, f"{STOP} --force"], "cluster start --cluster demo"),
     "cluster upgrade": Scenario([TPUS], "cluster upgrade --cluster demo"),
@@ -101,7 +103,7 @@ def test_every_step_can_be_spoiled(saboteur, name):
     stage = Stage(saboteur, scenario.before)
     untouched = stage.state()
     assert stage.run_afresh(scenario.line).code == 0
-    goal, steps = stage.state(), sorted(saboteur.steps)
+    goal, steps = stage.state(), sorted(step for step in saboteur.steps if re.search(scenario.spoils, step[0]))
     assert goal != untouched
     assert len(steps) >= 5
 

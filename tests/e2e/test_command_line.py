@@ -167,7 +167,7 @@ def test_devices_are_filtered_by_family_and_chips(bare: Shell) -> None:
     assert names("--family cpu --chips 96") == ["m1-megamem-96-1"]
     assert names("--family tpu --chips 3") == []
     rows = [row.split() for row in bare.xpk("devices list --family v6e --chips 1").out.splitlines()]
-    assert rows[1] == ["v6e-1", "TPU", "v6e-1", "1x1", "1", "1", "ct6e-standard-1t"]
+    assert rows[1] == ["v6e-1", "TPU", "v6e-1", "1x1", "1", "1", "ct6e-standard-1t", "32", "2.70", "us-east5"]
 
 
 def test_a_device_is_shown_with_its_other_names_and_shapes(bare: Shell) -> None:

@@ -76,7 +76,7 @@ def test_the_default_flags_of_a_kuberc_do_not_reach_xpks_calls(lab: Lab, kubecon
 
 
 def test_versions_are_read_ahead_only_without_a_context_and_may_then_be_refused(lab: Lab, kubeconfig: Path) -> None:
-    create = "cluster create --cluster demo --tpu-type v5p-8 --spot --preview"
+    create = "cluster create --cluster demo --tpu-type v5p-8 --spot --preview --gke-version 1.33"
     assert lab.xpk(create).calls_of("get-server-config") == []
     kubeconfig.unlink()
     with lab.fault("403", path="serverConfig$", count=100):

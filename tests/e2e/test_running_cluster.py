@@ -124,7 +124,8 @@ def test_a_cluster_runs_only_what_was_submitted_after_it_was_told_to(laptop):
 
 def conditions_of(item):
     """Less what differs from one run to the next. The names of flavors and Jobs are those of the recording."""
-    return {c["type"]: (c["status"], c["reason"], c["message"], sorted(c)) for c in item["status"]["conditions"]}
+    conditions = item.get("status", {}).get("conditions", [])  # A new object has none yet.
+    return {c["type"]: (c["status"], c["reason"], c["message"], sorted(c)) for c in conditions}
 
 
 def test_the_driver_writes_what_the_real_controllers_wrote_and_the_real_crds_take_it(laptop, records):

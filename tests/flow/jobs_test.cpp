@@ -41,6 +41,20 @@ TEST_F(Jobs, SoDoesAnInterrupt) {
   EXPECT_THAT(cluster.names("Job"), IsEmpty());
 }
 
+TEST_F(Jobs, TheFailedTasksAreNamedThoughKueuesRecordTellsOfTheEndFirst) {
+  add_pod("job", 1, "Failed", "{terminated: {exitCode: 3}}", batch::task_container);
+  cluster.put_yaml(R"(
+    kind: Workload
+    metadata:
+      name: job-job
+      namespace: default
+      labels: {kueue.x-k8s.io/job-uid: uid-job}
+      ownerReferences: [{kind: Job, name: job, uid: uid-job, controller: true}]
+    status: {conditions: [{type: Finished, status: 'True', reason: Failed}]})");
+  runner.expect("logs job-1").by_default();
+  EXPECT_THAT(follow().failed_tasks, ElementsAre(testing::Field(&batch::TaskFailure::id, 2)));
+}
+
 TEST_F(Jobs, AFailedOneNamesItsTasksAndKeepsItsLog) {
   add_pod("job", 1, "Failed", "{terminated: {exitCode: 3}}", batch::task_container);
   end("Job", "job", "Failed");
