@@ -78,7 +78,7 @@ class Table:
         verdict = "" if target is None else f"{target:g}" + ", missed" * (ours / least > target)
         cells = [work, shown(ours), shown(least), f"{ours / least:.3g}", verdict]
         if peer is not None:
-            cells.append(f"{statistics.median(peer) / least:.2g}" if peer else "fails")
+            cells.append(f"{statistics.median(peer) / least:.3g}" if peer else "fails")
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
