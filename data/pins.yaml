@@ -18,6 +18,8 @@ kueue:
     - [resourceflavors, admissionchecks, cohorts]
     - [topologies, provisioningrequestconfigs, workloadpriorityclasses, multikueueclusters, multikueueconfigs]
 stacktrace_sidecar_image: busybox:1.28
+# For data/scripts/gate.py, which needs only Python.
+gate_image: python:3.12-alpine
 # The DaemonSets that GPU families name as their installers. Each is made in kube-system under `name`.
 gpu_installers:
   nccl-tcpx-installer:

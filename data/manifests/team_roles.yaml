@@ -28,7 +28,7 @@ member:
       resources: [pods]
       verbs: [create, get, list, watch, delete]
     - apiGroups: [""]
-      resources: [pods/exec]
+      resources: [pods/exec, pods/portforward]
       verbs: [create, get]
     - apiGroups: [""]
       resources: [secrets]

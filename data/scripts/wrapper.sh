@@ -1,9 +1,11 @@
 #!/bin/bash
-# Process 1 of a workload's main container: bash -c THIS xpk COMMAND DUMP_URL SIGNAL_FOLDER [END_FILE]
+# Process 1 of a workload's main container: bash -c THIS xpk COMMAND DUMP_URL SIGNAL_FOLDER
+#   [END_FILE [INSTALLER REQUIREMENTS]]
 #
 # DUMP_URL, if not empty, is where XLA's dump is copied afterwards.
 # SIGNAL_FOLDER, if not empty, is shared with the stack-trace sidecar.
 # END_FILE is written at the end, if its folder is there, for sidecars that watch it.
+# INSTALLER is the text of requirements.sh.
 #
 # Command substitutions have inner spaces so that Kubernetes cannot take them for its own variables.
 # Variables start with xpk_, because setting one that the container has would change it for COMMAND.
@@ -35,11 +37,13 @@ if [[ $xpk_signal_folder ]]; then
   while kill -0 $$ && : >"$xpk_signal_folder/pulse"; do sleep 10; done &>/dev/null &
 fi
 
+if [[ $5 ]]; then set -- "$5" xpk "$6" "$1"; else set -- "$1"; fi
+
 # A process group of its own lets one signal reach every part of a list or a pipeline.
 # Meanwhile bash would announce a command that ends at once, so its own errors are hidden.
 {
   set -m
-  "$BASH" -c -- "$1" 2>&3 3>&- &
+  "$BASH" -c -- "$@" 2>&3 3>&- &
   xpk_group=$!
   set +m
 } 3>&2 2>/dev/null

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "xpk/agent/container/forward.hpp"
 #include "xpk/agent/container/log.hpp"
 #include "xpk/agent/container/supervisor.hpp"
 #include "xpk/agent/daemons.hpp"
@@ -87,6 +88,13 @@ int serve_request(std::span<const std::string> arguments) {
   }
   if (role == "driver") run_driver(endpoint_of(folder, subject));
   if (role == "supervise") return supervise(subject);
+  if (role == "port-forward") {
+    const std::vector<std::string_view> ports = split(words.operands.back(), ':');
+    const auto number = [](std::string_view text) {
+      return static_cast<int>(parse_integer(text).value_or(0));
+    };
+    forward_port(folder.kept_pod(space, subject), number(ports.front()), number(ports.back()));
+  }
   if (role == "exec" && !words.command.empty()) {
     return enter_container(folder.container(space, subject, container),
                            folder.log(space, subject, container), words.command);

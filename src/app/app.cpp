@@ -67,7 +67,7 @@ ExitCode run_command(const Command& command, std::span<const std::string> argume
     return ExitCode::success;
   }
   require_operands(flags, settings, session.problems());
-  for (const Setting& setting : settings) session.add_flag(*setting.flag);
+  session.use(flags, settings);
   try {
     return action(session);
   } catch (const flow::PlanIsComplete& end) {

@@ -18,6 +18,11 @@ class Offers {
                              : fmt::format("{}\t{}\n", word, meaning.substr(0, meaning.find(". ")));
   }
 
+  /// Only once something has been typed, so that the whole list has each command once.
+  void add_alias(std::string_view word, std::string_view meaning) {
+    if (!start_.empty()) add(word, meaning);
+  }
+
   const std::string& text() const { return text_; }
 
  private:
@@ -73,6 +78,7 @@ void offer_verbs(Offers& offers, const Group& group) {
   for (const Command& command : group.commands) {
     if (command.name != group.name)
       offers.add(command.name.substr(group.name.size() + 1), command.summary);
+    for (const std::string& alias : command.aliases) offers.add_alias(alias, command.summary);
   }
 }
 

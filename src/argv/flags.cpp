@@ -26,15 +26,13 @@ struct Spelling {
 };
 
 std::vector<Spelling> spellings_of(const Flags& flags) {
-  // Any switch that a spec file has set can be taken back.
-  const bool takes_a_spec = flags.find("--file") != nullptr;
   std::vector<Spelling> spellings;
   for (const Flag& flag : flags.all()) {
     if (flag.is_operand() || flag.items != nullptr) continue;
     spellings.push_back({.text = flag.name, .flag = &flag});
     for (const std::string& alias : flag.aliases)
       spellings.push_back({.text = alias, .flag = &flag});
-    if (flag.is_negatable || (takes_a_spec && flag.is_switch() && !flag.is_per_run)) {
+    if (flag.is_negatable || (flags.follow_a_spec && flag.is_switch() && !flag.is_per_run)) {
       spellings.push_back({.text = "--no-" + flag.name.substr(2),
                            .flag = &flag,
                            .negates = true,

@@ -115,6 +115,11 @@ std::string synopsis_of(const Command& command, const Flags& flags) {
   return fmt::format("xpk {}{} [FLAGS]{}", command.name, operands, trailing);
 }
 
+std::string summary_of(const Command& command) {
+  return std::string(command.summary) +
+         (command.aliases.empty() ? "" : " Also called " + join(command.aliases) + ".");
+}
+
 std::vector<HelpSection> sections_of(const Flags& flags) {
   std::vector<HelpSection> sections;
   for (const Flag& flag : flags.all()) {
@@ -149,7 +154,7 @@ std::string help_for_group(const process::Terminal& terminal, const Group& group
   page.line(fmt::format("\nUsage: xpk {} COMMAND [FLAGS]", group.name));
   page.heading("Commands");
   for (const Command& command : group.commands)
-    page.entry(verb_of(command, group), command.summary, 19);
+    page.entry(verb_of(command, group), summary_of(command), 19);
   page.line("");
   page.paragraph(help_footer);
   return page.text();
@@ -158,7 +163,7 @@ std::string help_for_group(const process::Terminal& terminal, const Group& group
 std::string help_for_command(const process::Terminal& terminal, const Command& command,
                              const Flags& flags) {
   HelpPage page(terminal);
-  page.paragraph(command.summary);
+  page.paragraph(summary_of(command));
   page.line("\nUsage: " + synopsis_of(command, flags));
   page.heading("Examples");
   for (const std::string_view example : lines(command.examples)) page.example(example);

@@ -51,7 +51,9 @@ Route Route::take_from(Strings& arguments, const Menu& menu) {
     if (needs_a_verb || (verb < arguments.size() && !arguments[verb].starts_with('-')))
       name += " " + take_at(arguments, verb);
   }
-  const auto command = std::ranges::find(commands, name, &Command::name);
+  const auto command = std::ranges::find_if(commands, [&](const Command& one) {
+    return one.name == name || has(one.aliases, split(name, ' ').back());
+  });
   if (command == commands.end()) throw unknown_command(name, menu);
   return {.group = &*group, .command = &*command};
 }

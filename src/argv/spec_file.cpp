@@ -107,7 +107,7 @@ class SpecReader {
   void read_values(const Flag& flag, const YamlEntry& entry) {
     using Shape = YamlEntry::Shape;
     if (flag.items != nullptr) return read_items(flag, entry);
-    if (entry.shape == Shape::items)
+    if (entry.shape == Shape::items || (entry.shape == Shape::map_of_lists && !takes_lists(flag)))
       return refuse(entry, "is nested too deeply", "Put text in quotes if it has ': ' in it.");
     if (entry.shape != Shape::scalar && !flag.is_list()) {
       return refuse(entry, "takes one value", "Text that starts with [ or { needs quotes.");
@@ -187,6 +187,8 @@ bool takes_a_map(const Flag& flag) {
   return flag.is_list() && flag.placeholder.starts_with("NAME=");
 }
 
+bool takes_lists(const Flag& flag) { return takes_a_map(flag) && has(flag.placeholder, ','); }
+
 std::vector<Setting> parse_spec(const std::string& text, const Path& file, std::string_view command,
                                 const Flags& flags) {
   return SpecReader(file, command, flags).read(parse_yaml_entries(text, file.string()));
@@ -211,10 +213,21 @@ std::vector<Setting> override_spec(std::vector<Setting> spec, std::vector<Settin
   return spec;
 }
 
-std::vector<std::pair<std::string, Json>> spec_entries(std::string_view command, const Flags& flags,
-                                                       std::span<const Setting> settings) {
-  std::vector<std::pair<std::string, Json>> entries = {{command_key, command}};
+SpecEntries spec_entries(std::string_view command, const Flags& flags,
+                         std::span<const Setting> settings) {
+  SpecEntries entries = {{command_key, command}};
+  std::vector<const Flag*> order;
+  const auto first_of = [&](const Flag* flag) {
+    return std::ranges::find(settings, flag, &Setting::flag);
+  };
   for (const Flag& flag : flags.all()) {
+    const bool goes_before = !order.empty() && flag.is_list() && order.back()->is_list() &&
+                             first_of(&flag) < first_of(order.back()) &&
+                             first_of(order.back()) != settings.end();
+    order.insert(order.end() - (goes_before ? 1 : 0), &flag);
+  }
+  for (const Flag* const next : order) {
+    const Flag& flag = *next;
     Strings values;
     for (const Setting& setting : settings) {
       if (setting.flag == &flag) values.push_back(setting.value);
@@ -226,6 +239,12 @@ std::vector<std::pair<std::string, Json>> spec_entries(std::string_view command,
       entries.emplace_back(spec_key(flag), spec_value(flag, values));
   }
   return entries;
+}
+
+std::string spec_text(const SpecEntries& entries) {
+  std::string text;
+  for (const auto& [key, value] : entries) text += to_yaml({{key, value}});
+  return text;
 }
 
 }  // namespace xpk::argv

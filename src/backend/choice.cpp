@@ -174,6 +174,12 @@ std::unique_ptr<flow::Backend> Chooser::choose() const {
   return backend;
 }
 
+bool Chooser::has_a_cluster() const {
+  return choice.is_local || choice.is_kind || !choice.context.empty() ||
+         !first_of(*this, {"--cluster", choice.cluster}, "XPK_CLUSTER", "cluster-name")
+              .text.empty();
+}
+
 Strings Chooser::known_clusters() const {
   Strings names;
   if (choice.is_local) {

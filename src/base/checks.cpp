@@ -15,18 +15,6 @@ constexpr auto time_units =
 bool is_lower_letter(char c) { return c >= 'a' && c <= 'z'; }
 bool is_label_character(char c) { return is_lower_letter(c) || (c >= '0' && c <= '9') || c == '-'; }
 
-/// The valid name closest to `name`, or nothing.
-std::string mend_name(std::string_view name) {
-  std::string mended;
-  for (const char c : lower(name)) {
-    if (mended.empty() && !is_lower_letter(c)) continue;
-    mended.push_back(is_label_character(c) ? c : '-');
-  }
-  mended.resize(std::min(mended.size(), limits::name_length));
-  while (mended.ends_with('-')) mended.pop_back();
-  return mended;
-}
-
 }  // namespace
 
 int check_number(Problems& problems, std::string_view flag, std::string_view text, Range range) {
@@ -57,6 +45,23 @@ std::chrono::seconds check_duration(Problems& problems, std::string_view flag,
   return {};
 }
 
+WallTime check_moment(Problems& problems, std::string_view flag, std::string_view text,
+                      WallTime now) {
+  const std::string plain(trim(text));
+  for (const std::string& spelling : {plain, plain + "T00:00:00Z"}) {
+    if (const auto time = parse_time(spelling); time && format_time(*time) == spelling)
+      return *time;
+  }
+  Problems as_duration;
+  const std::chrono::seconds ago = check_duration(as_duration, flag, text);
+  if (ago.count() == 0) {
+    problems.add(fmt::format("{} cannot be '{}'", flag, text),
+                 "Give a duration such as 30m or 14d, or a time in UTC such as 2026-01-31 or "
+                 "2026-01-31T08:00:00Z.");
+  }
+  return std::max(now - ago, WallTime());
+}
+
 std::string duration_text(std::chrono::seconds duration) {
   std::string text;
   std::int64_t rest = duration.count();
@@ -68,9 +73,20 @@ std::string duration_text(std::chrono::seconds duration) {
   return text.empty() ? "0s" : text;
 }
 
+std::string name_like(std::string_view text) {
+  std::string mended;
+  for (const char c : lower(text)) {
+    if (mended.empty() && !is_lower_letter(c)) continue;
+    mended.push_back(is_label_character(c) ? c : '-');
+  }
+  mended.resize(std::min(mended.size(), limits::name_length));
+  while (mended.ends_with('-')) mended.pop_back();
+  return mended;
+}
+
 void check_name(Problems& problems, std::string_view flag, std::string_view name) {
   if (is_dns_label(name) && is_lower_letter(name[0]) && name.size() <= limits::name_length) return;
-  const std::string mended = mend_name(name);
+  const std::string mended = name_like(name);
   problems.add(fmt::format("{} cannot be '{}'", flag, name),
                fmt::format("A name has at most {} lower-case letters, digits and inner hyphens, "
                            "and starts with a letter.{}",

@@ -34,6 +34,12 @@ const Json& at(const Json& root, std::string_view path) {
 
 std::string text_at(const Json& root, std::string_view path) { return text_of(at(root, path)); }
 
+Strings texts_at(const Json& root, std::string_view path) {
+  Strings texts;
+  for (const Json& item : at(root, path)) texts.push_back(text_at(item, ""));
+  return texts;
+}
+
 bool flag_at(const Json& root, std::string_view path) {
   const Json& value = at(root, path);
   return value.is_boolean() && value.get<bool>();

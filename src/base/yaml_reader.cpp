@@ -258,8 +258,17 @@ YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_v
     }
   } else if (value.IsMap()) {
     entry.shape = YamlEntry::Shape::map;
-    for (const auto& item : value)
-      entry.values.push_back(item.first.Scalar() + "=" + text_of(item.second));
+    for (const auto& item : value) {
+      Strings parts;
+      if (item.second.IsSequence()) {
+        entry.shape = YamlEntry::Shape::map_of_lists;
+        for (const YAML::Node& part : item.second)
+          parts.push_back(replace_all(text_of(part), ",", "\\,"));
+      } else {
+        parts = {text_of(item.second)};
+      }
+      entry.values.push_back(item.first.Scalar() + "=" + join(parts, ","));
+    }
   } else if (value.IsSequence()) {
     entry.shape = YamlEntry::Shape::list;
     for (const YAML::Node& item : value) entry.values.push_back(text_of(item));

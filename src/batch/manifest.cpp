@@ -59,11 +59,6 @@ Json containers_of(const Spec& spec, const Accelerators& share) {
   return containers;
 }
 
-/// Scripts are compiled in without their comments, and so without their first line.
-std::string program_text(std::string_view script) {
-  return fmt::format("#!/usr/bin/env bash\n{}", data::text(script));
-}
-
 Json volume_of(const std::string& name) {
   Json items;
   for (const std::string_view path :
@@ -173,8 +168,8 @@ Objects make_objects(const Spec& spec, const Accelerators& share, const State& s
   objects.config_map["data"] = {{"script", spec.script.text},
                                 {variables_key, variables_file(spec, share.total())},
                                 {"entrypoint.sh", data::text("scripts/batch_entrypoint.sh")},
-                                {"srun", program_text("scripts/batch_srun.sh")},
-                                {"scontrol", program_text("scripts/batch_scontrol.sh")}};
+                                {"srun", data::program("scripts/batch_srun.sh")},
+                                {"scontrol", data::program("scripts/batch_scontrol.sh")}};
   objects.service["spec"] = {{"clusterIP", "None"},
                              {"publishNotReadyAddresses", true},
                              {"selector", {{"job-name", spec.name}}}};

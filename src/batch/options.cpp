@@ -27,6 +27,9 @@ std::span<const Option> sbatch_options() {
       {"mem-per-gpu", 0, "SBATCH_MEM_PER_GPU", "SIZE", "The same, for each of its GPUs."},
       {"time", 't', "SBATCH_TIMELIMIT", "TIME",
        "The job's time limit: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. 0 is none."},
+      {"dependency", 'd', "", "afterok:NAME",
+       "Hold the job until these batch jobs, workloads or sweeps have succeeded. Colons join "
+       "several."},
       {"job-name", 'J', "SBATCH_JOB_NAME", "NAME",
        "The value of %x and SLURM_JOB_NAME. Else the script's name."},
       {"chdir", 'D', "", "FOLDER", "Where in the container the script starts."},

@@ -128,6 +128,27 @@ std::string text_option(Problems& problems, const Choices& choices, std::string_
   return choice->value;
 }
 
+/// Of Slurm's kinds of dependency xpk has afterok, and it takes names where Slurm takes numbers.
+Strings check_dependency(Problems& problems, const Choice& choice, bool is_lenient) {
+  Strings names;
+  for (const std::string_view term : split(choice.value, ',')) {
+    const std::vector<std::string_view> words = split(term, ':');
+    const bool has_numbers =
+        std::ranges::any_of(words, [](auto word) { return parse_integer(trim(word)).has_value(); });
+    if (lower(trim(words.front())) == "afterok" && words.size() > 1 && !has(term, '?') &&
+        !has_numbers) {
+      names.insert(names.end(), words.begin() + 1, words.end());
+    } else if (is_lenient) {
+      problems.note(
+          fmt::format("{}: xpk does not support '{}'. It goes on without.", choice.origin, term));
+    } else {
+      refuse(problems, choice,
+             "Give afterok:NAME, with the name of a batch job, a workload or a sweep.");
+    }
+  }
+  return workload::check_after(problems, choice.origin, names, "");
+}
+
 /// Whether the pattern gives each task a file of its own.
 bool names_the_task(std::string_view pattern, const Layout& layout) {
   if (has(pattern, '\\')) return false;
@@ -200,6 +221,8 @@ Spec make_spec(Problems& problems, const Options& options, Script script,
   if (!options.device_type.empty())
     spec.device = hardware::check_device(problems, options.device_type);
   if (const Choice* time = choices.find("time")) spec.time_limit = check_time(problems, *time);
+  if (const Choice* dependency = choices.find("dependency"))
+    spec.gate.hold.after = check_dependency(problems, *dependency, options.ignores_unknown);
   const Choice* requeue = choices.find_one(problems, {"requeue", "no-requeue"});
   spec.requeues = requeue == nullptr || requeue->option == "requeue";
   if (const Choice* partition = choices.find("partition")) {

@@ -83,8 +83,10 @@ void record_queue(const Spec& spec, const plan::Outcome& local_reply,
 }  // namespace
 
 State State::assumed(const Spec& spec) {
-  State state{
-      .device = spec.device, .needs = spec.needs, .stock = storage::Stock::assumed(spec.needs)};
+  State state{.device = spec.device,
+              .needs = spec.needs,
+              .stock = storage::Stock::assumed(spec.needs),
+              .gate = workload::GateState::assumed(spec.gate, spec.queue.space)};
   if (spec.needs.is_of_a_team) state.team = {.name = spec.queue.space};
   return state;
 }
@@ -105,6 +107,7 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   reads.add_all(storage::first_reads(link, spec.needs), [&](auto replies) {
     state.stock = storage::observe(executor, link, state.needs, replies);
   });
+  state.gate.read(reads, context, spec.queue.space, spec.gate);
   reads.run(executor);
   return state;
 }

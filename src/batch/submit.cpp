@@ -48,7 +48,10 @@ Accelerators share_of_a_task(Problems& problems, const Spec& spec, const State& 
 
 void check_job_queue(Problems& problems, const Spec& spec, const State& state,
                      const std::string& cluster) {
-  if (state.lacks_kueue) {
+  if (state.lacks_kueue && spec.gate.hold.holds()) {
+    problems.add(fmt::format("cluster {} does not have Kueue, which --dependency needs", cluster),
+                 "`xpk cluster adapt` installs it.");
+  } else if (state.lacks_kueue) {
     problems.note(fmt::format(
         "Cluster {} does not have Kueue, so nothing queues the job or limits its time.", cluster));
   } else if (state.lacks_queue) {
@@ -102,7 +105,8 @@ plan::Plan plan_ownership(const kube::Context& context, const Json& job, const s
 
 }  // namespace
 
-Submission plan_submission(const Spec& spec, const State& state, const access::Link& link) {
+Submission plan_submission(const Spec& spec, const State& state, const access::Link& link,
+                           const std::function<void(Json&)>& finish_gate) {
   Problems problems;
   const Accelerators share = share_of_a_task(problems, spec, state, link.cluster);
   check_job_queue(problems, spec, state, link.cluster);
@@ -120,6 +124,8 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
         problems, *state.team, state.pools,
         std::int64_t{share.total()} * spec.layout.tasks_per_pod * spec.layout.pods_at_once);
   }
+  workload::GatePlan gate = workload::plan_gate(problems, spec.gate, state.gate, spec.name,
+                                                {&objects.job, 1}, link, finish_gate);
   problems.raise(Fault::failure);
   if (state.queue) queueing::check_quota(problems, objects.job, *state.queue);
   if (!link.abilities.runs_pods) {
@@ -128,8 +134,10 @@ Submission plan_submission(const Spec& spec, const State& state, const access::L
     // No kubelet would ever confirm that a pod has stopped.
     objects.job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 0;
   }
-  return {
-      .objects = std::move(objects), .mounting = std::move(mounting), .notes = problems.notes()};
+  return {.objects = std::move(objects),
+          .mounting = std::move(mounting),
+          .notes = problems.notes(),
+          .gate = std::move(gate)};
 }
 
 plan::Plan outline(const Objects& objects, const kube::Context& context) {

@@ -2,6 +2,7 @@
 
 #include "xpk/batch/names.hpp"
 #include "xpk/commands/commands.hpp"
+#include "xpk/flow/history.hpp"
 #include "xpk/storage/record.hpp"
 
 namespace xpk::commands {
@@ -37,7 +38,8 @@ Strings after_prefix(const Strings& names, std::string_view prefix) {
   return rests;
 }
 
-/// The names of a cluster's objects. None unless it answers before the user would give up.
+/// The names of a cluster's objects, and of the sweeps in their labels if those are shown.
+/// None unless it answers before the user would give up.
 Strings names_of(const Strings& selection, const backend::Chooser& chooser, Session& session) {
   constexpr std::chrono::seconds patience{2};
   const std::optional<kube::Context> cluster = chooser.known_context();
@@ -51,8 +53,14 @@ Strings names_of(const Strings& selection, const backend::Chooser& chooser, Sess
   runner->stop_all();
   Strings names;
   if (!finished || !finished->result.succeeded()) return names;
-  for (const std::string_view row : lines(finished->result.out))
+  const std::string sweep_mark = fmt::format("{}=", kube::label::sweep);
+  for (const std::string_view row : lines(finished->result.out)) {
     names.emplace_back(split(row, ' ').front());
+    const std::size_t label = row.find(sweep_mark);
+    if (label == std::string_view::npos) continue;
+    const std::string sweep(trim(split(row.substr(label + sweep_mark.size()), ',').front()));
+    if (!has(names, sweep)) names.push_back(sweep);
+  }
   return names;
 }
 
@@ -84,7 +92,15 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
   };
   if (kind == "DEVICE_TYPE") return device_names(start);
   if (kind == "CLUSTER" || kind == "KIND_CLUSTER") return chooser().known_clusters();
-  if (kind == "WORKLOAD") return objects({kube::jobsets});
+  if (kind == "WORKLOAD") return objects({kube::jobsets, "--show-labels"});
+  if (kind == "RUN") {
+    Strings names = flow::history_of(session.run()).names();
+    for (const std::string& name :
+         chooser().has_a_cluster() ? objects({kube::jobsets, "--show-labels"}) : Strings()) {
+      if (!has(names, name)) names.push_back(name);
+    }
+    return names;
+  }
   if (kind == "STORAGE") {
     if (chooser().choose()->target().space == kube::default_namespace)
       return objects({storage::records_resource});

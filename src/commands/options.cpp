@@ -29,6 +29,7 @@ argv::Declaration declare_flags(const Command& command, CommonOptions& common) {
     return flag;
   };
   if (command.handler.kind == argv::Handler::Kind::creates) {
+    flags.follow_a_spec = true;
     per_run("--file FILE", common.spec_file,
             "Read options from this YAML spec. Flags override it, and --no-NAME undoes a switch.");
     per_run("--print-spec", common.prints_spec,
@@ -44,6 +45,7 @@ argv::Declaration declare_flags(const Command& command, CommonOptions& common) {
       .is_negatable = true;
   Flag& output = per_run(flags.find("--output") ? "--output-format FORMAT" : "--output FORMAT",
                          common.output, "How to print the result or the plan.");
+  if (output.name == "--output") output.aliases = {"-o"};
   output.choices = {"text", "json", "yaml"};
   append(output.choices, command.more_formats);
   per_run("--verbose", common.verbose, "Show each command as it starts.");

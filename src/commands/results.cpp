@@ -19,11 +19,13 @@ std::string LogPrinter::text_of(const monitor::LogLine& line, const monitor::Pod
   const bool is_first = std::exchange(is_empty_, false);
   if (format_ == "text") {
     const std::string text = monitor::plain_log_text(line.text);
-    if (choice.is_one_pod) return text + "\n";
-    const std::string prefix =
-        one_line(choice.container.empty() ? fmt::format("[{}/{}]", line.pod, line.container)
-                                          : fmt::format("[{}]", line.pod)) +
-        " ";
+    std::string prefix;
+    if (!choice.is_one_pod) {
+      prefix = one_line(choice.container.empty() ? fmt::format("[{}/{}]", line.pod, line.container)
+                                                 : fmt::format("[{}]", line.pod)) +
+               " ";
+    }
+    if (shows_times && !line.time.empty()) prefix += one_line(line.time) + " ";
     return prefix + replace_all(text, "\n", "\n" + prefix) + "\n";
   }
   const Json item = {
@@ -74,6 +76,46 @@ Verdict Verdict::of(const flow::Waited& waited) {
     default:
       return verdict(ExitCode::success, state, "succeeded.");
   }
+}
+
+Verdict Verdict::of(const monitor::Subject& sweep, const flow::SweepWaited& waited) {
+  Json members = Json::array();
+  std::string sentence =
+      fmt::format("Sweep {}: {}.", sweep.name, monitor::tally_of(waited.members));
+  bool have_all_succeeded = waited.unknown == 0;
+  for (const kube::Workload& member : waited.members) {
+    const std::string outcome(monitor::outcome_of(member));
+    members.push_back({{"name", member.name},
+                       {"outcome", outcome},
+                       {"message", member.message},
+                       {"values", member.member->variables()}});
+    if (member.state == kube::WorkloadState::succeeded) continue;
+    have_all_succeeded = false;
+    if (member.state == kube::WorkloadState::failed)
+      sentence += "\n" + one_line(fmt::format("{} ({}) failed: {}", member.name,
+                                              join(member.member->values, " "), member.message));
+  }
+  if (waited.unknown > 0)
+    sentence += fmt::format(
+        "\nIt has {} more, which the cluster does not have and your history has no outcome of.",
+        waited.unknown);
+  if (waited.timed_out_after)
+    sentence += fmt::format("\nIt goes on after {}.", describe(*waited.timed_out_after));
+  Verdict verdict{ExitCode::unsuccessful, "failed", std::move(sentence), {}};
+  if (have_all_succeeded)
+    std::tie(verdict.code, verdict.outcome) = std::pair(ExitCode::success, "succeeded");
+  if (waited.timed_out_after)
+    std::tie(verdict.code, verdict.outcome) = std::pair(ExitCode::timed_out, "timed_out");
+  verdict.document = {{"name", sweep.name},
+                      {"namespace", sweep.space},
+                      {"outcome", verdict.outcome},
+                      {"members", std::move(members)},
+                      {"unknown", waited.unknown}};
+  return verdict;
+}
+
+std::string text_of_hold(const std::optional<kube::Hold>& hold) {
+  return hold ? fmt::format("It holds no chips while it {}.\n", hold->text()) : "";
 }
 
 ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, const Strings& labels,

@@ -13,9 +13,10 @@ const Config& Session::config() {
   return *config_;
 }
 
-void Session::add_flag(const Flag& flag) {
-  given_flags_.push_back(flag.name);
-  if (flag.is_for_cloud && !has(cloud_flags_, flag.name)) cloud_flags_.push_back(flag.name);
+Strings Session::given_flags() const {
+  Strings names;
+  for (const argv::Setting& setting : settings_) names.push_back(setting.flag->name);
+  return names;
 }
 
 flow::Run& Session::run() {
@@ -44,7 +45,11 @@ void Session::begin() {
 
 flow::Backend& Session::begin(flow::Backend& backend) {
   begin();
-  backend.open(run(), cloud_flags_);
+  Strings cloud_flags;
+  for (const auto& [flag, value] : settings_) {
+    if (flag->is_for_cloud && !has(cloud_flags, flag->name)) cloud_flags.push_back(flag->name);
+  }
+  backend.open(run(), cloud_flags);
   return backend;
 }
 
@@ -53,14 +58,8 @@ void Session::print(const Json& document, std::string_view text) {
   prints_text() ? terminal().out(text) : print_document(document);
 }
 
-void Session::print_spec(std::span<const std::pair<std::string, Json>> entries) {
-  Json document;
-  std::string text;
-  for (const auto& [key, value] : entries) {
-    document[key] = value;
-    text += to_yaml({{key, value}});
-  }
-  print(document, text);
+void Session::print_spec(const argv::SpecEntries& entries) {
+  print(Json::object_t(entries.begin(), entries.end()), argv::spec_text(entries));
 }
 
 void Session::show(const plan::Plan& plan) {

@@ -6,6 +6,7 @@
 
 #include "xpk/batch/names.hpp"
 #include "xpk/batch/submit.hpp"
+#include "xpk/flow/history.hpp"
 #include "xpk/flow/workloads.hpp"
 #include "xpk/kube/owners.hpp"
 
@@ -45,10 +46,12 @@ Waited wait_or_cancel(Run& run, const monitor::Subject& job, monitor::Watch how)
 
 Submitted submit_job(Run& run, Backend& backend, const batch::Spec& spec,
                      const PayloadRequest& payload_request) {
-  const auto [link, state] = backend.observe(
+  auto [link, state] = backend.observe(
       run, batch::State::assumed(spec),
       [&](const access::Link& trial) { return batch::observe(run.executor(), trial, spec); });
-  batch::Submission submission = batch::plan_submission(spec, state, link);
+  add_forgotten_members(run, history::Place::of(link, spec.queue.space), state.gate);
+  batch::Submission submission =
+      batch::plan_submission(spec, state, link, gate_finisher(run, backend));
   const std::unique_ptr<Payload> payload = backend.make_payload(run, payload_request);
   payload->prepare();
   payload->attach_to(submission.objects.job);
@@ -57,10 +60,14 @@ Submitted submit_job(Run& run, Backend& backend, const batch::Spec& spec,
   layout.note("The script would run as " + spec.layout.text() + ".");
   run.outline(layout);
   prepare_mounts(run, submission.mounting);
+  const workload::GatePlan& gate = submission.gate;
+  run.perform(gate.setup, [&] { workload::set_up_gates(run.executor(), gate.setup); });
+  if (gate.start) run.execute(plan::Plan({*gate.start}), plan::Progress::Style::quiet);
 
   Submitted submitted{
       .subject = {.link = link, .space = spec.queue.space, .name = spec.name, .is_job = true},
-      .image = spec.surroundings.image};
+      .image = spec.surroundings.image,
+      .hold = kube::Hold::of(submission.objects.job)};
   if (!link.abilities.runs_pods) submitted.rehearsal.emplace();
   run.perform(batch::outline(submission.objects, link.context), [&] {
     const Json job = batch::submit(run.executor(), submission.objects, link.context);
@@ -117,7 +124,7 @@ void read_job_logs(Run& run, Backend& backend, const monitor::Subject& job, std:
                    const OpenLog& open_log) {
   run.stop_unless_real(monitor::outline_pods(
       job, {}, monitor::LogReader(job, {}, tail, {}).outline("<POD>", "<CONTAINER>", false)));
-  const auto [subject, status] = look_up(run, backend, job);
+  const auto [subject, status, no_members] = look_up(run, backend, job);
   monitor::LogReader reader(subject, {}, tail, of_tasks_only(open_log({})));
   if (subject.link.abilities.runs_pods) {
     reader.read(run.executor(),

@@ -1,7 +1,7 @@
 #include "xpk/flow/shell.hpp"
 
 #include "xpk/batch/names.hpp"
-#include "xpk/monitor/control.hpp"
+#include "xpk/monitor/workers.hpp"
 
 namespace xpk::flow {
 namespace {
@@ -29,10 +29,11 @@ int enter_shell(Run& run, Backend& backend, const ShellRequest& request) {
   const plan::Plan start = batch::plan_shell_start(link.context, shell, pod);
   for (const std::string& note : start.notes()) run.note(note);
   run.perform(start, [&] { batch::start_shell(run.executor(), link.context, shell, start); });
-  const plan::Step entry = monitor::exec(
-      {.link = link, .space = shell.space, .name = shell.name}, shell.name, batch::shell_container,
-      request.command.empty() ? request.surroundings.command : request.command,
-      request.is_on_a_terminal);
+  const plan::Step entry =
+      monitor::exec({.link = link, .space = shell.space, .name = shell.name},
+                    {.pod = {.name = shell.name}, .container = batch::shell_container},
+                    request.command.empty() ? request.surroundings.command : request.command,
+                    request.is_on_a_terminal ? monitor::Input::terminal : monitor::Input::stream);
   run.stop_unless_real(plan::Plan({entry}));
   return run.executor().hand_over(entry);
 }

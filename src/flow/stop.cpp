@@ -13,8 +13,7 @@ namespace xpk::flow {
 namespace {
 
 cluster::StopState observe_for_stop(Run& run, Backend& backend, bool starts) {
-  if (!run.observe(false, [] { return true; }))
-    run.stop_unless_real(cluster::outline_stop(backend.assumed_link(), starts));
+  run.stop_unless_it_reads(cluster::outline_stop(backend.assumed_link(), starts));
   cluster::StopState state{.link = backend.assumed_link()};
   const auto read = [&](const access::Link& trial, const std::optional<gcloud::Cluster>& found) {
     state =

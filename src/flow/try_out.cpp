@@ -50,6 +50,7 @@ Tried try_out(Run& run, Backend& backend, const WorkloadRequest& request,
   try {
     create_cluster(run, backend, cluster);
     Tried tried{.submitted = submit_workload(run, backend, request).value(), .waited = {}};
+    tried.submitted.subject.name = tried.submitted.created.front().name;  // It may be of a sweep.
     tried.waited = wait_for_new(run, tried.submitted.subject,
                                 {.timeout = timeout, .patience = patience}, open_log);
     if (has(std::array{Waited::Outcome::failed, Waited::Outcome::deleted}, tried.waited.outcome))

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "xpk/access/old_upstream.hpp"
+#include "xpk/flow/history.hpp"
 #include "xpk/flow/rehearsal.hpp"
 #include "xpk/kube/owners.hpp"
 #include "xpk/monitor/control.hpp"
@@ -35,9 +36,15 @@ std::vector<Stored> find_named(Run& run, const access::Link& link, const std::st
   const std::vector<plan::Outcome> replies = run.executor().read(
       {workload::get_jobset(link.context, space, name), kube::Account::ask(link.context)});
   const Json jobset = workload::jobset_of(replies[0], link.cluster);
-  if (!jobset.is_null())
-    return {workload::summarise(jobset,
-                                kube::Account::parse(replies[1]).person(run.environment().user()))};
+
+  const std::string me = kube::Account::parse(replies[1]).person(run.environment().user());
+  if (!jobset.is_null()) return {workload::summarise(jobset, me)};
+  std::vector<Stored> members =
+      kube::list_any(run.executor(), link.context, workload::member_collection(space, name),
+                     [&](const Json& member) { return workload::summarise(member, me); });
+  // Those that wait go first, so that none starts in the room that another leaves.
+  std::ranges::stable_sort(members, {}, [](const Stored& member) { return member.summary.state; });
+  if (!members.empty()) return members;
   // A PathwaysJob whose controller is gone has no JobSet.
   if (!has(old_upstream::read_pathways_jobs(run.executor(), link.context, space), name)) return {};
   return {{.name = name, .uid = "", .has_pathways_job = true}};
@@ -45,8 +52,9 @@ std::vector<Stored> find_named(Run& run, const access::Link& link, const std::st
 
 std::vector<kube::Workload> read_matches(Run& run, const access::Link& link,
                                          const std::string& space, const workload::Filter& filter) {
-  std::vector<kube::Workload> matches =
-      filter.apply(workload::read_workloads(run.executor(), link, space));
+  std::vector<kube::Workload> all = workload::read_workloads(run.executor(), link, space);
+  if (!space.empty()) note_states(run, link, space, all, /*is_all=*/true);
+  std::vector<kube::Workload> matches = filter.apply(std::move(all));
   if (!filter.is_only_mine()) return matches;
   const std::string me = who_am_i(run, link);
   std::erase_if(matches, [&](const kube::Workload& workload) { return workload.submitter != me; });
@@ -67,6 +75,34 @@ std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::
   const Strings owners = old_upstream::read_pathways_jobs(run.executor(), link.context, space);
   for (Stored& jobset : found) jobset.has_pathways_job = has(owners, jobset.name);
   return found;
+}
+
+Switched switch_members(Run& run, const monitor::Subject& sweep, monitor::Members members,
+                        bool active) {
+  const auto is_unrecorded = [](const kube::Workload& one) {
+    return one.object_name.empty() && !has_ended(one.state);
+  };
+  // Kueue takes a moment to record each new JobSet.
+  for (int looks = 0; std::ranges::any_of(members, is_unrecorded); ++looks) {
+    if (looks == 10 + std::ssize(members) / 10) {
+      throw Error(
+          Fault::failure,
+          fmt::format("Kueue has no record of some members of sweep {}", sweep.name),
+          "Only a workload in a queue can be suspended. `xpk inspector` shows how Kueue is.");
+    }
+    run.executor().pause(std::chrono::seconds(1));
+    members = monitor::read_members(run.executor(), sweep);
+  }
+  std::erase_if(members, [&](const kube::Workload& one) {
+    return has_ended(one.state) || one.is_active == active;
+  });
+  // Those that wait go first, so that none starts in the room that another leaves.
+  std::ranges::stable_partition(
+      members, [](const kube::Workload& one) { return one.state != kube::WorkloadState::running; });
+  run.execute(monitor::plan_switch(sweep, members, active));
+  Switched switched{.is_a_sweep = true};
+  for (const kube::Workload& member : members) switched.changed.push_back(member.name);
+  return switched;
 }
 
 }  // namespace
@@ -115,19 +151,23 @@ Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
       plan.note(fmt::format("Workload {} was submitted by {}.", jobset.name, jobset.owner));
   }
   run.execute(plan);
+  note_removal(run, link, space, jobsets);
   return names_of(jobsets);
 }
 
 monitor::Description describe_workload(Run& run, Backend& backend, const monitor::Subject& workload,
                                        monitor::Rivals rivals) {
-  const auto [subject, status] = find(run, backend, workload);
-  run.stop_unless_real(monitor::outline_evidence(subject));
-  return monitor::describe(monitor::read_evidence(run.executor(), subject, *status, rivals));
+  const Found found = find(run, backend, workload);
+  run.stop_unless_real(monitor::outline_evidence(found.subject));
+  return monitor::describe(
+      monitor::read_evidence(run.executor(), found.subject, *found.status, rivals));
 }
 
-bool set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active) {
+Switched set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active) {
   const Json record = {{"metadata", {{"name", "<RECORD>"}}}, {"spec", {{"active", !active}}}};
-  auto [subject, status] = find(run, backend, workload, {.jobset = {}, .record = record});
+  auto [subject, status, members] =
+      find_any(run, backend, workload, {.jobset = {}, .record = record});
+  if (!status) return switch_members(run, subject, std::move(members), active);
   if (status->awaits_its_record()) {
     run.executor().attempt(plan::Plan({monitor::await_record(subject, *status)}),
                            plan::Progress::Style::quiet);
@@ -135,21 +175,7 @@ bool set_active(Run& run, Backend& backend, const monitor::Subject& workload, bo
   }
   const plan::Plan plan = monitor::plan_switch(subject, *status, active);
   run.execute(plan);
-  return !plan.empty();
-}
-
-int exec_in_workload(Run& run, Backend& backend, const monitor::Subject& workload,
-                     const monitor::PodChoice& pod, const Strings& command, bool on_a_terminal) {
-  run.stop_unless_real(monitor::outline_pods(
-      workload, pod,
-      monitor::exec(workload, "<POD>", pod.container_or_placeholder(), command, on_a_terminal)));
-  const auto [subject, status] = find(run, backend, workload);
-  const monitor::PodChoice choice = pod.within(status->jobset);
-  const std::vector<kube::Pod> pods =
-      monitor::read_pods(run.executor(), subject, status->jobset, choice);
-  return run.executor().hand_over(monitor::exec(subject,
-                                                monitor::running_pod(*status, pods, choice).name,
-                                                choice.container, command, on_a_terminal));
+  return {.changed = Strings(plan.empty() ? 0 : 1, subject.name)};
 }
 
 }  // namespace xpk::flow

@@ -143,4 +143,20 @@ plan::Step look_up_hosted(const std::string& image, const std::string& project) 
   return {.title = "Look up the image " + image, .action = std::move(run)};
 }
 
+plan::Step ask_for_digest(const std::string& image) {
+  plan::Run run = crane({"digest", image});
+  plan::tolerate_all(run);
+  run.deadline = std::chrono::seconds(5);
+  return {.title = "Look up the digest of " + image, .action = std::move(run)};
+}
+
+std::string digest_in(const plan::Outcome& reply) {
+  const std::string digest =
+      reply.out.starts_with('{')
+          ? text_at(Json::parse(reply.out, nullptr, /*allow_exceptions=*/false),
+                    "/image_summary/digest")
+          : std::string(trim(reply.out));
+  return is_digest(digest) ? digest : "";
+}
+
 }  // namespace xpk::image

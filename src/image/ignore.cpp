@@ -137,6 +137,8 @@ IgnoreRules IgnoreRules::parse(Problems& problems, std::string_view text,
                    "End the lines with LF or CRLF.");
       break;
     }
+    const auto squeezed = [](std::string_view words) { return replace_all(lower(words), " ", ""); };
+    rules.follows_git_ = rules.follows_git_ || squeezed(pattern) == squeezed(git_line);
     if (pattern.empty() || line.starts_with('#')) continue;
     const bool keeps = take_prefix(pattern, "!");
     std::optional<Glob> glob = Glob::parse(cleaned(trim(pattern)));

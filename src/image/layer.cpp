@@ -1,74 +1,21 @@
 #include "xpk/image/layer.hpp"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <memory>
 #include <set>
 
 #include <fmt/format.h>
 
+#include "tar_file.hpp"
 #include "xpk/image/private_files.hpp"
-#include "xpk/process/interrupts.hpp"
 
 namespace xpk::image {
 namespace {
 
-constexpr int block_bytes = 128 * 1024;
-
-std::error_code last_error() { return {errno, std::generic_category()}; }
-
-/// A tar file in which root owns everything and no time differs.
-class TarFile {
- public:
-  explicit TarFile(Path path)
-      : path_(std::move(path)),
-        file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) {
-    check(static_cast<bool>(file_));
-    // Unlike pax, GNU's format has no field that changes from one run to the next.
-    ::archive_write_set_format_gnutar(archive_.get());
-    ::archive_write_set_bytes_per_block(archive_.get(), block_bytes);
-    ::archive_write_set_bytes_in_last_block(archive_.get(), 1);
-    check(::archive_write_open_fd(archive_.get(), file_.get()) == ARCHIVE_OK);
-  }
-
-  /// `size` bytes must follow.
-  void add(const std::string& name, mode_t mode, off_t size = 0, const Path& link_target = {}) {
-    constexpr time_t start_of_2000 = 946'684'800;  // Zip, and so pip, refuses times before 1980.
-    archive_entry* entry = ::archive_entry_clear(entry_.get());
-    ::archive_entry_copy_pathname(entry, name.c_str());
-    ::archive_entry_set_mode(entry, mode);
-    ::archive_entry_set_size(entry, size);
-    ::archive_entry_set_mtime(entry, start_of_2000, 0);
-    if (S_ISLNK(mode)) ::archive_entry_copy_symlink(entry, link_target.c_str());
-    check(::archive_write_header(archive_.get(), entry) == ARCHIVE_OK);
-  }
-
-  void write(const char* data, ssize_t size) {
-    check(::archive_write_data(archive_.get(), data, size) == size);
-  }
-
-  void close() { check(::archive_write_close(archive_.get()) == ARCHIVE_OK); }
-
- private:
-  void check(bool succeeded) const {
-    if (process::interrupt_arrived()) throw Error(Fault::interrupted, "interrupted");
-    if (succeeded) return;
-    throw Error(
-        Fault::failure, fmt::format("cannot write {}: {}", path_.string(), last_error().message()),
-        "TMPDIR chooses where the script directory is packed. It needs room for all of it.");
-  }
-
-  Path path_;
-  Descriptor file_;
-  std::unique_ptr<archive, int (*)(archive*)> archive_{::archive_write_new(), ::archive_write_free};
-  std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry_{::archive_entry_new(),
-                                                                  ::archive_entry_free};
-};
+constexpr time_t start_of_2000 = 946'684'800;  // Zip, and so pip, refuses times before 1980.
 
 class Packer {
  public:
@@ -78,7 +25,7 @@ class Packer {
         rules_(rules),
         linked_(linked),
         ask_git_(ask_git),
-        tar_(tar_file) {
+        tar_(tar_file, start_of_2000) {
     ::stat(tar_file.parent_path().c_str(), &scratch_);
   }
 
@@ -178,16 +125,8 @@ class Packer {
     if (holds_a_key(file, status.st_size) && !rules_.asks_for(path))
       return packed_.withheld.push_back(path);
     add_entry(path, status.st_mode, status.st_size);
-    for (off_t left = status.st_size; left > 0;) {
-      const ssize_t count =
-          TEMP_FAILURE_RETRY(::read(file.get(), block_.data(), std::min<off_t>(left, block_bytes)));
-      if (count <= 0) {
-        refuse(path, count == 0 ? "it shrank while it was read" : last_error().message());
-        return;
-      }
-      tar_.write(block_.data(), count);
-      left -= count;
-    }
+    if (const std::string cause = tar_.copy_from(file, status.st_size); !cause.empty())
+      return refuse(path, cause);
     ++packed_.files;
     packed_.bytes += status.st_size;
   }
@@ -220,7 +159,7 @@ class Packer {
   struct stat scratch_{};  ///< The folder of the tar file, which may be within the root.
   /// Ignored folders above the current path. They are added only if something in them is kept.
   std::vector<std::pair<std::string, mode_t>> held_back_;
-  std::vector<char> block_ = std::vector<char>(block_bytes);
+  std::vector<char> block_ = std::vector<char>(most_key_bytes);
   Packed packed_;
   Problems problems_;
 };

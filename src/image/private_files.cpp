@@ -64,6 +64,8 @@ bool is_a_key(std::string_view content) {
           (contains(content, R"("refresh_token")") && contains(content, R"("client_secret")")));
 }
 
+bool is_in_a_repository(const Path& folder) { return has_git_rules(folder).has_value(); }
+
 Strings ignored_by_git(plan::Executor& executor, const Path& folder) {
   const std::optional<bool> has_rules = has_git_rules(folder);
   if (!has_rules) return {};

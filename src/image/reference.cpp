@@ -86,4 +86,14 @@ std::string runner_image(std::string_view repository, std::string_view user) {
   return fmt::format("{}/{}-runner", repository, name.empty() ? "unknown" : name);
 }
 
+bool is_digest(std::string_view text) {
+  constexpr std::string_view start = "sha256:";
+  return text.starts_with(start) && text.size() > start.size() &&
+         text.find_first_not_of("0123456789abcdef", start.size()) == std::string_view::npos;
+}
+
+std::string pinned(std::string_view image, std::string_view digest) {
+  return fmt::format("{}@{}", split(image, '@').front(), digest);
+}
+
 }  // namespace xpk::image

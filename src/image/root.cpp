@@ -6,6 +6,7 @@
 
 #include "programs.hpp"
 #include "xpk/image/layer.hpp"
+#include "xpk/image/reference.hpp"
 
 namespace xpk::image {
 namespace {
@@ -42,9 +43,7 @@ std::string digest_of(plan::Executor& executor, const std::string& image) {
   const std::string digest = has(image, '@')
                                  ? std::string(split(image, '@').back())
                                  : std::string(trim(executor.read(get_digest(image)).out));
-  const bool is_a_digest = digest.starts_with("sha256:") &&
-                           digest.find_first_not_of("0123456789abcdef", 7) == std::string::npos;
-  if (!is_a_digest) refuse_reply(digest, "crane", "with a digest");
+  if (!is_digest(digest)) refuse_reply(digest, "crane", "with a digest");
   return digest;
 }
 
@@ -82,11 +81,12 @@ Root fetch_root(plan::Executor& executor, const std::string& image, const Path& 
   make_private_folder(cache);
   {
     const Descriptor lock = lock_file(folder.string() + ".lock");
-    if (!std::filesystem::exists(folder))
-      download(executor, fmt::format("{}@{}", split(image, '@').front(), digest), folder);
+    if (!std::filesystem::exists(folder)) download(executor, pinned(image, digest), folder);
   }
   const Json config = parse_reply(read_file(folder / "config.json"), "crane");
-  Root root{.files = folder / "files", .folder = text_at(config, "/config/WorkingDir")};
+  Root root{.files = folder / "files",
+            .reference = pinned(image, digest),
+            .folder = text_at(config, "/config/WorkingDir")};
   for (const Json& entry : at(config, "/config/Env")) {
     const std::string text = text_at(entry, "");
     if (const std::size_t sign = text.find('='); sign != std::string::npos)
@@ -96,10 +96,10 @@ Root fetch_root(plan::Executor& executor, const std::string& image, const Path& 
 }
 
 plan::Plan outline_fetch(const std::string& image) {
-  const std::string pinned = fmt::format("{}@<DIGEST>", split(image, '@').front());
+  const std::string exact = pinned(image, "<DIGEST>");
   return plan::Plan({get_digest(image)})
-      .then(plan::Plan({get_config(pinned)}))
-      .then(plan::Plan({get_files(pinned, "<FILES>")}));
+      .then(plan::Plan({get_config(exact)}))
+      .then(plan::Plan({get_files(exact, "<FILES>")}));
 }
 
 }  // namespace xpk::image

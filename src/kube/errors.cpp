@@ -11,6 +11,8 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
     // These quote the user's text, which could hold any of the fragments below.
     {"denied the request", ErrorKind::other},
     {"is invalid", ErrorKind::other},
+    {"unable to listen on any of the requested ports", ErrorKind::other,
+     "Choose another port here, as in 7007:6006."},
 
     {"cannot be handled as a JobSet: strict decoding", ErrorKind::other,
      "Unless a patch of yours added that field, the cluster's JobSet is too old for it. "

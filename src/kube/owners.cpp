@@ -1,8 +1,8 @@
 #include "xpk/kube/owners.hpp"
 
+#include "xpk/kube/marks.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/replies.hpp"
-#include "xpk/kube/workloads.hpp"
 
 namespace xpk::kube {
 
@@ -30,17 +30,8 @@ std::string Account::person(const std::string& local_user) const {
 }
 
 void mark_owner(Json& job, const std::string& owner, const std::string& team) {
-  const auto mark = [&](Json& object) {
-    object["metadata"]["annotations"][owner_annotation] = owner;
-    if (!team.empty()) object["metadata"]["annotations"][team_annotation] = team;
-  };
-  mark(job);
-  if (is_job(job)) return mark(job["spec"]["template"]);
-  if (!at(job, "/spec/replicatedJobs").is_array()) return;  // A patch can leave anything.
-  for (Json& replicated : job["spec"]["replicatedJobs"]) {
-    if (at(replicated, "/template/spec/template").is_object())
-      mark(replicated["template"]["spec"]["template"]);
-  }
+  annotate_with_pods(job, owner_annotation, owner);
+  if (!team.empty()) annotate_with_pods(job, team_annotation, team);
 }
 
 }  // namespace xpk::kube

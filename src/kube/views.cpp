@@ -96,6 +96,7 @@ JobSet JobSet::parse(const Json& object) {
                             .created = creation_time_of(object),
                             .submitter = annotation_of(object, owner_annotation),
                             .team = annotation_of(object, team_annotation),
+                            .member = Member::of(object),
                             .is_being_deleted = is_being_deleted(object),
                             .state = is_suspended(object) ? queued : running},
                 .queue = label_of(object, label::queue),

@@ -142,6 +142,7 @@ Workload Workload::parse(const Json& object) {
   Workload workload{
       .name = name_of(object),
       .object_name = name_of(object),
+      .api_version = text_at(object, "/apiVersion"),
       .space = space_of(object),
       .created = creation_time_of(object),
       // v1beta2 has the first, and v1beta1 the second.
@@ -150,6 +151,8 @@ Workload Workload::parse(const Json& object) {
       .rank = number_at(object, "/spec/priority"),
       .submitter = annotation_of(at(object, "/spec/podSets/0/template"), owner_annotation),
       .team = annotation_of(at(object, "/spec/podSets/0/template"), team_annotation),
+      .member = Member::of(at(object, "/spec/podSets/0/template")),
+      .is_active = at(object, "/spec/active") != false || verdict.condition == "Finished",
       .is_being_deleted = kube::is_being_deleted(object),
       .state = verdict.state,
       .message = with_preemptor(text_at(condition, "/message"), ""),
@@ -170,6 +173,9 @@ Workload Workload::parse(const Json& object) {
                                                          !checks.empty()) {
     workload.message = checks;
   }
+  if (text_at(object, "/spec/queueName") == held_queue && !has_ended(workload.state))
+    workload.hold = Hold::of(at(object, "/spec/podSets/0/template"));
+  if (workload.hold && workload.is_active) workload.message = workload.hold->text();
   for (const Json& owner : at(object, "/metadata/ownerReferences")) {
     if (!flag_at(owner, "/controller")) continue;
     workload.name = text_at(owner, "/name");
@@ -221,7 +227,11 @@ std::vector<Workload> in_listing_order(std::vector<Workload> workloads) {
       workload.message = with_preemptor(workload.message, names[workload.preemptor_uid]);
   }
   std::erase_if(workloads, [](const Workload& workload) { return workload.is_being_deleted; });
-  std::ranges::sort(workloads, {}, [](auto& item) { return std::tie(item.created, item.name); });
+  std::ranges::sort(workloads, {}, [](const Workload& item) {
+    return std::tuple<std::string_view, std::string_view, std::int64_t>(
+        item.created, item.member ? item.member->sweep : item.name,
+        item.member ? item.member->index : 0);
+  });
   return workloads;
 }
 

@@ -36,8 +36,8 @@ std::string tagged(std::string_view term, std::string_view meaning) {
 std::string page_of(const argv::Command& command) {
   commands::CommonOptions unused;
   const argv::Declaration declared = commands::declare_flags(command, unused);
-  std::string page =
-      page_head(page_name(command), command.summary, argv::synopsis_of(command, declared.flags));
+  std::string page = page_head(page_name(command), argv::summary_of(command),
+                               argv::synopsis_of(command, declared.flags));
   page += ".SH OPTIONS\n";
   for (const auto& [title, entries] : argv::sections_of(declared.flags)) {
     page += ".SS " + roff(title);

@@ -44,8 +44,8 @@ class ReferenceWriter {
     commands::CommonOptions unused;
     const argv::Declaration declared = commands::declare_flags(command, unused);
     text_ += fmt::format("\n## xpk {}\n\n`{}`\n\n{}\n\n```sh\n{}\n```\n", command.name,
-                         argv::synopsis_of(command, declared.flags), markdown(command.summary),
-                         command.examples);
+                         argv::synopsis_of(command, declared.flags),
+                         markdown(argv::summary_of(command)), command.examples);
     std::map<std::string_view, Strings> repeated;
     for (const auto& [title, entries] : argv::sections_of(declared.flags)) {
       const auto first = std::ranges::find(written_, entries, &Written::entries);

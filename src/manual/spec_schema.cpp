@@ -32,6 +32,7 @@ Json schema_of(const argv::Flag& flag) {
   if (argv::takes_a_map(flag)) {
     schema["type"].push_back("object");
     schema["additionalProperties"] = scalar;
+    if (argv::takes_lists(flag)) schema["additionalProperties"]["type"].push_back("array");
   }
   if (!flag.suggestions.empty()) schema["examples"] = flag.suggestions;
   if (!flag.default_value.empty()) schema["default"] = flag.default_value;

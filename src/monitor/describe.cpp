@@ -55,6 +55,22 @@ constexpr Cause deactivated = {
     .code = "deactivated",
     .meaning = "Kueue switched it off, for a time limit, a rejected check or too many evictions.",
     .advice = "`xpk workload resume` queues it again."};
+constexpr Cause out_of_time = {
+    .code = "deactivated",
+    .meaning = "It has used up its time limit.",
+    .advice = "`xpk workload rerun` with a longer --time-limit runs it again."};
+constexpr Cause dependency_failed = {
+    .code = "dependency_failed",
+    .meaning = "It never started, because a job that it waited for did not succeed.",
+    .advice = "`xpk workload rerun` that job, and then this one."};
+constexpr Cause held = {.code = "held",
+                        .meaning = "It holds no chips, and joins its queue once its gate lets it."};
+constexpr Cause gate_stuck = {
+    .code = "gate_stuck",
+    .meaning = "It is held, and the pod that is to let it into its queue does not run.",
+    .advice =
+        "That pod takes a moment to start. If it never does, `xpk workload rerun` makes a new "
+        "one."};
 constexpr Cause ended_by_kueue = {.code = "failed", .meaning = "Kueue has it down as failed."};
 constexpr Cause suspended_by_hand = {.code = "suspended",
                                      .meaning = "Someone suspended it, so it gives up its quota.",
@@ -102,9 +118,10 @@ kube::Collection warning_collection(const Subject& subject) {
 }
 
 bool waits_for_quota(const Status& status) {
-  const WorkloadState state = status.summary().state;
-  return (state == WorkloadState::queued || state == WorkloadState::evicted) &&
-         !status.record.is_null() && !kube::condition_holds(status.record, "QuotaReserved");
+  const kube::Workload workload = status.summary();
+  return (workload.state == WorkloadState::queued || workload.state == WorkloadState::evicted) &&
+         !workload.hold && !status.record.is_null() &&
+         !kube::condition_holds(status.record, "QuotaReserved");
 }
 
 bool is_job_of(const kube::JobSet& jobset, std::string_view name) {
@@ -160,26 +177,6 @@ std::vector<Blockage> blockages_of(std::span<const Pod> pods) {
   return blockages;
 }
 
-/// Once one pod has failed, the others are stopped and exit with codes of their own.
-std::optional<PodFailure> first_failure_of(std::span<const Pod> pods, std::string_view message) {
-  std::vector<PodFailure> failures;
-  for (const Pod& pod : pods) {
-    const std::size_t before = failures.size();
-    for (const Container& container : pod.containers) {
-      if (container.exit_code.value_or(0) != 0) failures.push_back({pod, container});
-    }
-    if (failures.size() == before && pod.phase == "Failed") failures.push_back({.pod = pod});
-  }
-  if (failures.empty()) return std::nullopt;
-  return std::ranges::min(failures, {}, [&](const PodFailure& failure) {
-    const Pod& pod = failure.pod;
-    const bool is_blamed = contains(message, fmt::format("-{}-{})", pod.job, pod.slice));
-    // Times count whole seconds. In a tie, the JobSet's message names the Job.
-    return std::tuple(-pod.attempt, failure.container ? failure.container->finished : "",
-                      !is_blamed, pod.is_being_deleted);
-  });
-}
-
 /// A Pathways worker that fails is replaced, and pods that a suspension has stopped do not count.
 bool is_failing(const Description& description) {
   if (!description.first_failure) return false;
@@ -216,7 +213,10 @@ Cause cause_while_admitted(const Description& description, const Evidence& evide
   return lacks_pods || description.pods_by_phase.contains("Pending") ? starting : pods_running;
 }
 
-Cause cause_of_failure(const Status& status) {
+Cause cause_of_failure(const Description& description, const Status& status) {
+  if (status.jobset.failure_reason == "DependencyFailed") return dependency_failed;
+  if (contains(description.workload.message, "maximum execution time")) return out_of_time;
+  if (status.jobset.failure_reason == "Deactivated") return ended_by_kueue;
   if (status.jobset.summary.state == WorkloadState::failed)
     return status.jobset.failure_reason == "ReachedMaxRestarts" ? out_of_restarts : pod_failed;
   return kube::condition_holds(status.record, "Finished") ? ended_by_kueue : deactivated;
@@ -232,13 +232,19 @@ Cause cause_of(const Description& description, const Evidence& evidence) {
                  ? head_completed
                  : completed;
     case WorkloadState::failed:
-      return cause_of_failure(status);
+      return cause_of_failure(description, status);
     case WorkloadState::suspended:
       return suspended_by_hand;
     case WorkloadState::evicted:
       return being_evicted;
     case WorkloadState::queued:
       if (status.record.is_null()) return not_recorded;
+      if (description.workload.hold) {
+        const auto runs = [](const Pod& pod) {
+          return std::ranges::any_of(pod.containers, &Container::is_running);
+        };
+        return std::ranges::any_of(evidence.gates, runs) ? held : gate_stuck;
+      }
       return std::ranges::count(description.warnings, "SecondPassFailed", &Warning::reason) > 0
                  ? not_placed
                  : admission_checks;
@@ -282,6 +288,26 @@ Strings read_victims(plan::Executor& executor, const Subject& subject, const Evi
 
 }  // namespace
 
+// Once one pod has failed, the others are stopped and exit with codes of their own.
+std::optional<PodFailure> first_failure_of(std::span<const Pod> pods, std::string_view message) {
+  std::vector<PodFailure> failures;
+  for (const Pod& pod : pods) {
+    const std::size_t before = failures.size();
+    for (const Container& container : pod.containers) {
+      if (container.exit_code.value_or(0) != 0) failures.push_back({pod, container});
+    }
+    if (failures.size() == before && pod.phase == "Failed") failures.push_back({.pod = pod});
+  }
+  if (failures.empty()) return std::nullopt;
+  return std::ranges::min(failures, {}, [&](const PodFailure& failure) {
+    const Pod& pod = failure.pod;
+    const bool is_blamed = contains(message, fmt::format("-{}-{})", pod.job, pod.slice));
+    // Times count whole seconds. In a tie, the JobSet's message names the Job.
+    return std::tuple(-pod.attempt, failure.container ? failure.container->finished : "",
+                      !is_blamed, pod.is_being_deleted);
+  });
+}
+
 Warning Warning::parse(const Json& event) {
   return {.kind = text_at(event, "/involvedObject/kind"),
           .name = text_at(event, "/involvedObject/name"),
@@ -304,6 +330,13 @@ Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status 
       .now = wall_time()};
   if (const std::string& flag = subject.link.abilities.flag; !flag.empty())
     evidence.cluster_flags = fmt::format(" {} --cluster {}", flag, subject.link.cluster);
+  if (const std::optional<kube::Hold> hold = evidence.status.summary().hold) {
+    kube::Collection gates = pod_collection(subject, {});
+    gates.query =
+        "labelSelector=" + url_encode(fmt::format("{}={}", kube::label::gate, hold->gate));
+    evidence.gates = kube::list_any(executor, link.context, gates, Pod::parse);
+    return evidence;
+  }
   if (waits_for_quota(evidence.status)) {
     evidence.queues = read_queue_evidence(executor, subject, evidence.status, rivals);
     return evidence;
@@ -340,14 +373,19 @@ Description describe(const Evidence& evidence) {
   Description description{
       .workload = status.summary(),
       .pods_wanted = PodChoice().within(status.jobset).count,
-      .blockages = blockages_of(evidence.pods),
+      .blockages = blockages_of(evidence.gates.empty() ? evidence.pods : evidence.gates),
       .warnings = warnings_about(evidence),
       .restarts = status.jobset.restarts,
       .max_restarts = status.jobset.max_restarts,
       .cluster_flags = evidence.cluster_flags,
       .victims = evidence.victims,
       .spending = Spending::of(status, evidence.pools, evidence.region, evidence.now),
+      .provenance = workload::Provenance::of(status.jobset.object),
   };
+  if (const std::chrono::seconds limit(
+          parse_integer(kube::label_of(status.jobset.object, kube::label::time_limit)).value_or(0));
+      limit.count() > 0)
+    description.time_limit = {limit, limit - std::min(limit, admitted_time(status, evidence.now))};
   for (const Pod& pod : evidence.pods) ++description.pods_by_phase[pod.phase];
   const WorkloadState state = description.workload.state;
   if (state == WorkloadState::running || status.jobset.summary.state == WorkloadState::failed) {

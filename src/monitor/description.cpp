@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/checks.hpp"
 #include "xpk/base/table.hpp"
 #include "xpk/monitor/describe.hpp"
 #include "xpk/monitor/scale_up.hpp"
@@ -93,6 +94,16 @@ Strings lines_of(const PodFailure& failure, const Description& description) {
           fmt::format("xpk workload logs {}{}{}", own.name, flags, description.cluster_flags)};
 }
 
+void add_provenance(Rows& rows, const workload::Provenance& provenance) {
+  add_rows(rows, "Image:", {provenance.image});
+  add_rows(
+      rows, "Commit:",
+      {provenance.commit.hash + (provenance.commit.is_dirty ? ", with uncommitted changes" : "")});
+  const std::vector<std::string_view> spec = lines(provenance.spec);
+  add_rows(rows, "Spec:", Strings(spec.begin(), spec.end()));
+  add_rows(rows, "Not recorded:", {join(provenance.withheld)});
+}
+
 Json json_of(const Queueing& queueing) {
   Json holders = Json::array();
   for (const Rival& holder : queueing.holders) {
@@ -139,6 +150,11 @@ std::string as_text(const Description& description) {
   Rows rows;
   add_rows(rows, "Workload:", {fmt::format("{}, in namespace {}", workload.name, workload.space)});
   add_rows(rows, "Team:", {workload.team});
+  if (const std::optional<kube::Member>& member = workload.member) {
+    add_rows(rows, "Sweep:",
+             {fmt::format("{}, of {}: {}", member->sweep, count_of(member->size, "member"),
+                          join(member->values, " "))});
+  }
   add_rows(rows, "Submitted:",
            {workload.created + (workload.submitter.empty() ? "" : " by " + workload.submitter)});
   add_rows(rows, "Priority:", {workload.priority});
@@ -173,6 +189,14 @@ std::string as_text(const Description& description) {
            "Restarts:", {fmt::format("{} of {}", description.restarts, description.max_restarts)});
   add_rows(rows, "Evictions:", {text_of(description.evictions), description.last_eviction});
   add_rows(rows, "Used:", description.spending.lines());
+  if (const std::optional<TimeLimit>& limit = description.time_limit) {
+    add_rows(
+        rows, "Time limit:",
+        {duration_text(limit->all) +
+         (has_ended(workload.state) ? ""
+                                    : fmt::format(", with {} left", duration_text(limit->left)))});
+  }
+  add_provenance(rows, description.provenance);
   add_rows(rows, "What to do:", {std::string(description.cause.advice)});
   return format_table(rows);
 }
@@ -226,6 +250,12 @@ Json as_json(const Description& description) {
       {"preempting", description.victims},
   };
   result.update(description.spending.json());
+  result.update(description.provenance.report());
+  const std::optional<TimeLimit>& limit = description.time_limit;
+  result.update({{"time_limit_seconds", limit ? Json(limit->all.count()) : Json()},
+                 {"time_left_seconds", limit ? Json(limit->left.count()) : Json()},
+                 {"sweep", workload.member ? Json(workload.member->sweep) : Json()},
+                 {"values", workload.member ? workload.member->variables() : Json()}});
   return result;
 }
 

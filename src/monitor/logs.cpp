@@ -48,6 +48,10 @@ LogReader::LogReader(Subject subject, PodChoice choice, std::optional<int> tail,
       tail_(tail),
       sink_(std::move(sink)) {}
 
+void LogReader::start_at(WallTime time) {
+  since_ = replace_all(format_time(time), "Z", ".000000000Z");
+}
+
 void LogReader::visit_sources(
     std::span<const Pod> pods,
     const std::function<void(const Pod&, const Container&, Source&)>& visit) {
@@ -67,8 +71,9 @@ plan::Step LogReader::call_for(const Source& source, bool follows) const {
   if (follows) arguments.emplace_back("--follow");
   if (!source.last_time.empty()) {
     arguments.push_back("--since-time=" + source.last_time);  // It counts whole seconds.
-  } else if (source.tail) {
-    arguments.push_back(fmt::format("--tail={}", *source.tail));
+  } else {
+    if (!since_.empty()) arguments.push_back("--since-time=" + since_);
+    if (source.tail) arguments.push_back(fmt::format("--tail={}", *source.tail));
   }
   plan::Run run = reach_pod(subject_.link, arguments);
   run.deadline = plan::no_deadline;

@@ -11,22 +11,6 @@
 namespace xpk::monitor {
 namespace {
 
-std::chrono::seconds admitted_time(const Status& status, WallTime now) {
-  const Json& record = status.record;
-  // v1beta2 has the first, and v1beta1 the second.
-  const std::chrono::seconds past(
-      number_at(record, "/status/accumulatedPastExecutionTimeSeconds") +
-      number_at(record, "/status/accumulatedPastExexcutionTimeSeconds"));
-  if (!kube::condition_holds(record, "Admitted")) return past;
-  const kube::Workload workload = status.summary();
-  const WallTime end = has_ended(workload.state) ? parse_time(workload.since).value_or(now) : now;
-  const WallTime start =
-      parse_time(text_at(kube::find_condition(record, "Admitted"), "/lastTransitionTime"))
-          .value_or(end);
-  return past +
-         std::max(std::chrono::floor<std::chrono::seconds>(end - start), std::chrono::seconds(0));
-}
-
 /// Under auto-provisioning, each workload's pods say what they want.
 std::optional<supply::Kind> capacity_of(const Status& status, const access::Pool& pool) {
   if (!pool.autoprovisioning)
@@ -58,6 +42,22 @@ const access::Pool* pool_of(const Status& status, std::span<const access::Pool> 
     if (first == nullptr) first = &pool;
   }
   return first;
+}
+
+std::chrono::seconds admitted_time(const Status& status, WallTime now) {
+  const Json& record = status.record;
+  // v1beta2 has the first, and v1beta1 the second.
+  const std::chrono::seconds past(
+      number_at(record, "/status/accumulatedPastExecutionTimeSeconds") +
+      number_at(record, "/status/accumulatedPastExexcutionTimeSeconds"));
+  if (!kube::condition_holds(record, "Admitted")) return past;
+  const kube::Workload workload = status.summary();
+  const WallTime end = has_ended(workload.state) ? parse_time(workload.since).value_or(now) : now;
+  const WallTime start =
+      parse_time(text_at(kube::find_condition(record, "Admitted"), "/lastTransitionTime"))
+          .value_or(end);
+  return past +
+         std::max(std::chrono::floor<std::chrono::seconds>(end - start), std::chrono::seconds(0));
 }
 
 Spending Spending::of(const Status& status, std::span<const access::Pool> pools,

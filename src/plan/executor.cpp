@@ -119,8 +119,11 @@ class Execution {
     // JSON, unlike YAML, leaves kubectl nothing to reinterpret.
     std::string input = run.input;
     for (const Json& object : run.objects) input += object.dump() + "\n";
-    const process::ChildId child =
-        runner_.start({.argv = run.argv, .input = std::move(input), .time_limit = run.deadline});
+    const process::ChildId child = runner_.start({.argv = run.argv,
+                                                  .input = std::move(input),
+                                                  .time_limit = run.deadline,
+                                                  .input_file = run.input_file,
+                                                  .output_file = run.output_file});
     log_.started(child, run);
     return child;
   }

@@ -29,7 +29,10 @@ std::string here_document(std::string_view text) {
 std::string command_of(Run run, const Strings& private_variables) {
   for (Json& object : run.objects) object = masked_object(std::move(object), private_variables);
   const std::string input = run.input + to_yaml_stream(run.objects);
-  return masked_command(run.argv) + (input.empty() ? "" : here_document(input)) + "\n";
+  std::string command = masked_command(run.argv);
+  if (!run.input_file.empty()) command += " <" + shell_quote(run.input_file.string());
+  if (!run.output_file.empty()) command += " >" + shell_quote(run.output_file.string());
+  return command + (input.empty() ? "" : here_document(input)) + "\n";
 }
 
 std::string script_of(const Step& step, const Strings& private_variables) {

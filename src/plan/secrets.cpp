@@ -106,17 +106,6 @@ Span secret_at(std::string_view text, std::size_t begin, std::size_t end) {
   return {};
 }
 
-/// In NAME=VALUE and --flag=NAME=VALUE, all the rest of the argument is the value.
-std::string mask_argument(std::string_view argument) {
-  std::size_t length = 0;
-  for (const std::string_view name : split(argument, '=')) {
-    length += name.size() + 1;
-    if (length >= argument.size() || !std::ranges::all_of(name, is_word_character)) break;
-    if (names_a_secret(name)) return std::string(argument.substr(0, length)) + "***";
-  }
-  return mask_secrets(argument);
-}
-
 }  // namespace
 
 std::string mask_secrets(std::string_view text) {
@@ -132,6 +121,16 @@ std::string mask_secrets(std::string_view text) {
     begin = std::max(end, begin + 1);
   }
   return masked.append(text.substr(copied));
+}
+
+std::string mask_argument(std::string_view argument) {
+  std::size_t length = 0;
+  for (const std::string_view name : split(argument, '=')) {
+    length += name.size() + 1;
+    if (length >= argument.size() || !std::ranges::all_of(name, is_word_character)) break;
+    if (names_a_secret(name)) return std::string(argument.substr(0, length)) + "***";
+  }
+  return mask_secrets(argument);
 }
 
 std::string masked_command(const process::Argv& argv) {

@@ -31,8 +31,10 @@ std::optional<Streams::Event> Streams::next(process::Time until) {
   if (!result.succeeded()) {
     event.failure = diagnose(stream.run, result);  // Its last line may be cut short.
   } else if (!text.empty()) {
-    event.lines += text + "\n";
+    event.lines += std::exchange(text, {}) + "\n";
   }
+  event.result = std::move(result);
+  event.result.out = std::move(text);
   streams_.erase(event.id);
   return event;
 }

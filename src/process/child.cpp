@@ -33,7 +33,7 @@ void drain(Descriptor& pipe, std::string& into, std::size_t enough = std::string
 
 Child::Child(const Command& command, const Environment& environment, Time now)
     : input_(command.input), wiring_(command.wiring), deadline_(now + command.time_limit) {
-  if (const int error = spawn(command.argv, environment); error != 0) {
+  if (const int error = spawn(command, environment); error != 0) {
     result_ = {.end = Result::End::not_started, .code = error};
   }
 }
@@ -56,13 +56,21 @@ int Child::make_pipes(std::array<Descriptor, 3>& theirs) {
   return 0;
 }
 
-int Child::spawn(const Argv& argv, const Environment& environment) {
+int Child::spawn(const Command& command, const Environment& environment) {
+  const Argv& argv = command.argv;
   const auto program = find_program(argv.front(), environment);
   if (!program) return ENOENT;
   const bool is_detached = wiring_ != Wiring::terminal;
   std::array<Descriptor, 3> theirs;
   if (const int error = is_detached ? make_pipes(theirs) : 0; error != 0) return error;
 
+  const auto redirect = [](Descriptor& end, const Path& file, int flags) {
+    if (!file.empty()) end = Descriptor(::open(file.c_str(), flags | O_CLOEXEC, 0600));
+    return file.empty() || end;
+  };
+  if (!redirect(theirs[0], command.input_file, O_RDONLY) ||
+      !redirect(theirs[1], command.output_file, O_WRONLY | O_CREAT | O_TRUNC))
+    return errno;
   Spawn request{.program = *program, .argv = argv, .leads_a_session = is_detached};
   if (is_detached) request.descriptors = {theirs[0].get(), theirs[1].get(), theirs[2].get()};
   const pid_t pid = process::spawn(request, environment);

@@ -31,7 +31,7 @@ class Child {
   void signal(int number) const;
 
  private:
-  int spawn(const Argv& argv, const Environment& environment);
+  int spawn(const Command& command, const Environment& environment);
   int make_pipes(std::array<Descriptor, 3>& theirs);
   void feed();
   void reap(int options);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xpk/base/data.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
 
@@ -106,6 +107,13 @@ std::vector<Queue> local_queues_in(const plan::Outcome& reply,
 const Queue* find_queue(std::span<const Queue> queues, std::string_view name) {
   const auto found = std::ranges::find(queues, name, &Queue::name);
   return found == queues.end() ? nullptr : &*found;
+}
+
+std::vector<Json> gate_account(const std::string& space) {
+  std::vector<Json> objects = data::json("manifests/gate_account.yaml");
+  for (Json& object : objects) object["metadata"]["namespace"] = space;
+  objects.back()["subjects"][0]["namespace"] = space;
+  return objects;
 }
 
 }  // namespace xpk::queueing

@@ -133,6 +133,10 @@ Json main_container(const Spec& spec) {
   if (spec.device.kind == hardware::Kind::gpu) {
     arguments.emplace_back("/usr/share/workload/workload_terminated");
   }
+  if (!spec.requirements.empty()) {
+    arguments.resize(4);
+    append(arguments, {std::string(data::text("scripts/requirements.sh")), spec.requirements});
+  }
   return {{"image", spec.image},
           {"command", script_command("bash", "scripts/wrapper.sh", arguments)},
           {"env", container_variables(spec)},
@@ -169,7 +173,9 @@ Json from_jobset_label(const char* name, std::string_view key) {
 }
 
 Json literal(const Variable& variable) {
-  return {{"name", variable.name}, {"value", escape_for_kubernetes(variable.value)}};
+  return {{"name", variable.name},
+          {"value", variable.is_verbatim ? replace_all(variable.value, "$", "$$")
+                                         : escape_for_kubernetes(variable.value)}};
 }
 
 Variables debug_log_variables() {

@@ -18,7 +18,11 @@ using plan::Effect;
 /// Kueue would let a workload wait for ever for a queue that does not exist.
 void check_queue(Problems& problems, const Spec& spec, const State& state,
                  const access::Link& link) {
-  if (state.lacks_kueue && spec.queue.name != queueing::QueueRef().name) {
+  if (state.lacks_kueue && spec.gate.hold.holds()) {
+    problems.add(fmt::format("cluster {} does not have Kueue, which --after and --sweep-limit need",
+                             link.cluster),
+                 "`xpk cluster adapt` installs it.");
+  } else if (state.lacks_kueue && spec.queue.name != queueing::QueueRef().name) {
     problems.add(fmt::format("cluster {} does not have Kueue, so it has no queue {}", link.cluster,
                              spec.queue.name),
                  "`xpk cluster adapt` installs it.");
@@ -52,8 +56,12 @@ void check_secrets(Problems& problems, const Spec& spec, const State& state,
 
 /// `has_much_at_stake` if something is deleted, pushed, granted or made in the cloud before the
 /// submission. None of that may happen for a JobSet that will be refused.
-plan::Plan plan_checks(const kube::Context& context, const Json& jobset, bool has_much_at_stake) {
+plan::Plan plan_checks(const kube::Context& context, const Json& jobset, const GatePlan& gate,
+                       bool has_much_at_stake) {
   plan::Plan plan;
+  if (gate.start)
+    plan.add({.title = "Validate the gate",
+              .action = kube::validate(context, gate.start->first_run()->objects.front())});
   for (Json& job : jobs_to_validate(jobset)) {
     const std::string title = "Validate Job " + kube::name_of(job);
     plan::Run run = kube::validate(context, std::move(job));
@@ -89,7 +97,8 @@ plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const S
                           old.name, old.condition()),
   });
   return plan.add({
-      .title = "Wait for its pods to stop",
+      .title = spec.sweep ? "Wait for the pods of " + old.name + " to stop"
+                          : "Wait for its pods to stop",
       .action = kube::await_removal(context, kube::jobsets, spec.queue.space, old.name, old.uid,
                                     std::chrono::minutes(30)),
       .after = {deleted},
@@ -118,69 +127,145 @@ plan::StepId add_experiment(Submission& submission, Spec& spec, const State& sta
   return submission.changes.add(gcloud::create_experiment(project, *board, name));
 }
 
-}  // namespace
+/// Decides which of the JobSets in the cluster stay and which go, and gives the workloads to
+/// submit.
+std::vector<Spec> sort_out(Problems& problems, const Spec& spec, const State& state,
+                           Submission& submission) {
+  std::vector<Spec> due = spec.members();
+  const std::optional<kube::Member> own = due.front().member;
+  for (const Stored& old : state.existing) {
+    const std::optional<kube::Member>& member = old.summary.member;
+    const bool is_of_the_sweep = member && member->sweep == spec.name;
+    if (spec.sweep ? old.name == spec.name : is_of_the_sweep) {
+      problems.add(
+          fmt::format("{} is the name of a {}", spec.name, spec.sweep ? "workload" : "sweep"),
+          "Choose another name, or delete that first.");
+    } else if (is_of_the_sweep && !spec.replaces_all && member->digest == own->digest &&
+               !old.summary.is_being_deleted && old.summary.state != kube::WorkloadState::failed) {
+      submission.kept.push_back(old);
+    } else if (!old.is_gone &&
+               (is_of_the_sweep || std::ranges::count(due, old.name, &Spec::name) > 0)) {
+      submission.replaced.push_back(old);
+    }
+  }
+  std::erase_if(due, [&](const Spec& one) {
+    return std::ranges::count(submission.kept, one.name, &Stored::name) > 0;
+  });
+  return due;
+}
 
-Submission plan_create(Spec spec, const State& state, const access::Link& link,
-                       const std::function<void(Json&)>& finish) {
-  Submission submission;
-  plan::StepIds before;
-  if (spec.experiment) before.push_back(add_experiment(submission, spec, state, link));
-  const Placement placement = place(spec, state, link.cluster);
-  submission.mounting = storage::plan_mounting(spec.needs, state.stock, link);
-  Json& jobset = submission.jobset = make_jobset(spec, placement, submission.mounting.mounts);
+Json jobset_for(const Spec& spec, const Placement& placement, const State& state,
+                const access::Link& link, std::span<const storage::Mount> mounts) {
+  Json jobset = make_jobset(spec, placement, mounts);
   if (!link.abilities.runs_pods)
     jobset["metadata"]["annotations"][kube::rehearsal_annotation] = "its rehearsal has not ended";
   kube::mark_owner(jobset, state.owner, state.team ? state.team->name : "");
-  if (finish) finish(jobset);
+  if (spec.member) spec.member->mark(jobset);
+  spec.provenance.mark(jobset);
+  return jobset;
+}
 
-  Problems problems;
-  queueing::limit_time(problems, jobset, spec.time_limit, state.team);
+void check_cluster(Problems& problems, const Spec& spec, const State& state,
+                   const access::Link& link, std::span<const storage::Mount> mounts) {
   if (state.team)
     queueing::check_share(problems, *state.team, state.pools,
                           std::int64_t{spec.slices} * spec.device.chips());
-  for (const storage::Mount& mount : submission.mounting.mounts) {
+  for (const storage::Mount& mount : mounts) {
     if (!link.gke || !mount.uses_nodes_account || spec.device.has_gpudirect) continue;
     problems.note(
         fmt::format("The pods reach the bucket of {} as their node's service account, which xpk "
-                    "grants nothing. "
-                    "Once it is detached and attached again, they act as {}.",
+                    "grants nothing. Once it is detached and attached again, they act as {}.",
                     mount.origin, kube::service_account));
   }
   check_queue(problems, spec, state, link);
   check_secrets(problems, spec, state, link);
-  problems.raise(Fault::failure);
+}
+
+/// One kubectl stores them all, and prints the name and the uid of each.
+plan::Step submission_step(const kube::Context& context, const Spec& spec,
+                           const std::vector<Json>& jobsets) {
+  plan::Run run = kube::create(context, {});
+  run.objects = jobsets;
+  run.argv.emplace_back(R"(--output=jsonpath={.metadata.name} {.metadata.uid}{"\n"})");
+  if (!spec.sweep)
+    return {
+        .title = "Submit workload " + spec.name, .action = std::move(run), .effect = Effect::add};
+  run.argv.emplace_back("--validate=false");  // One that is like the others has been validated.
+  run.deadline += std::chrono::seconds(jobsets.size());
+  return {.title = fmt::format("Submit {} of sweep {}", count_of(std::ssize(jobsets), "workload"),
+                               spec.name),
+          .action = std::move(run),
+          .effect = Effect::add};
+}
+
+}  // namespace
+
+Submission plan_create(Spec spec, const State& state, const access::Link& link,
+                       const Finish& finish) {
+  Submission submission;
   plan::Plan& plan = submission.changes;
+  plan::StepIds before;
+  if (spec.experiment) before.push_back(add_experiment(submission, spec, state, link));
+  const Placement placement = place(spec, state, link.cluster);
+  submission.mounting = storage::plan_mounting(spec.needs, state.stock, link);
+  Problems problems;
+  for (const Spec& member : sort_out(problems, spec, state, submission)) {
+    Json& jobset = submission.jobsets.emplace_back(
+        jobset_for(member, placement, state, link, submission.mounting.mounts));
+    if (finish.jobset) finish.jobset(jobset);
+    if (problems.all().empty()) queueing::limit_time(problems, jobset, spec.time_limit, state.team);
+  }
+  check_cluster(problems, spec, state, link, submission.mounting.mounts);
+  if (state.lacks_kueue) spec.gate.ends_jobs = false;
+  GatePlan gate =
+      plan_gate(problems, spec.gate, state.gate, spec.name, submission.jobsets, link, finish.gate);
+  problems.raise(Fault::failure);
+  if (submission.jobsets.empty()) return submission;
+
   for (const std::string& note : problems.notes()) plan.note(note);
   for (const std::string& note : placement.notes) plan.note(note);
-
   if (state.lacks_policy && link.gke) {
     before.push_back(plan.add(
         gcloud::create_workload_policy(gcloud::Place::at(link.gke->project, link.gke->location),
                                        spec.device.policy_name(), spec.device.topology.text())));
   }
-  if (state.existing) before = {add_removal(plan, link.context, spec, *state.existing, before)};
-  plan.add({.title = "Submit workload " + spec.name,
-            .action = kube::create(link.context, jobset),
-            .effect = Effect::add,
-            .after = std::move(before)});
-
-  submission.checks =
-      plan_checks(link.context, jobset,
-                  plan.steps().size() > 1 || spec.build || submission.mounting.has_grants);
+  plan::StepIds removals;
+  for (const Stored& old : submission.replaced)
+    removals.push_back(add_removal(plan, link.context, spec, old, before));
+  plan::Chain steps{plan, removals.empty() ? before : removals};
+  if (gate.start) steps.add(gate.start->title, gate.start->action, Effect::add);
+  plan::Step last = submission_step(link.context, spec, submission.jobsets);
+  steps.add(last.title, std::move(last.action), last.effect);
+  // The last has the longest name.
+  submission.checks = plan_checks(
+      link.context, submission.jobsets.back(), gate,
+      plan.steps().size() > 1 || spec.build || spec.sweep || submission.mounting.has_grants);
+  submission.gate_setup = std::move(gate.setup);
   return submission;
 }
 
-void submit(plan::Executor& executor, const Submission& submission) {
+std::map<std::string, std::string> submit(plan::Executor& executor, const Submission& submission) {
+  const Json& first = submission.jobsets.front();
   try {
-    executor.run(submission.changes);
+    std::map<std::string, std::string> uids;
+    const plan::Outcome created = executor.run(submission.changes).back();
+    for (const std::string_view line : lines(created.out))
+      uids.emplace(split(line, ' ').front(), split(line, ' ').back());
+    return uids;
   } catch (const plan::StepError& error) {
-    if (error.kind() != plan::ErrorKind::already_exists &&
-        error.kind() != plan::ErrorKind::conflict) {
-      throw;
+    if (submission.jobsets.size() + submission.kept.size() > 1) {
+      std::vector<Problem> problems = error.problems();
+      problems.push_back(
+          {fmt::format("sweep {} may be there in part", kube::label_of(first, kube::label::sweep)),
+           "Run the command again. It submits only what is missing."});
+      throw Error(Fault::failure, std::move(problems));
     }
+    if (error.kind() != plan::ErrorKind::already_exists &&
+        error.kind() != plan::ErrorKind::conflict)
+      throw;
     throw Error(Fault::failure,
                 fmt::format("another workload {} was submitted meanwhile, and is left as it is",
-                            kube::name_of(submission.jobset)),
+                            kube::name_of(first)),
                 "Choose another name, or run the command again to replace it.");
   }
 }

@@ -52,12 +52,12 @@ std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads, const 
   std::set<std::string> seen;
   for (const kube::Workload& workload : workloads) {
     if (workload.owner_kind != "JobSet" || !seen.insert(workload.owner_uid).second) continue;
-    jobsets.push_back(
-        {.name = workload.name,
-         .uid = workload.owner_uid,
-         .record = workload.object_name,
-         .state = std::string(kube::name_of(workload.state)),
-         .owner = kube::is_anothers(workload.submitter, me) ? workload.submitter : ""});
+    jobsets.push_back({.name = workload.name,
+                       .uid = workload.owner_uid,
+                       .record = workload.object_name,
+                       .state = std::string(kube::name_of(workload.state)),
+                       .owner = kube::is_anothers(workload.submitter, me) ? workload.submitter : "",
+                       .summary = workload});
   }
   return jobsets;
 }

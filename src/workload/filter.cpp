@@ -48,7 +48,7 @@ Filter::Filter(Problems& problems, const FilterOptions& options)
   if (options.name) {
     check_name(problems, "--workload", *options.name);
     tests_.emplace_back(
-        [name = *options.name](const kube::Workload& workload) { return workload.name == name; });
+        [name = *options.name](const kube::Workload& workload) { return workload.goes_by(name); });
   }
   if (!options.pattern) return;
   if (trim(*options.pattern).empty()) {

@@ -22,6 +22,12 @@ plan::Step get_jobset(const kube::Context& context, const std::string& space,
                         jobsets_path(space) + "?fieldSelector=metadata.name%3D" + name);
 }
 
+kube::Collection member_collection(const std::string& space, const std::string& sweep) {
+  return {.what = "the members of sweep " + sweep,
+          .path = jobsets_path(space),
+          .query = fmt::format("labelSelector={}%3D{}", kube::label::sweep, sweep)};
+}
+
 Error no_jobset_api(const std::string& cluster) {
   return {Fault::failure, fmt::format("cluster {} does not have JobSet", cluster),
           "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters."};
@@ -41,7 +47,8 @@ Stored summarise(const Json& jobset, const std::string& me) {
                        ? "not running"
                        : std::string(name_of(summary.state)),
           .owner = kube::is_anothers(summary.submitter, me) ? summary.submitter : "",
-          .has_pathways_job = old_upstream::has_a_pathways_job(jobset)};
+          .has_pathways_job = old_upstream::has_a_pathways_job(jobset),
+          .summary = summary};
 }
 
 }  // namespace xpk::workload

@@ -46,6 +46,10 @@ Error no_such_workload(plan::Executor& executor, const access::Link& link, const
   Strings names;
   for (const auto& other :
        list_any(executor, link, space).value_or(std::vector<kube::Workload>())) {
+    if (other.member && other.member->sweep == name) {
+      return {Fault::failure, name + " is a sweep, and this command is for one workload",
+              fmt::format("Name one of its members, such as {}.", other.name)};
+    }
     if (other.name != name) {
       names.push_back(other.name);
     } else if (other.owner_kind == "Job") {
@@ -75,6 +79,8 @@ Json json_of(const kube::Workload& workload) {
       {"vms_needed", workload.vms_needed},
       {"vms_running", or_null(workload.vms_running)},
       {"vms_done", or_null(workload.vms_done)},
+      {"sweep", workload.member ? Json(workload.member->sweep) : Json()},
+      {"values", workload.member ? workload.member->variables() : Json()},
   };
 }
 
@@ -105,6 +111,9 @@ std::string table_of(std::span<const kube::Workload> workloads, bool all_teams) 
                                 "TPU/GPU VMs Running/Ran", "TPU/GPU VMs Done", "Status",
                                 "Status Message", "Status Time"}};
   if (all_teams) append(rows.front(), {"Team", "Owner"});
+  const bool has_members =
+      std::ranges::any_of(workloads, [](auto& one) { return one.member.has_value(); });
+  if (has_members) rows.front().emplace_back("Values");
   for (const kube::Workload& workload : workloads) {
     Strings row = {workload.name,
                    workload.created,
@@ -116,6 +125,7 @@ std::string table_of(std::span<const kube::Workload> workloads, bool all_teams) 
                    workload.message,
                    workload.since};
     if (all_teams) append(row, {workload.space, workload.submitter});
+    if (has_members) row.push_back(workload.member ? join(workload.member->values, " ") : "");
     std::ranges::replace(row, std::string(), "<none>");
     rows.push_back(std::move(row));
   }

@@ -7,7 +7,10 @@
 #include "xpk/base/checks.hpp"
 #include "xpk/hardware/gpu.hpp"
 #include "xpk/image/reference.hpp"
+#include "xpk/kube/objects.hpp"
+#include "xpk/plan/secrets.hpp"
 #include "xpk/workload/pathways.hpp"
+#include "xpk/workload/requirements.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -70,7 +73,7 @@ void check_container(Problems& problems, const Options& options, const Environme
   if (!spec.runs_a_command()) {
     if (!trim(options.command.value_or("")).empty() || options.image || options.build.base ||
         options.build.folder || !options.env.empty() || !options.env_files.empty() ||
-        !options.env_from_secrets.empty()) {
+        !options.env_from_secrets.empty() || options.requirements_file) {
       problems.note(
           "With --headless no command runs, so it, its image and its variables are unused.");
     }
@@ -82,6 +85,8 @@ void check_container(Problems& problems, const Options& options, const Environme
   if (spec.build) spec.build->platform = "linux/" + hardware::GpuFamily::of(spec.device).processor;
   spec.variables = check_variables(problems, options, local);
   spec.secret_variables = parse_secret_flags(problems, options.env_from_secrets, spec.variables);
+  if (options.requirements_file)
+    spec.requirements = read_requirements(problems, *options.requirements_file);
 }
 
 /// 42 asks for a restart. From 127 up, the program was not found or was killed by a signal.
@@ -124,19 +129,26 @@ void check_size(Problems& problems, const Spec& spec) {
                  fmt::format("Pass {} or fewer.", spec.device.size_flag(limits::nodes)));
   }
   if (spec.name.size() > limits::name_length) return;
+  const std::string ending = spec.sweep ? member_name("", spec.sweep->size() - 1) : "";
+  const std::size_t length = spec.name.size() + ending.size();
+  if (length > limits::name_length) {
+    return problems.add(fmt::format("the name {}{} would be too long", spec.name, ending),
+                        fmt::format("A name has at most {} characters. Shorten --workload to {}.",
+                                    limits::name_length, limits::name_length - ending.size()));
+  }
   constexpr std::size_t longest_label = 63;
   if (spec.pathways) {
     const std::size_t longest = (longest_label - fmt::formatted_size("-{}-0-0.", head_job)) / 2;
-    if (spec.name.size() <= longest) return;
+    if (length <= longest) return;
     problems.add(
         fmt::format("the name {} is too long for a Pathways workload", spec.name),
         fmt::format("Its pods get a label with the name in it twice. Shorten --workload to "
                     "{} characters.",
-                    longest));
+                    longest - ending.size()));
     return;
   }
-  const std::string suffix = fmt::format("-{}-{}-{}-xxxxx", replicated_job, spec.slices - 1,
-                                         spec.device.vms_per_slice - 1);
+  const std::string suffix = fmt::format("{}-{}-{}-{}-xxxxx", ending, replicated_job,
+                                         spec.slices - 1, spec.device.vms_per_slice - 1);
   if (spec.name.size() + suffix.size() <= longest_label) return;
   problems.add(fmt::format("the name {} is too long for so many pods", spec.name),
                fmt::format("Their names end in {} and have at most 63 characters. Shorten "
@@ -234,6 +246,56 @@ void check_object_names(Problems& problems, const Spec& spec) {
   }
 }
 
+/// How a value of a sweep is shown.
+std::string masked_assignment(const Variable& variable) {
+  return plan::mask_argument(variable.name + "=" + variable.value);
+}
+
+void check_sweep(Problems& problems, const Options& options, Spec& spec) {
+  spec.sweep = Sweep::parse(problems, options.sweep);
+  if (spec.sweep && !spec.runs_a_command())
+    problems.add("--sweep sets variables of a command, and with --headless there is none");
+  for (const Variable& value : spec.sweep ? spec.sweep->values_of(0) : Variables()) {
+    if (std::ranges::count(spec.secret_variables, value.name, &SecretVariable::name) > 0)
+      problems.add(value.name + " is given both a sweep and a Secret", "Pass only one of them.");
+  }
+  spec.member = options.member;
+  if (!spec.member) return;
+  for (std::string& shown : spec.member->values) {
+    const auto variable =
+        std::ranges::find(spec.variables, split(shown, '=').front(), &Variable::name);
+    if (variable == spec.variables.end()) continue;
+    variable->is_verbatim = true;
+    shown = variable->is_private ? variable->name + "=***" : masked_assignment(*variable);
+  }
+}
+
+void check_gate(Problems& problems, const Options& options, Spec& spec) {
+  kube::Hold& hold = spec.gate.hold;
+  hold.after = check_after(problems, "--after", options.after, spec.name);
+  for (const std::string& name : hold.after) {
+    if ((spec.sweep && names_a_member(name, spec.name)) ||
+        (spec.member && name == spec.member->sweep))
+      problems.add(fmt::format("{} cannot wait for {}: they are one sweep", spec.name, name));
+  }
+  spec.gate.ends_jobs = options.time_limit && options.ttl_seconds;
+  if (!options.sweep_limit) return;
+  const int limit = check_number(problems, "--sweep-limit", *options.sweep_limit, {1});
+  if (options.sweep.empty())
+    problems.add("--sweep-limit needs --sweep", "Add that, or leave the limit out.");
+  if (spec.sweep && limit < spec.sweep->size()) hold.limit = limit;
+}
+
+/// Tells a repeat of a sweep from another sweep of the same name.
+std::string digest_of_options(const Spec& spec) {
+  Json all = Json::array({spec.provenance.spec, spec.command, spec.requirements});
+  for (const Variable& variable : spec.variables)
+    all.push_back(variable.name + "=" + variable.value);
+  for (const Sweep::Axis& axis : spec.sweep->axes) all.push_back(axis.values);
+  for (const Patch& patch : spec.patches) all.push_back(patch.document);
+  return kube::sha1_of(all.dump()).substr(0, 8);
+}
+
 DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spec) {
   if (debug.stacktrace_sidecar && (spec.device.kind != Kind::tpu || spec.pathways)) {
     problems.note(
@@ -255,6 +317,32 @@ DebugOptions check_debug(Problems& problems, DebugOptions debug, const Spec& spe
 }
 
 }  // namespace
+
+std::vector<Spec> Spec::members() const {
+  if (!sweep) return {*this};
+  Spec common = *this;
+  common.sweep.reset();
+  common.member = {.sweep = name, .size = sweep->size(), .digest = digest_of_options(*this)};
+  std::vector<Spec> all(sweep->size(), common);
+  for (int index = 0; Spec & one : all) {
+    one.name = member_name(name, index);
+    one.member->index = index;
+    const Variables values = sweep->values_of(index++);
+    for (const Variable& value : values) {
+      std::erase_if(one.variables, [&](const Variable& other) { return other.name == value.name; });
+      one.member->values.push_back(masked_assignment(value));
+    }
+    // First, so that the others can refer to them.
+    one.variables.insert(one.variables.begin(), values.begin(), values.end());
+  }
+  return all;
+}
+
+void Spec::keep_to_first_member() {
+  if (!sweep) return;
+  for (Sweep::Axis& axis : sweep->axes) axis.values.resize(1);
+  gate.hold.limit = 0;
+}
 
 bool Spec::sets(const std::string& variable) const {
   return std::ranges::count(variables, variable, &Variable::name) > 0 ||
@@ -294,8 +382,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       .priority = options.priority,
       .scheduler = check_scheduler(problems, options.scheduler, device),
       .restart_exit_codes = check_exit_codes(problems, options),
-      .ttl_seconds =
-          check_number(problems, "--ttl-seconds-after-finished", options.ttl_seconds, {0}),
+      .ttl_seconds = check_number(problems, "--ttl-seconds-after-finished",
+                                  options.ttl_seconds.value_or("43200"), {0}),
       .grace_seconds =
           check_number(problems, "--termination-grace-period-seconds", options.grace_seconds, {0}),
       .pathways = check_pathways(problems, options.pathways, slices),
@@ -310,6 +398,8 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
   spec.needs.uses_account = device.has_gpudirect;
   check_container(problems, options, local, spec);
   spec.debug = check_debug(problems, options.debug, spec);
+  check_sweep(problems, options, spec);
+  check_gate(problems, options, spec);
   check_size(problems, spec);
   check_object_names(problems, spec);
   note_idle_flags(problems, options, spec);

@@ -72,8 +72,8 @@ void observe_slicing(plan::Executor& executor, const kube::Context& context, Sli
 
 /// Does not answer if the cluster lacks the kind.
 plan::Step get_if_served(const kube::Context& context, const std::string& what,
-                         const Json& identity) {
-  plan::Step step = kube::get_objects(context, what, std::vector<Json>(1, identity));
+                         const std::vector<Json>& identities) {
+  plan::Step step = kube::get_objects(context, what, identities);
   std::get<plan::Run>(step.action).tolerated = {plan::ErrorKind::not_ready};
   return step;
 }
@@ -95,6 +95,55 @@ void observe_queues(plan::Executor& executor, const kube::Context& context, cons
   for (const Json& queue : kube::items_of(reply)) {
     state.queues->push_back(kube::name_of(queue));
     if (kube::name_of(queue) == spec.queue.name) state.team = queueing::Team::of(queue);
+  }
+}
+
+void read_existing(plan::Reads& reads, const access::Link& link, const Spec& spec, State& state) {
+  const auto take = [&state](const Json& jobset) {
+    if (std::ranges::count(state.existing, kube::name_of(jobset), &Stored::name) == 0)
+      state.existing.push_back(summarise(jobset, state.owner));
+  };
+  // By its first member, a workload learns cheaply that a sweep has its name.
+  std::vector<Json> namesakes;
+  for (const std::string& name : {spec.name, member_name(spec.name, 0)})
+    namesakes.push_back(kube::object(kube::jobset_api, "JobSet", name, spec.queue.space));
+  reads.add(get_if_served(link.context, "workload " + spec.name, namesakes),
+            [&link, take](const plan::Outcome& reply) {
+              if (!reply.answered()) throw no_jobset_api(link.cluster);
+              std::ranges::for_each(kube::objects_of(reply), take);
+            });
+  if (!spec.sweep) return;
+
+  const auto read_all = [&](const kube::Collection& jobsets) {
+    reads.add(kube::get_page(link.context, jobsets), [take](const plan::Outcome& reply) {
+      std::ranges::for_each(kube::items_of(reply), take);
+    });
+  };
+  kube::Collection jobsets = member_collection(spec.queue.space, spec.name);
+  read_all(jobsets);
+  constexpr int names_in_a_url = 250;
+  for (int first = 0; first < spec.sweep->size(); first += names_in_a_url) {
+    Strings names;
+    for (int index = first; index < std::min(first + names_in_a_url, spec.sweep->size()); ++index)
+      names.push_back(member_name(spec.name, index));
+    jobsets.query =
+        "labelSelector=" + url_encode(fmt::format("{} in ({}),{}!={}", kube::label::workload,
+                                                  join(names, ","), kube::label::sweep, spec.name));
+    read_all(jobsets);
+  }
+}
+
+/// What the record of the workload needs besides.
+void read_provenance(plan::Reads& reads, const access::Link& link, const Spec& spec,
+                     const Path& code, State& state) {
+  if (const auto ask = code.empty() ? std::nullopt : image::Commit::ask(code))
+    reads.add(*ask,
+              [&state](const plan::Outcome& reply) { state.commit = image::Commit::parse(reply); });
+  if (spec.checks_image && spec.runs_a_command() && !spec.build && !has(spec.image, '@') &&
+      !look_up_image(spec, link)) {
+    reads.add(image::ask_for_digest(spec.image), [&state](const plan::Outcome& reply) {
+      state.image_digest = image::digest_in(reply);
+    });
   }
 }
 
@@ -151,7 +200,8 @@ std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& li
 }
 
 State State::assumed(const Spec& spec, const std::string& cluster) {
-  State state{.gpus = pod::GpuSetting::assumed(spec.device, cluster),
+  State state{.gate = GateState::assumed(spec.gate, spec.queue.space),
+              .gpus = pod::GpuSetting::assumed(spec.device, cluster),
               .stock = storage::Stock::assumed(spec.needs)};
   state.records.set_devices(spec.device, spec.vms());
   if (spec.needs.is_of_a_team) state.team = {.name = spec.queue.space};
@@ -164,7 +214,8 @@ State State::assumed(const Spec& spec, const std::string& cluster) {
   return state;
 }
 
-State observe(plan::Executor& executor, const access::Link& link, const Spec& spec) {
+State observe(plan::Executor& executor, const access::Link& link, const Spec& spec,
+              const Path& code) {
   const hardware::Device& device = spec.device;
   const bool labels_matter = device.needs_workload_policy || device.shares_device_type ||
                              device.kind == hardware::Kind::gpu;
@@ -178,14 +229,10 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
   reads.add(kube::Account::ask(context), [&](Reply reply) {
     state.owner = kube::Account::parse(reply).person(spec.local_user);
   });
-  reads.add(get_if_served(context, "workload " + spec.name,
-                          kube::object(kube::jobset_api, "JobSet", spec.name, spec.queue.space)),
-            [&](Reply reply) {
-              if (!reply.answered()) throw no_jobset_api(link.cluster);
-              for (const Json& jobset : kube::objects_of(reply))
-                state.existing = summarise(jobset, state.owner);
-            });
-  reads.add(if_permitted(get_if_served(context, "its queue", spec.queue.identity())),
+  read_existing(reads, link, spec, state);
+  state.gate.read(reads, context, spec.queue.space, spec.gate);
+  reads.add(if_permitted(
+                get_if_served(context, "its queue", std::vector<Json>(1, spec.queue.identity()))),
             [&](Reply reply) { observe_queues(executor, context, spec, reply, state); });
   if (labels_matter) {
     reads.add(if_permitted(kube::get_a_node(context, selector_of(device, true))),
@@ -213,7 +260,11 @@ State observe(plan::Executor& executor, const access::Link& link, const Spec& sp
     });
   }
   read_secret_keys(reads, context, spec, state);
-  reads.hand_out(read_beside_the_image(executor, reads.steps(), link, spec));
+  read_provenance(reads, link, spec, code, state);
+  const std::vector<plan::Outcome> replies =
+      read_beside_the_image(executor, reads.steps(), link, spec);
+  reads.hand_out(replies);
+  if (replies.size() > reads.steps().size()) state.image_digest = image::digest_in(replies.back());
 
   if (const Slicing slicing = possible_slicing(device, state.records, has_sub_slices);
       slicing != Slicing::none)

@@ -10,12 +10,6 @@
 namespace xpk::workload {
 namespace {
 
-bool is_variable_name(std::string_view name) {
-  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
-         std::ranges::all_of(name,
-                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-}
-
 constexpr std::size_t most_variables = 10'000;
 constexpr std::size_t most_variable_bytes = std::size_t{1024} * 1024;
 
@@ -73,6 +67,12 @@ struct EnvLine {
 };
 
 }  // namespace
+
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+         std::ranges::all_of(name,
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
 
 std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings& assignments,
                                                const Variables& plain) {

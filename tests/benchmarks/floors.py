@@ -153,6 +153,19 @@ def one_workload(table: Table, among: str) -> None:
     table.row(f"`workload delete`{among}", f"workload delete {DEMO} --workload=train", one, None, 9, submit)
 
 
+def sweep(table: Table) -> None:
+    def delete() -> None:
+        for path in ("jobset.x-k8s.io/v1alpha2/%s/jobsets", "kueue.x-k8s.io/v1beta2/%s/workloads"):
+            run(f"kubectl delete --raw=/apis/{path % 'namespaces/default'}")
+        time.sleep(3)  # The garbage collector goes through them.
+
+    run(f"{table.xpk} {CLUSTER} --cluster=demo --num-slices=2")
+    line = f"{CREATE} --sweep=SEED={','.join(map(str, range(100)))}"
+    run(f"{table.xpk} {line} --dry-run --output-manifest-file=sweep.yaml")
+    table.row("A sweep of 100", line, "kubectl create --filename=sweep.yaml", 1.5, 5, delete)
+    delete()
+
+
 def workloads(table: Table) -> None:
     listing = f"workload list {DEMO}"
     run(f"{table.xpk} {CLUSTER} --cluster=demo --num-slices=2")
@@ -230,7 +243,7 @@ def top(table: Table) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (offline, clusters, workloads, top)}
+    parts = {part.__name__: part for part in (offline, clusters, sweep, workloads, top)}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--peer", metavar="PATH", help="another xpk, such as upstream's, to time as well")
     parser.add_argument("--only", choices=parts, action="append")

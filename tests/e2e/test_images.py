@@ -88,6 +88,30 @@ def test_an_unchanged_directory_uploads_nothing(lab: Lab, registry: Registry, co
     assert lab.xpk(f"{BUILD} --force --output json").json["image"] != first
 
 
+def test_a_sweep_pushes_one_image_and_a_rerun_takes_that(lab: Lab, registry: Registry, code: Path) -> None:
+    result = lab.xpk(f"{BUILD} --sweep LR=1,2,3 --sweep SEED=0,1 --verbose --output json")
+    assert result.err.count("crane mutate") == 1
+    assert len(result.calls_of("kubectl create --dry-run=server")) == 2
+    jobs = [jobset["spec"]["replicatedJobs"][0]["template"] for jobset in lab.get("jobsets")["items"]]
+    assert [job["spec"]["template"]["spec"]["containers"][0]["image"] for job in jobs] == [result.json["image"]] * 6
+
+    remove_all(lab)
+    (code / "train.py").write_text("print('changed')\n")
+    again = lab.xpk("workload rerun train-4 --workload train --cluster demo --verbose")
+    assert (stored_image(lab), "crane" in again.err) == (result.json["image"], False)
+
+
+@pytest.mark.parametrize("image", ["gcr.io/lab-project/ready:1", "python:3.11"])
+def test_a_rerun_has_the_digest_of_a_tag_that_has_moved(lab: Lab, registry: Registry, code: Path, image: str) -> None:
+    registry.add(image)
+    digest = lab.run("crane", "digest", image).out.strip()
+    lab.xpk(f"{BUILD} --docker-image {image}")
+    assert lab.xpk("workload describe train --cluster demo --output json").json["image_digest"] == digest
+    lab.run("crane", "mutate", image, "--label=moved=yes")
+    lab.xpk("workload rerun train --cluster demo --force")
+    assert stored_image(lab) == f"{image}@{digest}"
+
+
 def test_the_repository_comes_from_the_flag_or_else_the_setting(lab: Lab, code: Path) -> None:
     lab.xpk("config set image-repository us-docker.pkg.dev/lab-project/set")
     try:

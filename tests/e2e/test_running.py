@@ -101,7 +101,6 @@ def test_delete_kills_what_ignores_sigterm_or_has_escaped_and_the_log_stays(lapt
     eventually(lambda: not laptop.pod_processes() and laptop.kubectl("get pods --output=name").out == "")
     result = laptop.workload("logs deaf --tail 1")
     assert (result.out, "is gone" in result.err) == ("up\n", True)
-    eventually(lambda: not list(laptop.clusters.glob("demo/apps/*")))
     assert not list((laptop.clusters / "demo/pods/default").iterdir())
 
 
@@ -285,9 +284,10 @@ def test_a_shell_keeps_its_files_until_it_is_stopped(laptop):
 
 @in_sandboxes
 def test_too_many_containers_are_refused_at_submission(laptop):
+    copies = set(laptop.clusters.glob("demo/apps/*"))
     laptop.write("wide.sh", "#!/bin/bash\n#SBATCH --array=1-200%129\ntrue\n")
     assert "129 containers at once" in laptop.xpk(f"batch wide.sh {DEMO}", code=2).err
     laptop.write("more.json", '[{"op": "replace", "path": "/spec/replicatedJobs/0/replicas", "value": 65}]')
     assert "130 containers at once" in laptop.start("wide", "true", f"{TWO_PODS} --patch more.json", code=2).err
     assert laptop.states() == {}
-    assert not list(laptop.clusters.glob("demo/apps/*"))
+    assert set(laptop.clusters.glob("demo/apps/*")) == copies

@@ -79,6 +79,9 @@ def test_every_command_of_a_member_works_with_the_role_that_it_is_given(admin):
     assert user.do("workload exec stay", "--", "echo", "hi").out == "hi\n"
     described = user.do("workload describe stay --output json").json
     assert (described["team"], described["owner"]) == ("vision", "a@example.com")
+    user.do(f"workload create --workload next {ONE_POD} --command true --after stay")
+    eventually(lambda: user.do("workload describe next --output json").json["cause"] == "held")
+    user.do("workload delete next")
     assert user.do("top --output json").json["only_namespace"] == "vision"
     assert "data" in user.do("storage list").out
     assert "vision" in user.do("team list").out

@@ -2,6 +2,7 @@
 
 #include "stage.hpp"
 #include "workload/examples.hpp"
+#include "xpk/flow/history.hpp"
 #include "xpk/flow/try_out.hpp"
 
 namespace xpk::flow {
@@ -43,6 +44,39 @@ TEST_F(Submitting, ARefusedJobSetLeavesTheOldOneAndAsksNothing) {
   runner.expect("--dry-run=server").fails("The Job is invalid").repeatedly();
   EXPECT_THAT(error_of([&] { submit(); }), HasSubstr("is invalid"));
   EXPECT_EQ(calls_with("delete"), 0U);
+}
+
+TEST_F(Submitting, ASweepThatFailsHalfWayIsFinishedByARepeatAndIsThenWholeInTheHistory) {
+  workload::Options typed = workload::options_for("v5p-16");
+  typed.sweep = {"N=0,1,2"};
+  request = {.spec = workload::spec_of(typed), .code = home.path()};
+  runner.expect("{.metadata.uid}").answers([&](const process::Command& command) {
+    cluster.put(Json::parse(lines(command.input).front()));
+    return process::Result{.code = 1, .err = "Unable to connect to the server"};
+  });
+  EXPECT_THAT(error_of([&] { submit(); }), HasSubstr("submits only what is missing"));
+  const Submitted submitted = submit().value();
+  EXPECT_THAT(submitted.kept, ElementsAre("train-0"));
+  EXPECT_THAT(cluster.names("JobSet"), ElementsAre("train-0", "train-1", "train-2"));
+  EXPECT_EQ(last_run(run(), "train").value().jobs.size(), 3U);
+}
+
+TEST_F(Submitting, WhoMayNotSetUpGatesLosesNothingAndLearnsWhatToAskFor) {
+  add_workload("prepare");
+  add_workload("train");
+  options.agrees = true;
+  request.spec.gate.hold.after = {"prepare"};
+  runner.expect(" apply ").fails("Error from server (Forbidden): roles is forbidden");
+  EXPECT_THAT(error_of([&] { submit(); }), HasSubstr("An admin does it once"));
+  EXPECT_EQ(calls_with("delete"), 0U);
+}
+
+TEST_F(Submitting, AHistoryThatCannotBeWrittenStopsNothing) {
+  request.code = home.path();
+  make_private_folder(environment.state_folder());
+  write_file(environment.state_folder() / "history", "");
+  EXPECT_TRUE(submit());
+  EXPECT_THAT(terminal.errors, HasSubstr("history of workloads is not kept up"));
 }
 
 TEST_F(Submitting, ADryRunSavesTheManifestForItsOwnerAlone) {
@@ -95,4 +129,5 @@ TEST_F(Submitting, ATryKeepsTheLastLinesOfTheWorkerThatFailed) {
 }
 
 }  // namespace
+
 }  // namespace xpk::flow

@@ -2,6 +2,7 @@
 
 #include "stage.hpp"
 #include "xpk/flow/inspect.hpp"
+#include "xpk/flow/reach.hpp"
 
 namespace xpk::flow {
 namespace {
@@ -57,8 +58,8 @@ TEST_F(Workloads, OneThatStartsOrComesWhileTheQuestionStandsIsSpared) {
 }
 
 TEST_F(Workloads, SuspendingChangesOnlyWhatDiffers) {
-  EXPECT_FALSE(set_active(run(), backend, named("running"), true));
-  EXPECT_TRUE(set_active(run(), backend, named("running"), false));
+  EXPECT_THAT(set_active(run(), backend, named("running"), true).changed, IsEmpty());
+  EXPECT_THAT(set_active(run(), backend, named("running"), false).changed, ElementsAre("train"));
   EXPECT_EQ(calls_with(R"({"spec":{"active":false}})"), 1U);
 }
 

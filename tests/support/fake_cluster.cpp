@@ -136,7 +136,13 @@ process::Result FakeCluster::answer(const process::Command& command) {
     return printing(resource.empty() ? get_objects(command.input) : list(resource, ""));
   } else if ((verb == "apply" || verb == "create") && address.empty() && !command.input.empty() &&
              !has(command.argv, "--dry-run=server")) {
-    return printing(store(command.input));
+    const Json last = store(command.input);
+    if (!contains(command.argv.back(), "{.metadata.uid}") && !has(command.argv, "--validate=false"))
+      return printing(last);
+    std::string uids;
+    for (const Json& object : objects_in(command.input))
+      uids += name_in(object) + " uid-" + name_in(object) + "\n";
+    return {.out = uids};
   }
   return {.out = verb == "create" ? "{}" : ""};
 }

@@ -15,14 +15,14 @@ TEST(PlanCreate, ValidatesTheJobAndThenSubmitsWithoutAQuestion) {
   const Submission submission = plan_create(spec_for("v5p-8"), {}, demo_link);
   EXPECT_THAT(test::titles(submission.checks), ElementsAre("Validate Job train-slice-job-0"));
   EXPECT_THAT(test::objects_of(submission.changes, "Submit workload train"),
-              ElementsAre(submission.jobset));
+              ElementsAre(submission.jobsets.front()));
   EXPECT_TRUE(submission.changes.losses().empty());
 }
 
 TEST(PlanCreate, DeletesExactlyTheOldWorkloadAndOnlyAfterAllElseHasWorked) {
   const Spec spec = spec_for("tpu7x-16");
   State state;
-  state.existing = {.name = "train", .uid = "uid-1", .state = "running"};
+  state.existing = {{.name = "train", .uid = "uid-1", .state = "running"}};
   state.lacks_policy = true;
 
   const Submission submission = plan_create(spec, state, demo_link);
@@ -69,7 +69,7 @@ TEST_F(ObserveCluster, APlainWorkloadTakesThreeReadsSideBySide) {
   old["status"]["conditions"][0] = {{"type", "Failed"}, {"status", "True"}};
   given_resources({{"v5p-8", "1"}}, std::vector<Json>(1, old));
   const State state = state_for("v5p-8");
-  EXPECT_EQ(state.existing.value().state, "failed");
+  EXPECT_EQ(state.existing.at(0).state, "failed");
   EXPECT_EQ(state.records.devices().size(), 1U);
   EXPECT_EQ(runner.most_at_once(), 3U);
 }
@@ -93,7 +93,7 @@ TEST_F(ObserveCluster, GoesWithoutWhatASubmitterMayNotRead) {
   runner.expect("get").fails(forbidden).times(4);
   const State state = state_for("v5p-8");
   EXPECT_EQ(state.records.devices().size(), 1U);
-  EXPECT_FALSE(state.existing || state.queues || state.lacks_kueue || state.stock.account);
+  EXPECT_FALSE(!state.existing.empty() || state.queues || state.lacks_kueue || state.stock.account);
 }
 
 TEST_F(ObserveCluster, AsksGcloudForThePolicyOnlyIfNoNodeShowsIt) {

@@ -12,7 +12,7 @@ Json gpu_pod(const Options& options, bool is_topology_aware = false) {
   const Spec spec = spec_of(options);
   State state = State::assumed(spec, "demo");
   state.gpus.is_topology_aware = is_topology_aware;
-  return at(plan_create(spec, state, example_link()).jobset,
+  return at(plan_create(spec, state, example_link()).jobsets.front(),
             "/spec/replicatedJobs/0/template/spec/template");
 }
 

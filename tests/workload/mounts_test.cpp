@@ -39,7 +39,7 @@ TEST(WorkloadMounts, ReachTheCommandOnEveryKindOfHardwareAndNoSidecar) {
                                       {"h100-mega-80gb-8", {"slice-job/gpu-image"}}}) {
     Options options = options_for(device);
     options.debug.stacktrace_sidecar = true;
-    EXPECT_EQ(mounters_in(with_a_bucket(options).jobset), expected) << device;
+    EXPECT_EQ(mounters_in(with_a_bucket(options).jobsets.front()), expected) << device;
   }
 }
 
@@ -47,18 +47,18 @@ TEST(WorkloadMounts, ReachTheCommandAndTheWorkersOfPathways) {
   Options options = options_for("v5p-16");
   options.pathways.is_wanted = true;
   options.pathways.sidecar_image = "sidecar:1";
-  EXPECT_EQ(mounters_in(with_a_bucket(options).jobset),
+  EXPECT_EQ(mounters_in(with_a_bucket(options).jobsets.front()),
             (Strings{"pathways-head/jax-tpu", "worker/colocated-python-sidecar",
                      "worker/pathways-worker"}));
 
   options.pathways.headless = true;
   options.pathways.sidecar_image.clear();
-  EXPECT_EQ(mounters_in(with_a_bucket(options).jobset), Strings{"worker/pathways-worker"});
+  EXPECT_EQ(mounters_in(with_a_bucket(options).jobsets.front()), Strings{"worker/pathways-worker"});
 }
 
 TEST(WorkloadMounts, OnTheHostsNetworkUseTheAccountThatGetsTheGrant) {
   const auto names_it = [](const char* device) {
-    return contains(with_a_bucket(options_for(device)).jobset.dump(), "hostNetworkPodKSA");
+    return contains(with_a_bucket(options_for(device)).jobsets.front().dump(), "hostNetworkPodKSA");
   };
   EXPECT_TRUE(names_it("v5p-8"));
   EXPECT_FALSE(names_it("h200-141gb-8"));

@@ -20,7 +20,7 @@ Options pathways_options() {
 }
 
 Json pathways_jobset(const Options& options) {
-  return plan_create(spec_of(options), {}, example_link()).jobset;
+  return plan_create(spec_of(options), {}, example_link()).jobsets.front();
 }
 
 TEST(Pathways, HonoursRestartsTtlAndThePullSecret) {
@@ -89,7 +89,7 @@ TEST(PathwaysJobs, GoBeforeTheJobSetsThatTheyWouldMakeAgain) {
   const std::vector<Stored> jobsets = {{.name = "old", .uid = "1", .has_pathways_job = true}};
   EXPECT_TRUE(test::follows(plan_delete({.name = "test"}, "default", jobsets),
                             "Delete workload old", "Delete PathwaysJob old"));
-  const State state{.existing = jobsets[0]};
+  const State state{.existing = jobsets};
   EXPECT_TRUE(test::follows(plan_create(spec_for("v5p-8"), state, example_link()).changes,
                             "Delete the old workload old", "Delete PathwaysJob old"));
 }

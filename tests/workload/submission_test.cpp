@@ -75,7 +75,7 @@ TEST(PlanCreate, WithoutKueueOnlyAChosenQueueIsRefused) {
 using Submit = test::Rig;
 
 TEST_F(Submit, DoesNotWaitForTheRemovalOfAWorkloadThatTookTheNameMeanwhile) {
-  const State state{.existing = Stored{.name = "train", .uid = "uid-1"}};
+  const State state{.existing = {{.name = "train", .uid = "uid-1"}}};
   runner.expect("delete --raw");
   runner.expect("get jobsets").prints("there, with uid uid-1");
   runner.expect("get jobsets").prints("there, with uid uid-2");

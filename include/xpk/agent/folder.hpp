@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "xpk/base/files.hpp"
@@ -45,5 +46,10 @@ inline constexpr auto cluster_variable = "XPK_LOCAL_CLUSTER";
 
 /// Once the agent has stopped: returns when no process of a pod is left, and removes their files.
 void clear_pods(const Folder& folder);
+
+/// Keeps the newest of the packed script directories that are not `in_use`, for reruns, up to
+/// `most_bytes`. One of the last hour always stays, since its workload may be on its way.
+void prune_archives(const Folder& folder, const std::set<std::string>& in_use,
+                    std::uintmax_t most_bytes = std::uintmax_t{1} << 30U);
 
 }  // namespace xpk::agent

@@ -20,9 +20,9 @@ process::Argv agent_command(const Path& cluster_folder);
 ///     xpk __agent FOLDER supervise CONTAINER_FOLDER
 ///     xpk __agent FOLDER clear
 ///     xpk __agent FOLDER pods --namespace=N --selector=KEY=VALUE,...
-///     xpk __agent FOLDER logs|exec POD ...
+///     xpk __agent FOLDER logs|exec|port-forward POD ...
 ///
-/// `pods` lists those that have ever started, as the API server would. `logs` and `exec` take what
+/// `pods` lists those that have ever started, as the API server would. The last three take what
 /// xpk gives kubectl for the same.
 int serve_request(std::span<const std::string> arguments);
 

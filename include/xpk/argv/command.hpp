@@ -59,6 +59,8 @@ struct Command {
   Strings more_formats{};
   /// The command whose spec files it takes, if that is another.
   std::string_view takes_specs_of{};
+  /// Other verbs for it, within its group.
+  Strings aliases{};
 
   std::string_view spec_name() const { return takes_specs_of.empty() ? name : takes_specs_of; }
 };

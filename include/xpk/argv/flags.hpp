@@ -21,7 +21,8 @@ struct Flag {
 
   std::string name;  ///< "--cluster". An operand's is its placeholder.
   /// "NAME". Some tell completion what the value is: FILE, SCRIPT, DIR, DEVICE_TYPE, CLUSTER,
-  /// KIND_CLUSTER, CONTEXT, WORKLOAD, STORAGE, JOB, TEAM, POOL, and words with bars between them.
+  /// KIND_CLUSTER, CONTEXT, WORKLOAD, RUN, STORAGE, JOB, TEAM, POOL, and words with bars between
+  /// them.
   std::string placeholder;
   std::string help;
   std::string section;
@@ -76,6 +77,9 @@ class Flags {
 
   /// On the command line, each of these takes the place of the others in a spec file.
   void make_rivals(const Strings& names);
+
+  /// Whether a spec gives the flags their first values, so that --no-NAME can take a switch back.
+  bool follow_a_spec = false;
 
   const std::deque<Flag>& all() const { return flags_; }
   /// The one with exactly this name or alias, or null.

@@ -15,6 +15,9 @@ inline constexpr auto purpose = "xpk creates clusters on GKE and runs training j
 /// "xpk batch SCRIPT [ARGUMENT...] [FLAGS]".
 std::string synopsis_of(const Command& command, const Flags& flags);
 
+/// Its summary, and its other names.
+std::string summary_of(const Command& command);
+
 struct HelpSection {
   struct Entry {
     std::string usage;

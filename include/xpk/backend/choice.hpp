@@ -48,6 +48,8 @@ struct Chooser {
   std::map<std::string, std::string> settings;
 
   std::unique_ptr<flow::Backend> choose() const;
+  /// Whether anything says which cluster, or which kind, is meant.
+  bool has_a_cluster() const;
   /// These are empty if they are left to gcloud's configuration.
   std::string project() const;
   std::string location() const;

@@ -25,6 +25,12 @@ inline std::string_view text(std::string_view name) {
   return found->content;
 }
 
+/// A bash script as a file that can be run. Scripts are compiled in without their comments, and so
+/// without their first line.
+inline std::string program(std::string_view name) {
+  return "#!/usr/bin/env bash\n" + std::string(text(name));
+}
+
 inline Json json(std::string_view name) { return Json::parse(text(name)); }
 
 }  // namespace xpk::data

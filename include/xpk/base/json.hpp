@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
@@ -16,6 +17,7 @@ using Json = nlohmann::json;
 /// The value at `path`, or null. Iterating over null visits nothing.
 const Json& at(const Json& root, std::string_view path);
 std::string text_at(const Json& root, std::string_view path);
+std::vector<std::string> texts_at(const Json& root, std::string_view path);
 bool flag_at(const Json& root, std::string_view path);
 /// Also reads a number written as a string, which is how Google's APIs send 64-bit ones.
 std::int64_t number_at(const Json& root, std::string_view path);

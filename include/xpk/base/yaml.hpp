@@ -33,12 +33,13 @@ std::vector<Json> parse_yaml_stream(const std::string& text, std::string_view so
 
 /// A key of a flat file, with its text as it was written.
 struct YamlEntry {
-  enum class Shape : std::uint8_t { scalar, list, map, items };
+  enum class Shape : std::uint8_t { scalar, list, map, map_of_lists, items };
 
   std::string key;
   int line = 0;
   Shape shape = Shape::scalar;
-  std::vector<std::string> values{};  ///< Those of a map are "KEY=VALUE".
+  /// Those of a map are "KEY=VALUE". A list in a map is joined by commas, and its own are "\,".
+  std::vector<std::string> values{};
   /// Of a list of maps. In a map of maps, each key counts as the `name` of its item.
   std::vector<std::vector<YamlEntry>> items{};
 };

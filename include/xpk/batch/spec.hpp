@@ -6,6 +6,7 @@
 #include "xpk/hardware/device.hpp"
 #include "xpk/queueing/queues.hpp"
 #include "xpk/storage/needs.hpp"
+#include "xpk/workload/gate.hpp"
 
 namespace xpk::batch {
 
@@ -88,6 +89,7 @@ struct Spec {
   std::chrono::seconds time_limit{};
   bool requeues = false;  ///< Whether a pod that loses its node starts again.
   std::string priority;
+  workload::Gate gate{};
 };
 
 /// Checks the options. The result is of use only if no problem was added.

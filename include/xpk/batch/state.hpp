@@ -21,6 +21,7 @@ struct State {
   storage::Needs needs{};
   storage::Stock stock{};
 
+  workload::GateState gate{};
   bool lacks_kueue = false;
   bool lacks_queue = false;
   std::optional<queueing::Queue> queue{};  ///< The ClusterQueue, if the user may read it.

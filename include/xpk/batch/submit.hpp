@@ -9,10 +9,12 @@ struct Submission {
   Objects objects;
   storage::Mounting mounting;
   Strings notes{};
+  workload::GatePlan gate{};
 };
 
-/// Throws Error if the cluster can never run the job.
-Submission plan_submission(const Spec& spec, const State& state, const access::Link& link);
+/// Throws Error if the cluster can never run the job. `finish_gate` has the last word on its gate.
+Submission plan_submission(const Spec& spec, const State& state, const access::Link& link,
+                           const std::function<void(Json&)>& finish_gate = {});
 
 /// The steps of `submit`, for a dry run or a preview.
 plan::Plan outline(const Objects& objects, const kube::Context& context);

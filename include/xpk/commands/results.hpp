@@ -21,6 +21,8 @@ class LogPrinter {
   /// Ends the list.
   void finish();
 
+  bool shows_times = false;  ///< In text. The other formats always have them.
+
  private:
   std::string text_of(const monitor::LogLine& line, const monitor::PodChoice& choice);
 
@@ -38,11 +40,15 @@ struct Verdict {
   Json document;
 
   static Verdict of(const flow::Waited& waited);
+  static Verdict of(const monitor::Subject& sweep, const flow::SweepWaited& waited);
 };
 
 /// Prints it, as an addition to `receipt` if the result is not text. `labels` name its slices.
 ExitCode report_rehearsal(Session& session, const flow::Rehearsal& rehearsal, const Strings& labels,
                           Json receipt);
+
+/// The line that says what a new job waits for. Empty if it is not held.
+std::string text_of_hold(const std::optional<kube::Hold>& hold);
 
 /// For the column USD_PER_HOUR.
 std::string price_cell(const std::optional<supply::Price>& price);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "xpk/argv/spec_file.hpp"
 #include "xpk/commands/options.hpp"
 #include "xpk/commands/settings.hpp"
 
@@ -25,9 +26,15 @@ class Session {
   process::Terminal& terminal() const { return console_.terminal(); }
   const Environment& environment() const { return environment_; }
   const Config& config();
-  /// Tells of each flag that was given, in order.
-  void add_flag(const Flag& flag);
-  const Strings& given_flags() const { return given_flags_; }
+  /// Tells what the command was given, in order. The flags must outlive their use.
+  void use(const Flags& flags, std::vector<argv::Setting> settings) {
+    flags_ = &flags;
+    settings_ = std::move(settings);
+  }
+  const Flags& flags() const { return *flags_; }
+  const std::vector<argv::Setting>& settings() const { return settings_; }
+  /// The names of those flags.
+  Strings given_flags() const;
 
   flow::Run& run();
   backend::Chooser chooser(Choice choice);
@@ -59,7 +66,7 @@ class Session {
     run().if_real([&] { terminal().write(running_output(), text); });
   }
   /// Prints the keys of a spec file, in their order.
-  void print_spec(std::span<const std::pair<std::string, Json>> entries);
+  void print_spec(const argv::SpecEntries& entries);
   void show(const plan::Plan& plan);
 
   /// The log of this run, if it has started a program.
@@ -74,8 +81,8 @@ class Session {
   process::Runner* runner_;
   CommonOptions common_;
   Problems problems_;
-  Strings given_flags_;
-  Strings cloud_flags_;
+  const Flags* flags_ = nullptr;
+  std::vector<argv::Setting> settings_;
   std::optional<Config> config_;
   std::optional<flow::Run> run_;
   std::unique_ptr<flow::Backend> backend_;

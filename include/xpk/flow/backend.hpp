@@ -31,6 +31,10 @@ struct PayloadRequest {
   std::optional<image::Build> scripts{};  ///< Its folder is copied to /app.
   bool has_scripts_in_image = false;
   std::int64_t containers = 1;  ///< Those that run at once.
+  /// The `files` of an earlier workload, to be used in place of the scripts if they are still
+  /// there.
+  std::string earlier_files{};
+  bool is_a_gate = false;  ///< Then it is for a workload::Gate, and all the rest is empty.
 };
 
 /// Delivers the image and the scripts to such nodes. This one does nothing, since most nodes pull.
@@ -41,6 +45,8 @@ class Payload {
   virtual void attach_to(Json& /*object*/) const {}
   /// Fetches and copies the files. Returns whether there were any.
   virtual bool prepare() { return false; }
+  /// After `prepare`: corrects what the record of a workload says that it runs.
+  virtual void record_in(workload::Provenance& /*provenance*/) const {}
   /// Call it once they are submitted. Otherwise the files are deleted with this object.
   virtual void keep_files() {}
 };

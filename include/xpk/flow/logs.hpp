@@ -7,7 +7,10 @@ namespace xpk::flow {
 struct LogRequest {
   monitor::PodChoice pods{};
   std::optional<int> tail{};
+  std::optional<WallTime> since{};
   bool follows = false;
+  bool wants_the_failed =
+      false;  ///< Whether the worker that failed first takes the place of `pods`.
 };
 
 /// Passes on a workload's log, from its pods or from wherever it is kept once they are gone. If it

@@ -112,6 +112,10 @@ class Run {
     stop_unless_real([&] { return rest; });
   }
   void stop_unless_real(const Replan& make_rest);
+  /// The same where only what was read could show the way on. A preview goes on.
+  void stop_unless_it_reads(const plan::Plan& rest = {}) {
+    if (!can_read_) stop_unless_real(rest);
+  }
   /// For a flow whose parts are whole flows. A real run first previews them `all`, so that it
   /// refuses
   /// what cannot be met and asks once, before any change. False after a no.

@@ -12,7 +12,13 @@ struct WorkloadRequest {
   workload::Spec spec;
   PayloadRequest payload{};
   std::string repository{};  ///< For an image that is built. Empty for the project's own.
-  Path manifest_file{};      ///< Where to save the JobSet, if anywhere.
+  Path manifest_file{};      ///< Where to save the JobSets, if anywhere.
+  Path code{};  ///< The folder whose commit is recorded. Empty for a run that is to leave no
+                ///< history.
+  std::optional<workload::Provenance>
+      origin{};  ///< What it is a rerun of, and is to have the code of.
+  /// What it waits for only because the run that it repeats did.
+  Strings inherited_after{};
 };
 
 struct Submitted {
@@ -20,6 +26,10 @@ struct Submitted {
   std::string image{};
   std::string experiment_url{};
   std::optional<Rehearsal> rehearsal{};  ///< On a cluster that runs no pods.
+  std::vector<kube::Workload>
+      created{};   ///< Of a workload or a sweep: their names, and their places in it.
+  Strings kept{};  ///< The members of a sweep that were there already.
+  std::optional<kube::Hold> hold{};  ///< What they wait for.
 };
 
 /// Nothing if the user does not agree to replace an old workload.
@@ -35,5 +45,11 @@ void pack_scripts(Run& run, const image::Build& build, const Path& tar_file,
 
 /// Sets up the service account and the grants that a job's mounts need.
 void prepare_mounts(Run& run, const storage::Mounting& mounting);
+
+/// The id of a new gate, at random. A dry run and a preview keep the one that `gate` has.
+std::string new_gate_id(Run& run, const workload::Gate& gate);
+
+/// What has the last word on the Job of a gate.
+std::function<void(Json&)> gate_finisher(Run& run, Backend& backend);
 
 }  // namespace xpk::flow

@@ -22,11 +22,12 @@ Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
 monitor::Description describe_workload(Run& run, Backend& backend, const monitor::Subject& workload,
                                        monitor::Rivals rivals);
 
-/// Resumes or suspends it. Returns whether there was anything to do.
-bool set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active);
+struct Switched {
+  bool is_a_sweep = false;
+  Strings changed{};  ///< The workloads for which there was anything to do.
+};
 
-/// Gives the terminal to a command in one of its pods, and returns the command's exit code.
-int exec_in_workload(Run& run, Backend& backend, const monitor::Subject& workload,
-                     const monitor::PodChoice& pod, const Strings& command, bool on_a_terminal);
+/// Resumes or suspends a workload, or those members of a sweep that have not ended.
+Switched set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active);
 
 }  // namespace xpk::flow

@@ -48,4 +48,10 @@ std::string push(plan::Executor& executor, const plan::Plan& plan);
 /// Fails unless gcloud finds this Google-hosted image.
 plan::Step look_up_hosted(const std::string& image, const std::string& project);
 
+/// Asks any other registry, and does without an answer.
+plan::Step ask_for_digest(const std::string& image);
+
+/// The digest in the reply to either of those. Empty if it has none.
+std::string digest_in(const plan::Outcome& reply);
+
 }  // namespace xpk::image

@@ -60,6 +60,10 @@ class IgnoreRules {
   /// Whether a "!" rule matches this very path, and not just anything in its folder.
   bool asks_for(std::string_view path) const;
 
+  /// With this line in the file, what git ignores is left out too. To Docker it is a comment.
+  static constexpr std::string_view git_line = "# xpk: also leave out what git ignores";
+  bool follows_git() const { return follows_git_; }
+
  private:
   struct Rule {
     Glob glob;
@@ -67,6 +71,7 @@ class IgnoreRules {
   };
 
   std::vector<Rule> rules_;
+  bool follows_git_ = false;
 };
 
 }  // namespace xpk::image

@@ -26,4 +26,10 @@ std::string default_repository(std::string_view project);
 /// The name, without a tag, of the images that `user` builds.
 std::string runner_image(std::string_view repository, std::string_view user);
 
+/// Whether it is "sha256:" and a hash.
+bool is_digest(std::string_view text);
+
+/// IMAGE@DIGEST, in place of any digest that it has.
+std::string pinned(std::string_view image, std::string_view digest);
+
 }  // namespace xpk::image

@@ -9,7 +9,8 @@ namespace xpk::image {
 /// An image, unpacked on this machine.
 struct Root {
   Path files;
-  std::string folder{};  ///< Where its commands start.
+  std::string reference{};  ///< With its digest.
+  std::string folder{};     ///< Where its commands start.
   std::map<std::string, std::string> variables{};
 };
 

@@ -33,6 +33,11 @@ inline constexpr auto payload_annotation = "xpk.google.com/payload";
 inline constexpr auto owner_annotation = "xpk.google.com/owner";
 inline constexpr auto team_annotation = "xpk.google.com/team";
 
+/// These two hold a `Member` and a `Hold`, and are on the pod templates too.
+inline constexpr auto sweep_annotation = "xpk.google.com/sweep";
+inline constexpr auto gate_annotation = "xpk.google.com/gate";
+/// No LocalQueue has this name. Kueue records a job that names it, and does not admit it.
+inline constexpr auto held_queue = "xpk-held";
 /// A taint that only the flavor of an added pool has. Kueue sends no job there unless it tolerates
 /// this, and so says that it is for that hardware.
 inline constexpr auto pool_permit = "xpk.google.com/may-use-pool";
@@ -67,6 +72,10 @@ inline constexpr auto attempt = "jobset.sigs.k8s.io/restart-attempt";
 /// The place of a pod within its Job.
 inline constexpr auto pod_index = "batch.kubernetes.io/job-completion-index";
 inline constexpr auto workload = "xpk.google.com/workload";
+/// The name of the sweep, on its JobSets.
+inline constexpr auto sweep = "xpk.google.com/sweep";
+/// The id of a gate, on its pod and on the jobs that it looks after.
+inline constexpr auto gate = "xpk.google.com/gate";
 /// Marks a batch job or a shell.
 inline constexpr auto profile = "kjobctl.x-k8s.io/profile";
 /// Names an added pool, on its nodes and its flavor. The nodes have it as a taint too.

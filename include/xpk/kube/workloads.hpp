@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "xpk/kube/listing.hpp"
+#include "xpk/kube/marks.hpp"
 #include "xpk/kube/objects.hpp"  // Without its `name_of`, an object would convert to a state.
 
 /// Kueue's Workload objects, in either API version.
@@ -40,6 +41,7 @@ struct Workload {
   std::string owner_kind{};
   std::string owner_uid{};
   std::string object_name{};  ///< Its own name.
+  std::string api_version{};
   std::string space{};
   std::string created{};
   std::string priority{};
@@ -47,6 +49,9 @@ struct Workload {
   std::string submitter{};  ///< Empty unless xpk submitted it.
   std::string team{};
   Hardware hardware{};
+  std::optional<Member> member{};
+  std::optional<Hold> hold{};  ///< Set while its gate keeps it from its queue.
+  bool is_active = true;       ///< If not, it is suspended, or has failed and can be resumed.
   bool is_being_deleted = false;
 
   WorkloadState state = WorkloadState::queued;
@@ -61,6 +66,10 @@ struct Workload {
   /// The state follows from the types and truth values of the conditions, never from their order
   /// or their times.
   static Workload parse(const Json& object);
+  /// Whether it has that name, or its sweep does.
+  bool goes_by(const std::string& wanted) const {
+    return name == wanted || (member && member->sweep == wanted);
+  }
 };
 
 /// Kueue tells of a preemptor by its uids. This puts its `name` there, which may be unknown.

@@ -3,6 +3,7 @@
 #include "xpk/monitor/pods.hpp"
 #include "xpk/monitor/queueing.hpp"
 #include "xpk/monitor/spending.hpp"
+#include "xpk/workload/provenance.hpp"
 
 namespace xpk::monitor {
 
@@ -27,6 +28,7 @@ struct Evidence {
   QueueEvidence queues{};           ///< Read only if it waits for quota or for nodes.
   Strings victims{};  ///< Those that it has preempted, and whose pods have yet to stop.
   std::vector<Warning> scale_ups{};   ///< Read only if it waits for nodes.
+  std::vector<Pod> gates{};           ///< The pods of its gate. Read only while it is held.
   std::vector<access::Pool> pools{};  ///< None if the user may not read the records.
   std::string region{};               ///< Empty outside a cloud.
   WallTime now{};
@@ -49,6 +51,14 @@ struct PodFailure {
   std::optional<Container> container{};  ///< Nothing if the pod failed with none having exited.
 };
 
+/// `message` is that of the JobSet, and may be empty.
+std::optional<PodFailure> first_failure_of(std::span<const Pod> pods, std::string_view message);
+
+struct TimeLimit {
+  std::chrono::seconds all;
+  std::chrono::seconds left;
+};
+
 struct Description {
   kube::Workload workload;
   Cause cause{};
@@ -66,6 +76,8 @@ struct Description {
   std::string cluster_flags{};
   Strings victims{};
   Spending spending{};
+  std::optional<TimeLimit> time_limit{};
+  workload::Provenance provenance{};
 };
 
 Description describe(const Evidence& evidence);

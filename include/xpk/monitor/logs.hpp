@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include "xpk/base/time.hpp"
 #include "xpk/monitor/pods.hpp"
 #include "xpk/plan/retry.hpp"
 
@@ -31,6 +32,9 @@ class LogReader {
 
   /// `tail` limits each container that has a log when the reader first sees its pods.
   LogReader(Subject subject, PodChoice choice, std::optional<int> tail, LogSink sink);
+
+  /// Leaves out the lines from before then.
+  void start_at(WallTime time);
 
   const PodChoice& choice() const { return choice_; }
   bool has_found_a_log() const { return !sources_.empty(); }
@@ -83,6 +87,7 @@ class LogReader {
   Subject subject_;
   PodChoice choice_;
   std::optional<int> tail_;
+  std::string since_;
   LogSink sink_;
   bool is_wanted_ = true;
   plan::Persistence persistence_;

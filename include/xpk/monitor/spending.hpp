@@ -12,6 +12,9 @@ namespace xpk::monitor {
 /// The pool that a workload runs on or waits for. Null if there is no telling.
 const access::Pool* pool_of(const Status& status, std::span<const access::Pool> pools);
 
+/// For how long it has been admitted in all, which is what a time limit counts.
+std::chrono::seconds admitted_time(const Status& status, WallTime now);
+
 /// What a workload has used, in all the time for which it has been admitted.
 struct Spending {
   double hours = 0;

@@ -78,6 +78,9 @@ struct Run {
   std::vector<ErrorKind> tolerated{};  ///< Failures that are an answer, such as "not found".
   std::chrono::seconds deadline = std::chrono::minutes(5);  ///< For each try.
   bool goes_on = false;  ///< Whether the cloud carries on with it if the program is stopped.
+  /// Standard input and output, for data that is too large to hold.
+  Path input_file{};
+  Path output_file{};
 };
 
 /// For a read that a command can do without: no failure is an error, and none is waited out.

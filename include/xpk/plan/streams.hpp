@@ -17,6 +17,8 @@ class Streams {
     std::string lines{};  ///< Whole lines, each with its line break.
     bool has_ended = false;
     std::optional<Failure> failure{};
+    /// Once it has ended: how, with its errors, and as `out` what it left of a last line.
+    process::Result result{};
   };
 
   Streams(process::Runner& runner, RunLog& log) : runner_(runner), log_(log) {}

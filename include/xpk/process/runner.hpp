@@ -26,6 +26,9 @@ struct Command {
   std::string input{};
   std::chrono::seconds time_limit{};
   Wiring wiring = Wiring::captured;
+  /// If set, these take the place of `input` and of the result's `out`.
+  Path input_file{};
+  Path output_file{};
 };
 
 struct Result {

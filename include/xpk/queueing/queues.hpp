@@ -57,4 +57,7 @@ std::vector<Queue> local_queues_in(const plan::Outcome& reply,
 /// Null if there is none of that name.
 const Queue* find_queue(std::span<const Queue> queues, std::string_view name);
 
+/// The service account with which gates let jobs into the queues of a namespace, and its role.
+std::vector<Json> gate_account(const std::string& space);
+
 }  // namespace xpk::queueing

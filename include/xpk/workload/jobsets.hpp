@@ -1,6 +1,7 @@
 #pragma once
 
 #include "xpk/kube/kubectl.hpp"
+#include "xpk/kube/workloads.hpp"
 
 /// Looking up the JobSets that a cluster has.
 namespace xpk::workload {
@@ -13,6 +14,8 @@ struct Stored {
   std::string state{};            ///< In a word, for the user.
   std::string owner{};            ///< Set only if that is someone else.
   bool has_pathways_job = false;  ///< See access/old_upstream.hpp.
+  kube::Workload summary{};
+  bool is_gone = false;  ///< Whether only the user's history still has it.
 
   /// "running, submitted by OWNER".
   std::string condition() const {
@@ -24,6 +27,9 @@ struct Stored {
 std::string jobsets_path(const std::string& space);
 plan::Step get_jobset(const kube::Context& context, const std::string& space,
                       const std::string& name);
+/// The JobSets of a sweep. One page holds them all.
+kube::Collection member_collection(const std::string& space, const std::string& sweep);
+
 Error no_jobset_api(const std::string& cluster);
 
 /// The JobSet in the reply, or null if there is none. Throws Error if JobSet is not installed.

@@ -19,7 +19,7 @@ Error no_such_workload(plan::Executor& executor, const access::Link& link, const
                        const std::string& name);
 
 /// The columns are upstream's, because scripts cut them out by position. Team and owner follow
-/// if it is of `all_teams`.
+/// if it is of `all_teams`, and then the values if some are of a sweep.
 std::string table_of(std::span<const kube::Workload> workloads, bool all_teams = false);
 
 /// "2 x v5p-128", "16 GPUs" or "30 vCPUs".

@@ -9,8 +9,11 @@
 #include "xpk/image/build.hpp"
 #include "xpk/queueing/queues.hpp"
 #include "xpk/storage/needs.hpp"
+#include "xpk/workload/gate.hpp"
 #include "xpk/workload/patch.hpp"
 #include "xpk/workload/pathways_spec.hpp"
+#include "xpk/workload/provenance.hpp"
+#include "xpk/workload/sweep.hpp"
 #include "xpk/workload/variables.hpp"
 
 namespace xpk::workload {
@@ -54,6 +57,7 @@ struct Options {
   Strings flag_order{};
   Strings env_from_secrets{};
   Strings patch_files{};
+  std::optional<std::string> requirements_file{};
   storage::MountOptions mounts{};
 
   std::string priority = "medium";
@@ -62,8 +66,13 @@ struct Options {
   std::optional<std::string> max_restarts{};
   std::string restart_on_exit_codes{};
   bool restart_on_user_code_failure = false;
-  std::string ttl_seconds = "43200";
+  std::optional<std::string> ttl_seconds{};
   std::string grace_seconds = "30";
+
+  Strings sweep{};
+  std::optional<std::string> sweep_limit{};
+  Strings after{};
+  std::optional<kube::Member> member{};  ///< Set if it takes the place of that member of a sweep.
 
   PathwaysOptions pathways{};
   Ramdisk ramdisk{};
@@ -91,6 +100,7 @@ struct Spec {
   Variables variables{};
   std::vector<SecretVariable> secret_variables{};
   std::vector<Patch> patches{};
+  std::string requirements{};
   storage::Needs needs{};
 
   std::string priority;
@@ -107,6 +117,16 @@ struct Spec {
   std::optional<std::string> experiment{};
   DebugOptions debug{};
 
+  std::optional<Sweep> sweep{};  ///< If set, this stands for all its members.
+  std::optional<kube::Member> member{};
+  Gate gate{};
+  Provenance provenance{};
+  bool replaces_all = false;  ///< Whether it keeps no member of an earlier run of its sweep.
+
+  /// The workloads that it stands for: itself, or the members of its sweep.
+  std::vector<Spec> members() const;
+  /// Makes a sweep of one out of a sweep.
+  void keep_to_first_member();
   /// Whether the user gives the container that variable.
   bool sets(const std::string& variable) const;
   bool runs_a_command() const { return !pathways || !pathways->is_headless; }

@@ -20,7 +20,11 @@ struct State {
   std::vector<access::Pool> all_pools{};
   std::string owner = "<OWNER>";
   std::optional<queueing::Team> team{};  ///< That of its queue.
-  std::optional<Stored> existing{};
+  /// The JobSets that have its name or that of one of its members, and those of its sweep.
+  std::vector<Stored> existing{};
+  GateState gate{};
+  std::string image_digest{};  ///< Of a ready image, if its registry has told.
+  image::Commit commit{};
 
   /// The labels of one node with the workload's accelerator: one with its topology, if there is
   /// one. Read only where they matter. Null if there is no such node.
@@ -47,7 +51,8 @@ struct State {
 /// The check that a given image exists, if one is called for.
 std::optional<plan::Step> look_up_image(const Spec& spec, const access::Link& link);
 
-/// Throws Error if that check fails.
-State observe(plan::Executor& executor, const access::Link& link, const Spec& spec);
+/// Throws Error if that check fails. `code` is the folder whose commit is wanted.
+State observe(plan::Executor& executor, const access::Link& link, const Spec& spec,
+              const Path& code = {});
 
 }  // namespace xpk::workload

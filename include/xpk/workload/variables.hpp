@@ -15,7 +15,8 @@ namespace xpk::workload {
 struct Variable {
   std::string name;
   std::string value;
-  bool is_private = false;  ///< Whether some of the value is from xpk's own environment.
+  bool is_private = false;   ///< Whether some of the value is from xpk's own environment.
+  bool is_verbatim = false;  ///< Whether not even a $(NAME) in it is to be replaced.
 
   friend bool operator==(const Variable&, const Variable&) = default;
 };
@@ -32,6 +33,8 @@ struct SecretVariable {
 
   friend bool operator==(const SecretVariable&, const SecretVariable&) = default;
 };
+
+bool is_variable_name(std::string_view name);
 
 /// Reads the NAME=SECRET:KEY words of --env-from-secret. No name may be among `plain` too.
 std::vector<SecretVariable> parse_secret_flags(Problems& problems, const Strings& assignments,

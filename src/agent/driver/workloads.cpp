@@ -54,6 +54,10 @@ class RecordRound {
     const bool is_set_aside = at(kube::find_condition(stored_, "Requeued"), "/status") == "False";
     if (finish()) {
       // That frees its quota.
+    } else if (const std::string queue = kube::label_of(owner_, kube::label::queue);
+               !has_quota && queue != text_at(stored_, "/spec/queueName")) {
+      record_["spec"]["queueName"] = queue;
+      round_.write(Write::Verb::update, resource::workloads, record_);
     } else if (const bool must_stop = !has_quota || is_evicted;
                at(owner_, "/spec/suspend") != must_stop) {
       set_suspension(must_stop);

@@ -138,7 +138,7 @@ class NodeAgent {
     }
   }
 
-  /// A workload's copy of its script directory goes with it.
+  /// Looks through the copies of script directories whenever a workload has left one behind.
   void remove_unused_archives() {
     std::set<std::string> in_use;
     for (const auto& [key, jobset] : jobsets_) {
@@ -147,9 +147,8 @@ class NodeAgent {
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its pods say what is wrong.
       }
     }
-    for (const std::string& name : std::exchange(archives_, in_use)) {
-      if (!in_use.contains(name)) ::unlink((node_.host.folder.apps() / name).c_str());
-    }
+    if (!std::ranges::includes(in_use, std::exchange(archives_, in_use)))
+      prune_archives(node_.host.folder, in_use);
   }
 
   /// Whoever restarts the agent waits for this, and then sees workloads as they are. The Job

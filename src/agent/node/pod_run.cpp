@@ -20,6 +20,27 @@ void try_on_disk(Action action) {
   }
 }
 
+/// The token is never renewed, and is good only for as long as the pod exists.
+std::optional<ApiAccess> access_for(const Json& pod, Client& client) {
+  if (!asks_for_a_token(pod)) return std::nullopt;
+  const Json request = {{"expirationSeconds", std::chrono::seconds(std::chrono::years(1)).count()},
+                        {"boundObjectRef",
+                         {{"apiVersion", "v1"},
+                          {"kind", "Pod"},
+                          {"name", kube::name_of(pod)},
+                          {"uid", kube::uid_of(pod)}}}};
+  const Reply reply =
+      client.call({.method = "POST",
+                   .path = resource::accounts.path(kube::space_of(pod),
+                                                   text_at(pod, "/spec/serviceAccountName")) +
+                           "/token",
+                   .body = {{"spec", request}}});
+  if (!reply.succeeded()) throw Error(Fault::failure, "cannot get its token: " + reply.complaint());
+  return ApiAccess{.token = text_at(reply.body, "/status/token"),
+                   .certificate = read_file(client.endpoint().certificate),
+                   .port = client.endpoint().port};
+}
+
 }  // namespace
 
 Json Node::report(const Json& pod, const Json& status) {
@@ -100,7 +121,8 @@ void PodRun::start(const std::string& container) {
   const Folder& folder = node_.host.folder;
   if (address_.empty()) {
     const Setup setup = Setup::plan(
-        pod_, node_.host, [&](const std::string& path) { return node_.client.get(path); });
+        pod_, node_.host, [&](const std::string& path) { return node_.client.get(path); },
+        access_for(pod_, node_.client));
     setup.write(pod_, folder);
     address_ = setup.address;
   }

@@ -28,7 +28,7 @@ void prepend(std::string& list, const std::string& value, char separator) {
 
 class PodPlanner {
  public:
-  PodPlanner(Json pod, const Host& host, const Fetch& fetch)
+  PodPlanner(Json pod, const Host& host, const Fetch& fetch, const std::optional<ApiAccess>& access)
       : pod_(std::move(pod)),
         host_(host),
         fetch_(fetch),
@@ -41,7 +41,10 @@ class PodPlanner {
     }
     pod_["status"]["podIP"] = setup_.address = gang_.address_of(gang_.host);
     pod_["status"]["hostIP"] = "127.0.0.1";
-    volumes_ = volumes_of(pod_, host.folder, fetch);
+    volumes_ = volumes_of(pod_, host.folder, fetch, access);
+    if (!access) return;
+    payload_.variables["KUBERNETES_SERVICE_HOST"] = "127.0.0.1";
+    payload_.variables["KUBERNETES_SERVICE_PORT"] = std::to_string(access->port);
   }
 
   Setup plan() && {
@@ -145,8 +148,7 @@ class PodPlanner {
             std::error_code absent;
             return exists(symlink_status(root / folder.relative_path() / name, absent));
           })) {
-        setup_.files.push_back(
-            {own_ / "python" / name, std::string(data::text("agent/python.sh")), 0755});
+        setup_.files.push_back({own_ / "python" / name, data::program("agent/python.sh"), 0755});
       }
     }
     return setup_.files.size() > before;
@@ -226,8 +228,9 @@ class PodPlanner {
 
 }  // namespace
 
-Setup Setup::plan(Json pod, const Host& host, const Fetch& fetch) {
-  return PodPlanner(std::move(pod), host, fetch).plan();
+Setup Setup::plan(Json pod, const Host& host, const Fetch& fetch,
+                  const std::optional<ApiAccess>& access) {
+  return PodPlanner(std::move(pod), host, fetch, access).plan();
 }
 
 void Setup::write(const Json& pod, const Folder& folder) const {

@@ -39,8 +39,7 @@ Path claim_folder(const Folder& folder, const std::string& space, const std::str
   return bucket_folder(folder, std::string(split(handle, ':').front()), join(options, ","));
 }
 
-/// Adds the files of a ConfigMap, a Secret or the pod's own fields. A token is left out: nothing in
-/// a pod is to reach the API server.
+/// Adds the files of a ConfigMap, a Secret or the pod's own fields. A token is left out.
 void add_files(Volume& volume, const Json& source, int usual_mode, const Json& pod,
                const Fetch& fetch) {
   const auto add = [&](const Json& item, std::string content) {
@@ -100,13 +99,23 @@ Volume volume_of(const Json& spec, const Json& pod, const Folder& folder, const 
 
 }  // namespace
 
-std::map<std::string, Volume> volumes_of(const Json& pod, const Folder& folder,
-                                         const Fetch& fetch) {
+std::map<std::string, Volume> volumes_of(const Json& pod, const Folder& folder, const Fetch& fetch,
+                                         const std::optional<ApiAccess>& access) {
   std::map<std::string, Volume> volumes;
   for (const Json& spec : at(pod, "/spec/volumes")) {
     const std::string name = text_at(spec, "/name");
     // The API server adds that one, with the service account's token.
-    if (!name.starts_with("kube-api-access-")) volumes[name] = volume_of(spec, pod, folder, fetch);
+    if (!name.starts_with("kube-api-access-")) {
+      volumes[name] = volume_of(spec, pod, folder, fetch);
+    } else if (access) {
+      const Path own = folder.pod(kube::space_of(pod), kube::name_of(pod)) / "volumes" / name;
+      volumes[name] = {.folder = own,
+                       .is_read_only = true,
+                       .files = {{own / "token", access->token, 0600},
+                                 {own / "ca.crt", access->certificate},
+                                 {own / "namespace", kube::space_of(pod)}},
+                       .holds_secrets = true};
+    }
   }
   return volumes;
 }

@@ -22,6 +22,15 @@ class AgentPayload final : public flow::Payload {
                                      : payload_of_submitter(run.environment())) {
     if (!request_.scripts) return;
     payload_.folder = image::app_folder;
+    const std::string earlier = Path(request_.earlier_files).filename();
+    std::error_code absent;
+    has_earlier_files_ =
+        std::filesystem::is_regular_file(site.agent_folder().apps() / earlier, absent);
+    if (has_earlier_files_) {
+      payload_.archive = earlier;
+      keeps_files_ = true;
+      return;
+    }
     std::random_device entropy;
     payload_.archive = run.produce({}, std::string("<SCRIPTS>"), [&] {
       return fmt::format("{:08x}{:08x}.tar", entropy(), entropy());
@@ -44,13 +53,22 @@ class AgentPayload final : public flow::Payload {
   bool prepare() override {
     if (request_.uses_image)
       run_.perform(image::outline_fetch(request_.image), [&] { fetch_image(); });
-    if (const auto& scripts = request_.scripts) {
+    if (has_earlier_files_) {  // With a new time, the agent leaves them alone.
+      run_.if_real([&] {
+        std::filesystem::last_write_time(archive(), std::filesystem::file_time_type::clock::now());
+      });
+    } else if (const auto& scripts = request_.scripts) {
       const std::string title =
           fmt::format("Pack {} into {}", scripts->folder.string(), archive().string());
       run_.perform(plan::Plan({{.title = title, .action = plan::Milestone{}}}),
                    [&] { copy_scripts(*scripts); });
     }
     return true;
+  }
+
+  void record_in(workload::Provenance& provenance) const override {
+    provenance.image = image_;
+    provenance.files = payload_.archive;
   }
 
   void keep_files() override { keeps_files_ = true; }
@@ -66,6 +84,7 @@ class AgentPayload final : public flow::Payload {
     const image::Root root =
         image::fetch_root(run_.executor(), request_.image,
                           std::filesystem::absolute(run_.environment().cache_folder() / "images"));
+    image_ = root.reference;
     payload_.root = root.files;
     payload_.variables = root.variables;
     payload_.variables.emplace("PATH",
@@ -93,6 +112,8 @@ class AgentPayload final : public flow::Payload {
   const Site& site_;
   flow::PayloadRequest request_;
   agent::Payload payload_;
+  std::string image_;  ///< With its digest, once it has been fetched.
+  bool has_earlier_files_ = false;
   bool keeps_files_ = false;
 };
 
@@ -100,6 +121,11 @@ class AgentPayload final : public flow::Payload {
 
 std::unique_ptr<flow::Payload> Local::make_payload(Run& run, const flow::PayloadRequest& request) {
   if (!abilities().runs_pods) return Backend::make_payload(run, request);
+  if (request.is_a_gate &&
+      !process::find_program("python3", {payload_of_submitter(run.environment()).variables}))
+    throw Error(Fault::failure,
+                "a job that waits needs python3 on a local cluster, and that is not on PATH",
+                "Install Python 3.");
   return std::make_unique<AgentPayload>(run, site_, request);
 }
 
@@ -126,7 +152,11 @@ void Local::check_and_adapt(Problems& problems, workload::Spec& spec) const {
                               spec.scheduler));
     spec.scheduler = usual;
   }
-  if (!abilities().runs_pods) return;
+  if (!abilities().runs_pods) {
+    if (spec.sweep && spec.sweep->size() > 1)
+      problems.note("The members of a sweep are alike, so only the first is rehearsed.");
+    return spec.keep_to_first_member();
+  }
   if (spec.pathways) {
     problems.add("Pathways cannot run on a local cluster",
                  "Its servers need TPUs. A local cluster that is made without --run rehearses it.");

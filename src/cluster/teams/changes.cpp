@@ -169,6 +169,7 @@ class TeamPlanner {
       for (const Json& object : storage::account_objects(spec.name)) {
         if (draft_.contents.find(object).is_null()) objects.push_back(object);
       }
+      append(objects, queueing::gate_account(spec.name));
       if (!kube::is_satisfied_by(namespace_of(spec.name),
                                  draft_.contents.find(namespace_of(spec.name))))
         names.push_back(spec.name);

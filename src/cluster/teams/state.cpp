@@ -30,6 +30,7 @@ std::vector<Json> named_objects(const TeamChanges& changes, const std::string& c
   for (const TeamSpec& team : changes.set) {
     append(objects, {namespace_named(team.name), team_bindings(team.name, {}).back()});
     append(objects, storage::account_objects(team.name));
+    append(objects, queueing::gate_account(team.name));
   }
   return objects;
 }

@@ -99,6 +99,7 @@ struct BatchSubmit : InTeam<> {
                                         session.environment(), session.config().values());
     spec.name = session.run().produce({}, batch::assumed_job_name(),
                                       [] { return batch::job_name(std::random_device()()); });
+    spec.gate.hold.gate = flow::new_gate_id(session.run(), spec.gate);
     spec.submitter = {.user = session.environment().user(), .time = format_time(wall_time())};
     spec.needs.is_of_a_team = !named.team.empty();
     spec.needs.project_number = session.common().project_number;
@@ -129,8 +130,9 @@ struct BatchSubmit : InTeam<> {
                     {"pods", spec.layout.pods()},
                     {"pods_at_once", spec.layout.pods_at_once},
                     {"image", spec.surroundings.image}};
-    const std::string text = fmt::format("Job name: {}\nSubmitted to cluster {}: {}.\n", spec.name,
-                                         job.subject.link.cluster, spec.layout.text());
+    const std::string text =
+        fmt::format("Job name: {}\nSubmitted to cluster {}: {}.\n{}", spec.name,
+                    job.subject.link.cluster, spec.layout.text(), text_of_hold(job.hold));
     if (!follows && !job.rehearsal) {
       session.print(receipt, text);
       return ExitCode::success;

@@ -102,7 +102,8 @@ Commands job_commands() {
       {.name = "job ls",
        .summary = "List the batch jobs of a cluster.",
        .examples = "xpk job ls --cluster demo",
-       .handler = argv::reads<JobList>},
+       .handler = argv::reads<JobList>,
+       .aliases = {"list"}},
       {.name = "job info",
        .summary = "Show a batch job's script, mounts, pods and variables.",
        .examples = "xpk job info xpk-def-app-profile-slurm-b7x2k --cluster demo",
@@ -114,7 +115,8 @@ Commands job_commands() {
       {.name = "job cancel",
        .summary = "Delete batch jobs, with their pods and logs.",
        .examples = "xpk job cancel xpk-def-app-profile-slurm-b7x2k --cluster demo",
-       .handler = argv::changes<JobCancel>},
+       .handler = argv::changes<JobCancel>,
+       .aliases = {"delete"}},
   };
 }
 

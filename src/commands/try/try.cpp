@@ -51,6 +51,8 @@ struct Try {
                    "Put it after --: xpk try --tpu-type v5p-8 -- python3 train.py");
       typed.command = "true";  // Else it would be missed twice.
     }
+    if (!std::exchange(typed.after, {}).empty())
+      problems.note("--after has no effect: the cluster of `xpk try` has no other job.");
     const std::string usual = queueing::QueueRef().name;
     if (std::exchange(typed.queue.name, usual) != usual)
       problems.note("The cluster of `xpk try` has only the default queue, and uses that.");
@@ -59,7 +61,10 @@ struct Try {
   ExitCode run(Session& session) {
     complete(session.problems());
     backend::local::Temporary cluster(session.run(), try_name);
-    const flow::WorkloadRequest request = options.check(session, cluster);
+    flow::WorkloadRequest request = options.check(session, cluster);
+    if (request.spec.sweep) session.problems().note("`xpk try` runs the first member of a sweep.");
+    request.spec.keep_to_first_member();
+    request.spec.gate = {};
     const std::chrono::seconds timeout = waiting.check(session);
     LogPrinter printer(session, session.running_output());
     const flow::Tried tried =

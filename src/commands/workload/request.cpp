@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/checks.hpp"
+#include "xpk/base/table.hpp"
 #include "xpk/image/reference.hpp"
 #include "xpk/workload/create.hpp"
 #include "xpk/workload/pathways.hpp"
@@ -24,6 +25,9 @@ void bind_container(Flags& flags, workload::Options& options, bool& uses_image) 
   flags.add("--docker-image-pull-secret NAME", options.pull_secret,
             "The Secret that lets the cluster pull the image.");
   bind_use_image(flags, uses_image);
+
+  flags.add("--requirements FILE", options.requirements_file,
+            "Have pip install these packages in each container, before the command.");
 
   flags.section("Container");
   flags.add("--docker-name NAME", options.container_name, "The name of the container.");
@@ -57,10 +61,21 @@ void bind_scheduling(Flags& flags, workload::Options& options) {
            "The time between SIGTERM and SIGKILL.")
       .aliases = {"-tgps"};
   flags.add("--ttl-seconds-after-finished N", options.ttl_seconds,
-            "How long the workload stays in the cluster once it has ended.");
+            "How long the workload stays in the cluster once it has ended. [default: 43200]");
 
   flags.section("Capacity, among several pools of one type or with node auto-provisioning");
   bind(flags, options.capacity);
+}
+
+void bind_series(Flags& flags, workload::Options& options) {
+  flags.section("Sweeps and chains");
+  flags.add(
+      "--sweep NAME=A,B", options.sweep,
+      "Submit a workload for each value of a variable. Repeat the flag for all combinations.");
+  flags.add("--sweep-limit N", options.sweep_limit, "Run at most N of them at a time.");
+  flags.add(
+      "--after WORKLOAD", options.after,
+      "Hold it until that workload, sweep or batch job has succeeded. Repeat the flag for more.");
 }
 
 void bind_debugging(Flags& flags, workload::DebugOptions& options) {
@@ -126,6 +141,30 @@ std::string check_repository(Session& session, std::string repository,
   return repository;
 }
 
+/// Gives the text for them.
+std::string add_members(Json& result, const workload::Spec& spec,
+                        const flow::Submitted& submitted) {
+  const std::string& cluster = submitted.subject.link.cluster;
+  result.update({{"members", Json::array()}, {"kept", submitted.kept}});
+  if (submitted.created.empty()) {
+    return fmt::format(
+        "Cluster {} has all of sweep {} already, so nothing was submitted. `xpk workload rerun` "
+        "runs it again.\n",
+        cluster, spec.name);
+  }
+  std::vector<Strings> rows;
+  for (const kube::Workload& job : submitted.created) {
+    result["members"].push_back({{"name", job.name}, {"values", job.member->variables()}});
+    rows.push_back({"", job.name, join(job.member->values, " ")});
+  }
+  return fmt::format(
+      "Submitted sweep {} to cluster {}: {}, each on {}.\n{}{}", spec.name, cluster,
+      count_of(std::ssize(rows), "workload"), spec.device.amount(spec.vms()), format_table(rows, 2),
+      submitted.kept.empty()
+          ? ""
+          : fmt::format("Submitted before, and left as they are: {}.\n", some_of(submitted.kept)));
+}
+
 }  // namespace
 
 void WorkloadOptions::bind_essentials(Flags& flags, std::string name_help) {
@@ -145,6 +184,7 @@ void WorkloadOptions::bind_the_rest(Flags& flags) {
   bind_pathways(flags, workload.pathways);
   bind_container(flags, workload, uses_image);
   bind(flags, workload.mounts);
+  bind_series(flags, workload);
   bind_scheduling(flags, workload);
   bind_integrations(flags, workload);
   bind_debugging(flags, workload.debug);
@@ -157,9 +197,19 @@ flow::WorkloadRequest WorkloadOptions::check(Session& session, const flow::Backe
   workload::Options options = workload;
   options.flag_order = session.given_flags();
   options.queue.space = backend.target().space;
+  // Where nodes pull no images, the files of the first run stand for its image.
+  if (origin && origin->files.empty() && !origin->image.empty() &&
+      backend.abilities().pod_server.empty()) {
+    options.image = origin->image;
+    options.build = {};
+    if (!has(origin->image, '@'))
+      problems.note(fmt::format(
+          "The digest of {} was not recorded, so its tag is taken as it is now.", origin->image));
+  }
   flow::WorkloadRequest request{
       .spec = workload::make_spec(problems, options, session.environment()),
-      .manifest_file = manifest_file};
+      .manifest_file = manifest_file,
+      .origin = origin};
   workload::Spec& spec = request.spec;
   for (const workload::Variable& variable : spec.variables) {
     if (variable.is_private) session.run().options().private_variables.push_back(variable.name);
@@ -173,6 +223,10 @@ flow::WorkloadRequest WorkloadOptions::check(Session& session, const flow::Backe
                      .scripts = spec.build,
                      .has_scripts_in_image = options.image.has_value(),
                      .containers = std::int64_t{spec.vms()} * spec.containers};
+  if (origin && !origin->files.empty()) {
+    request.payload.earlier_files = origin->files;
+    if (!origin->image.empty()) request.payload.image = origin->image;
+  }
   backend.check_and_adapt(problems, request.payload);
   backend.check_and_adapt(problems, spec);
   if (spec.build)
@@ -195,10 +249,15 @@ Receipt Receipt::of(const workload::Spec& spec, const flow::Submitted& submitted
                  {"image", submitted.image}};
   std::string text = fmt::format("Submitted workload {} to cluster {}: {}.\n", spec.name,
                                  link.cluster, spec.device.amount(spec.vms()));
+  if (spec.sweep) text = add_members(result, spec, submitted);
+  if (submitted.created.empty()) return {.document = std::move(result), .text = std::move(text)};
+  text += text_of_hold(submitted.hold);
+  if (submitted.hold) result["after"] = submitted.hold->after;
   if (link.gke) {
-    const std::string details = workload::details_url(*link.gke, spec.queue.space, spec.name);
+    const std::string& name = submitted.created.front().name;
+    const std::string details = workload::details_url(*link.gke, spec.queue.space, name);
     const std::string logs =
-        workload::logs_url(*link.gke, spec.queue.space, spec.name,
+        workload::logs_url(*link.gke, spec.queue.space, name,
                            spec.pathways ? workload::head_job : workload::replicated_job);
     result.update({{"details_url", details}, {"logs_url", logs}});
     // Many guides tell their readers to look for the first of these lines.

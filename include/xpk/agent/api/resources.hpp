@@ -5,6 +5,7 @@
 
 namespace xpk::agent::resource {
 
+inline constexpr Resource accounts = {"v1", "serviceaccounts"};
 inline constexpr Resource claims = {"v1", "persistentvolumeclaims"};
 inline constexpr Resource config_maps = {"v1", "configmaps"};
 inline constexpr Resource events = {"v1", "events"};

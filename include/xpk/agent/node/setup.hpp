@@ -22,7 +22,8 @@ struct Setup {
   std::map<std::string, Launch> launches{};  ///< By container.
 
   /// Throws Error if an object that the pod needs is missing.
-  static Setup plan(Json pod, const Host& host, const Fetch& fetch);
+  static Setup plan(Json pod, const Host& host, const Fetch& fetch,
+                    const std::optional<ApiAccess>& access = {});
   void write(const Json& pod, const Folder& folder) const;
 };
 

@@ -22,9 +22,23 @@ struct Volume {
   bool holds_secrets = false;
 };
 
+/// Whether the pod asks in so many words for the token of its service account, as a gate does. No
+/// other pod is to reach the API server.
+inline bool asks_for_a_token(const Json& pod) {
+  return flag_at(pod, "/spec/automountServiceAccountToken");
+}
+
+/// What such a pod gets.
+struct ApiAccess {
+  std::string token;
+  std::string certificate;
+  int port = 0;
+};
+
 /// By name. A bucket, a claim or a node's disk is the same folder for every pod, and the rest are
 /// the pod's own. Throws Error if an object that one needs is missing.
-std::map<std::string, Volume> volumes_of(const Json& pod, const Folder& folder, const Fetch& fetch);
+std::map<std::string, Volume> volumes_of(const Json& pod, const Folder& folder, const Fetch& fetch,
+                                         const std::optional<ApiAccess>& access = {});
 
 /// `variables` are for `subPathExpr`.
 std::vector<Mount> mounts_of(const Json& container, const std::map<std::string, Volume>& volumes,

@@ -11,6 +11,8 @@ struct WorkloadOptions {
   workload::Options workload{};
   bool uses_image = false;
   std::string manifest_file{};
+  /// For a rerun: what the first run ran. Its code is used again, as far as that can be had.
+  std::optional<workload::Provenance> origin{};
 
   void bind_essentials(Flags& flags, std::string name_help);
   void bind_the_rest(Flags& flags);
