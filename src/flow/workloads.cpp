@@ -77,8 +77,8 @@ std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::
   return found;
 }
 
-Switched switch_members(Run& run, const monitor::Subject& sweep, monitor::Members members,
-                        bool active) {
+Toggled switch_members(Run& run, const monitor::Subject& sweep, monitor::Members members,
+                       bool active) {
   const auto is_unrecorded = [](const kube::Workload& one) {
     return one.object_name.empty() && !has_ended(one.state);
   };
@@ -100,9 +100,9 @@ Switched switch_members(Run& run, const monitor::Subject& sweep, monitor::Member
   std::ranges::stable_partition(
       members, [](const kube::Workload& one) { return one.state != kube::WorkloadState::running; });
   run.execute(monitor::plan_switch(sweep, members, active));
-  Switched switched{.is_a_sweep = true};
-  for (const kube::Workload& member : members) switched.changed.push_back(member.name);
-  return switched;
+  Toggled toggled{.is_a_sweep = true};
+  for (const kube::Workload& member : members) toggled.changed.push_back(member.name);
+  return toggled;
 }
 
 }  // namespace
@@ -163,7 +163,7 @@ monitor::Description describe_workload(Run& run, Backend& backend, const monitor
       monitor::read_evidence(run.executor(), found.subject, *found.status, rivals));
 }
 
-Switched set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active) {
+Toggled set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active) {
   const Json record = {{"metadata", {{"name", "<RECORD>"}}}, {"spec", {{"active", !active}}}};
   auto [subject, status, members] =
       find_any(run, backend, workload, {.jobset = {}, .record = record});

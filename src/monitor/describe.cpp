@@ -302,9 +302,13 @@ std::optional<PodFailure> first_failure_of(std::span<const Pod> pods, std::strin
   return std::ranges::min(failures, {}, [&](const PodFailure& failure) {
     const Pod& pod = failure.pod;
     const bool is_blamed = contains(message, fmt::format("-{}-{})", pod.job, pod.slice));
-    // Times count whole seconds. In a tie, the JobSet's message names the Job.
-    return std::tuple(-pod.attempt, failure.container ? failure.container->finished : "",
-                      !is_blamed, pod.is_being_deleted);
+    // Times count whole seconds. In a tie, the JobSet's message names the Job, and within that the
+    // others have been deleted, or have died of the signal that stopped them.
+    const Container ended = failure.container.value_or(Container());
+    const bool was_signalled =
+        ended.exit_code > 128 && ended.reason != "OOMKilled" && pod.disruption.empty();
+    return std::tuple(-pod.attempt, ended.finished, !is_blamed, pod.is_being_deleted || pod.is_gone,
+                      was_signalled);
   });
 }
 

@@ -59,7 +59,7 @@ TEST_F(Workloads, OneThatStartsOrComesWhileTheQuestionStandsIsSpared) {
 
 TEST_F(Workloads, SuspendingChangesOnlyWhatDiffers) {
   EXPECT_THAT(set_active(run(), backend, named("running"), true).changed, IsEmpty());
-  EXPECT_THAT(set_active(run(), backend, named("running"), false).changed, ElementsAre("train"));
+  EXPECT_THAT(set_active(run(), backend, named("running"), false).changed, ElementsAre("running"));
   EXPECT_EQ(calls_with(R"({"spec":{"active":false}})"), 1U);
 }
 

@@ -90,7 +90,9 @@ TEST(PathwaysJobs, GoBeforeTheJobSetsThatTheyWouldMakeAgain) {
   EXPECT_TRUE(test::follows(plan_delete({.name = "test"}, "default", jobsets),
                             "Delete workload old", "Delete PathwaysJob old"));
   const State state{.existing = jobsets};
-  EXPECT_TRUE(test::follows(plan_create(spec_for("v5p-8"), state, example_link()).changes,
+  Spec old = spec_for("v5p-8");
+  old.name = "old";
+  EXPECT_TRUE(test::follows(plan_create(old, state, example_link()).changes,
                             "Delete the old workload old", "Delete PathwaysJob old"));
 }
 

@@ -22,12 +22,12 @@ Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
 monitor::Description describe_workload(Run& run, Backend& backend, const monitor::Subject& workload,
                                        monitor::Rivals rivals);
 
-struct Switched {
+struct Toggled {
   bool is_a_sweep = false;
   Strings changed{};  ///< The workloads for which there was anything to do.
 };
 
 /// Resumes or suspends a workload, or those members of a sweep that have not ended.
-Switched set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active);
+Toggled set_active(Run& run, Backend& backend, const monitor::Subject& workload, bool active);
 
 }  // namespace xpk::flow
