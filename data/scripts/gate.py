@@ -71,6 +71,15 @@ def conditions_of(item: Any) -> dict[str, Any]:
     return {each["type"]: each for each in item.get("status", {}).get("conditions", []) if each["status"] == "True"}
 
 
+def field_of(annotation: Any, key: str, usual: Any) -> Any:
+    """Anyone who submits a job can write anything there."""
+    try:
+        value = json.loads(annotation)[key]
+    except (ValueError, TypeError, KeyError):
+        return usual
+    return value if type(value) is type(usual) else usual
+
+
 class Record:
     """A Kueue Workload. Its outcome is the one that xpk shows."""
 
@@ -78,9 +87,8 @@ class Record:
         owner = next((each for each in item["metadata"].get("ownerReferences", []) if each.get("controller")), {})
         marks = item["spec"]["podSets"][0]["template"].get("metadata", {}).get("annotations", {})
         self.kind, self.name, self.uid = (owner.get(key, "") for key in ("kind", "name", "uid"))
-        self.gate = json.loads(marks.get(GATE, "{}")).get("id")
-        member = json.loads(marks.get(SWEEP, "{}"))
-        self.sweep, self.index = member.get("name"), member.get("index", 0)
+        self.gate = field_of(marks.get(GATE), "id", "")
+        self.sweep, self.index = field_of(marks.get(SWEEP), "name", ""), field_of(marks.get(SWEEP), "index", 0)
         self.is_held = item["spec"].get("queueName") == HELD
         self.is_active = item["spec"].get("active", True)
         conditions = conditions_of(item)

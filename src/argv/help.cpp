@@ -135,8 +135,8 @@ std::string help_for_all(const process::Terminal& terminal, std::span<const Grou
   HelpPage page(terminal);
   page.paragraph(purpose);
   page.line("\nUsage: xpk COMMAND [FLAGS]");
-  page.heading("Commands");
-  for (const Group& group : groups) {
+  for (std::string_view task; const Group& group : groups) {
+    if (std::exchange(task, group.task) != group.task) page.heading(task);
     page.entry(std::string(group.name), group.summary, column);
     Strings verbs;
     for (const Command& command : group.commands) verbs.push_back(verb_of(command, group));

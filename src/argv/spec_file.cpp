@@ -168,6 +168,11 @@ bool displaces(const Setting& typed, const Setting& stored) {
   return !takes_a_map(flag) || split(typed.value, '=').front() == split(stored.value, '=').front();
 }
 
+/// As a file of --env-file may have an entry of --env.
+bool may_override(const Flag& files, const Flag& map) {
+  return files.is_list() && files.names_a_path() && files.section == map.section;
+}
+
 Json spec_value(const Flag& flag, const Strings& values) {
   if (flag.is_trailing) return shell_join(values);  // COMMAND is another way to give --command.
   if (flag.items != nullptr) return Json::parse(values.back());
@@ -207,9 +212,21 @@ void store_item(const Flags& flags, const Json& item) {
 std::vector<Setting> override_spec(std::vector<Setting> spec, std::vector<Setting> typed) {
   std::erase_if(typed, is_blank);
   std::erase_if(spec, [&](const Setting& stored) {
-    return std::ranges::any_of(typed, [&](const Setting& flag) { return displaces(flag, stored); });
+    return !takes_a_map(*stored.flag) &&
+           std::ranges::any_of(typed, [&](const Setting& flag) { return displaces(flag, stored); });
   });
-  append(spec, typed);
+  const std::size_t stored = spec.size();
+  for (const Setting& setting : typed) {
+    // An entry of a map keeps its place, since later ones may refer to it.
+    bool is_in_place = false;
+    for (Setting& earlier : spec) {
+      const bool is_same = earlier.flag == setting.flag && takes_a_map(*setting.flag) &&
+                           displaces(setting, earlier) && &earlier < spec.data() + stored;
+      if (is_same) earlier.value = setting.value;
+      is_in_place = is_same || (is_in_place && !may_override(*earlier.flag, *setting.flag));
+    }
+    if (!is_in_place) spec.push_back(setting);
+  }
   return spec;
 }
 

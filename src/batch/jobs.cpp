@@ -69,7 +69,7 @@ std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& contex
   return jobs;
 }
 
-std::string table_of(std::span<const Job> jobs, WallTime now) {
+std::string table_of(std::span<const Job> jobs, WallTime now, Width width) {
   std::vector<Strings> rows = {
       {"NAME", "PROFILE", "LOCAL QUEUE", "COMPLETIONS", "DURATION", "AGE", "STATE"}};
   for (const Job& job : jobs) {
@@ -78,7 +78,12 @@ std::string table_of(std::span<const Job> jobs, WallTime now) {
                     time_between(job.started, parse_time(job.ended).value_or(now)),
                     time_between(job.created, now), std::string(kube::name_of(job.state))});
   }
-  return format_table(rows);
+  if (!width) return format_table(rows);
+  for (Strings& row : rows) {  // The profile and the queue are always the same.
+    row.erase(row.begin() + 1, row.begin() + 3);
+    std::ranges::replace(row, std::string("<none>"), "-");
+  }
+  return format_table(rows, width);
 }
 
 Json json_of(const Job& job) {

@@ -23,17 +23,7 @@ const queueing::QueueRef usual_queue;
 /// The command that installs what is missing and touches no node pool.
 std::string repair_command(const access::Link& link, const access::Records& records,
                            std::span<const queueing::Queue> queues) {
-  std::string hardware = "--device-type=TYPE --num-slices=N";
-  for (const auto& [device, vms] : records.devices()) {
-    hardware = fmt::format("--device-type={} {}", device.name, device.size_flag(vms));
-  }
-  if (access::Records::Data data = records.resources.value_or(access::Records::Data());
-      data.contains("maximum_chips")) {
-    hardware += fmt::format(
-        " --enable-autoprovisioning --autoprovisioning-min-chips={} "
-        "--autoprovisioning-max-chips={}",
-        data["minimum_chips"], data["maximum_chips"]);
-  }
+  std::string hardware = records.hardware_flags();
   if (const queueing::Queue* const queue =
           queueing::find_queue(queues, usual_queue.cluster_queue)) {
     for (const queueing::Quota& quota : queue->quotas) {

@@ -35,29 +35,45 @@ std::vector<Command> all_commands() {
 }
 
 argv::Menu make_menu(CommonOptions& common) {
-  // A group without an entry has the summary of its first command.
-  static constexpr auto summaries = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"cluster", "Make, change and delete clusters."},
-      {"pool", "Give a cluster more kinds of hardware."},
-      {"team", "Share a cluster among teams."},
-      {"workload", "Run and follow training jobs."},
-      {"storage", "Give workloads buckets, file systems and disks."},
-      {"job", "Look after batch jobs."},
-      {"kind", "Run containers on this machine."},
-      {"devices", "Look hardware up."},
-      {"topology", "See a slice's mesh before paying for it."},
-      {"config", "Store defaults."},
-  });
-  std::vector<argv::Group> groups;
+  // In the order of the first help. A group without a summary has that of its first command.
+  constexpr auto jobs = "Run jobs";
+  constexpr auto watching = "See what goes on";
+  constexpr auto clusters = "Make and share clusters";
+  constexpr auto choosing = "Choose hardware";
+  constexpr auto setting_up = "Set xpk up";
+  std::vector<argv::Group> groups = {
+      {"init", "", {}, jobs},
+      {"try",
+       "To test a job before it costs anything: runs it on this machine's CPU, as if on the "
+       "hardware that you name.",
+       {},
+       jobs},
+      {"workload", "To train: runs one command on every VM of some slices of a cluster.", {}, jobs},
+      {"batch", "If you have a Slurm script: queues it on a cluster.", {}, jobs},
+      {"run", "", {}, jobs},
+      {"job", "Look after batch jobs.", {}, jobs},
+      {"shell", "", {}, jobs},
+      {"top", "", {}, watching},
+      {"info", "", {}, watching},
+      {"inspector", "", {}, watching},
+      {"cluster", "Make, change and delete clusters.", {}, clusters},
+      {"pool", "Give a cluster more kinds of hardware.", {}, clusters},
+      {"team", "Share a cluster among teams.", {}, clusters},
+      {"storage", "Give workloads buckets, file systems and disks.", {}, clusters},
+      {"kind", "Run containers on this machine.", {}, clusters},
+      {"devices", "Look hardware up.", {}, choosing},
+      {"capacity", "", {}, choosing},
+      {"topology", "See a slice's mesh before paying for it.", {}, choosing},
+      {"config", "Store defaults.", {}, setting_up},
+      {"doctor", "", {}, setting_up},
+      {"completion", "", {}, setting_up},
+      {"version", "", {}, setting_up},
+  };
   for (const Command& command : all_commands()) {
-    const std::string_view name = split(command.name, ' ').front();
-    auto group = std::ranges::find(groups, name, &argv::Group::name);
-    if (group == groups.end()) {
-      const auto* entry =
-          std::ranges::find(summaries, name, &decltype(summaries)::value_type::first);
-      group = groups.insert(group,
-                            {name, entry == summaries.end() ? command.summary : entry->second, {}});
-    }
+    const auto group =
+        std::ranges::find(groups, split(command.name, ' ').front(), &argv::Group::name);
+    if (group == groups.end()) throw std::logic_error("no group for " + std::string(command.name));
+    if (group->summary.empty()) group->summary = command.summary;
     group->commands.push_back(command);
   }
   return {std::move(groups),

@@ -13,6 +13,12 @@ const Config& Session::config() {
   return *config_;
 }
 
+void Session::use(const Flags& flags, std::vector<argv::Setting> settings) {
+  if (flags_ == nullptr) hints_ = Hints(settings);
+  flags_ = &flags;
+  settings_ = std::move(settings);
+}
+
 Strings Session::given_flags() const {
   Strings names;
   for (const argv::Setting& setting : settings_) names.push_back(setting.flag->name);

@@ -13,11 +13,12 @@ std::string indented(std::string_view text) {
 
 }  // namespace
 
-void Console::say(std::string_view text) { terminal_.err(printable(text) + "\n"); }
+void Console::say(std::string_view text) { terminal_.err(printable(amend(text)) + "\n"); }
 
 void Console::note(const std::string& text) {
   if (!noted_.insert(text).second) return;
-  terminal_.err(terminal_.paint(process::Colour::yellow, "note:") + " " + printable(text) + "\n");
+  terminal_.err(terminal_.paint(process::Colour::yellow, "note:") + " " + printable(amend(text)) +
+                "\n");
 }
 
 void Console::warn(const Error& error) {
@@ -30,7 +31,7 @@ void Console::report(const Error& error) { print(error, process::Colour::red, "e
 void Console::print(const Error& error, process::Colour colour, std::string_view label) {
   for (const Problem& problem : error.problems()) {
     terminal_.err(fmt::format("{} {}\n{}", terminal_.paint(colour, label),
-                              one_line(problem.message), indented(problem.hint)));
+                              one_line(problem.message), indented(amend(problem.hint))));
   }
 }
 

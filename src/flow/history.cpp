@@ -120,8 +120,7 @@ std::vector<kube::Workload> forgotten_members(Run& run, const history::Place& pl
   for (const history::Entry& entry : runs_named(run, any.sweep, place)) {
     for (const history::Job& job : entry.jobs) {
       // Only the latest run of each counts.
-      if (!job.member || job.member->digest != any.digest || !names.insert(job.name).second)
-        continue;
+      if (!job.member || job.member->run != any.run || !names.insert(job.name).second) continue;
       if (auto ended = job.as_it_ended()) forgotten.push_back(std::move(*ended));
     }
   }
@@ -142,9 +141,15 @@ Recalled recall(Run& run, Backend& backend, const std::string& name) {
       [&](const access::Link& trial) { return read_namesakes(run, trial, space, name); },
       plan::Plan({workload::get_jobset(backend.context(), space, name)}));
   std::optional<Recalled> found;
+  const std::vector<history::Entry> known = runs_named(run, name, history::Place::of(link, space));
   for (const Json& jobset : jobsets) {
     Recalled own{.provenance = workload::Provenance::of(jobset),
-                 .submitted = kube::creation_time_of(jobset)};
+                 .submitted = kube::creation_time_of(jobset),
+                 .is_own = false};
+    for (const history::Entry& entry : known) {
+      if (std::ranges::count(entry.jobs, kube::uid_of(jobset), &history::Job::uid) > 0)
+        own = {.provenance = entry.provenance, .submitted = entry.submitted};
+    }
     if (kube::name_of(jobset) == name) own.member = kube::Member::of(jobset);
     const bool fits = own.member ? !own.provenance.spec.empty() : is_spec_of(own.provenance, name);
     if (fits && (!found || found->submitted < own.submitted)) found = std::move(own);

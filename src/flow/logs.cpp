@@ -158,7 +158,9 @@ void read_failed_log(Run& run, const Found& found, const LogRequest& request,
   if (!failure) {
     throw Error(
         Fault::failure, fmt::format("no worker of {} is known to have failed", subject.name),
-        "`xpk workload describe` says how it is, and --all prints the logs of all workers.");
+        fmt::format(
+            "`xpk workload describe {}` says how it is, and --all prints the logs of all workers.",
+            subject.name));
   }
   const monitor::Pod& pod = failure->pod;
   monitor::PodChoice choice{.container = request.pods.container, .is_one_pod = true};

@@ -25,9 +25,10 @@ std::pair<monitor::Subject, Reached> reach(Run& run, Backend& backend,
   return {found.subject, std::move(reached)};
 }
 
-/// The last part of a path. Empty for one such as "." or "/".
+/// The last part of a path. Empty for one such as "." or "data/.", which stands for a folder's
+/// content.
 std::string base_name_of(const Path& path) {
-  const std::string name = (path / "").lexically_normal().parent_path().filename();
+  const std::string name = (path.has_filename() ? path : path.parent_path()).filename();
   return name == "." || name == ".." ? "" : name;
 }
 
@@ -90,8 +91,7 @@ Copied copy_from_workers(Run& run, Backend& backend, const monitor::Subject& wor
 Copied copy_to_workers(Run& run, Backend& backend, const monitor::Subject& workload,
                        const monitor::PodChoice& pods, const Path& source,
                        const std::string& target) {
-  std::string name = base_name_of(source);
-  if (name.empty()) name = std::filesystem::canonical(source).filename();
+  const std::string name = base_name_of(source).empty() ? "." : base_name_of(source);
   const auto [subject, reached] =
       reach(run, backend, workload, pods,
             monitor::copy_in(workload, Worker::assumed(pods), "<ARCHIVE>", name, target));

@@ -10,6 +10,7 @@
 #include "xpk/image/reference.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/plan/render.hpp"
 #include "xpk/workload/create.hpp"
 
 namespace xpk::flow {
@@ -58,13 +59,16 @@ class ImageBuilder {
   Path layer_ = "<LAYER>";
 };
 
-void save_manifest(const Path& file, std::span<const Json> jobsets) {
+void save_manifest(const Path& file, const workload::Submission& submission) {
   namespace fs = std::filesystem;
   if (file.empty()) return;
   std::error_code absent;  // It has the values of the variables, and an old file keeps its mode.
   if (fs::is_regular_file(file, absent))
     fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
-  write_file(file, to_yaml_stream(jobsets), 0600);
+  // A JobSet that is held would never start without its gate.
+  std::vector<Json> objects = plan::applied_objects(submission.gate_setup);
+  append(objects, plan::applied_objects(submission.changes));
+  write_file(file, to_yaml_stream(objects), 0600);
 }
 
 /// One submission, from the reading of the cluster to the entry in the history.
@@ -79,7 +83,7 @@ class Submitter {
     std::optional<ImageBuilder> builder;
     if (spec_.build)
       spec_.image = builder.emplace(run_, *spec_.build, request_.repository, link_).placeholder();
-    spec_.gate.hold.gate = new_gate_id(run_, spec_.gate);
+    spec_.gate.hold.gate = new_gate_id(run_, spec_.name);
 
     workload::Submission submission = plan();
     if (submission.jobsets.empty()) return result_of(submission, {});
@@ -94,7 +98,7 @@ class Submitter {
     if (builder) spec_.image = builder->push();
     if (payload_->prepare() || builder) submission = plan();
     tell_of_other_code(submission);
-    save_manifest(request_.manifest_file, submission.jobsets);
+    save_manifest(request_.manifest_file, submission);
     prepare_mounts(run_, submission.mounting);
     if (spec_.sweep) payload_->keep_files();  // A failure can leave some of the members.
     const WallTime began = wall_time();
@@ -237,8 +241,8 @@ void require_a_possible_workload(Run& run, Backend& backend, const WorkloadReque
                         {.jobset = [&](Json& jobset) { payload->attach_to(jobset); }});
 }
 
-std::string new_gate_id(Run& run, const workload::Gate& gate) {
-  return run.produce({}, gate.hold.gate,
+std::string new_gate_id(Run& run, const std::string& name) {
+  return run.produce({}, kube::sha1_of(name).substr(0, 6),
                      [] { return fmt::format("{:06x}", std::random_device()() >> 8U); });
 }
 

@@ -65,8 +65,9 @@ Waited wait_for(Run& run, const monitor::Subject& subject, const monitor::Status
     });
   } catch (const Error& error) {
     if (error.fault() != Fault::interrupted || subject.is_job) throw;
-    throw Error(Fault::interrupted, "interrupted",
-                fmt::format("Workload {} goes on. `xpk workload delete` ends it.", subject.name));
+    throw Error(
+        Fault::interrupted, "interrupted",
+        fmt::format("Workload {0} goes on. `xpk workload delete {0}` ends it.", subject.name));
   }
 }
 
@@ -103,7 +104,7 @@ SweepWaited wait_for_sweep(Run& run, const monitor::Subject& sweep, monitor::Mem
   } catch (const Error& error) {
     if (error.fault() != Fault::interrupted) throw;
     throw Error(Fault::interrupted, "interrupted",
-                fmt::format("Sweep {} goes on. `xpk workload delete` ends it.", sweep.name));
+                fmt::format("Sweep {0} goes on. `xpk workload delete {0}` ends it.", sweep.name));
   }
   note_states(run, sweep.link, sweep.space, waited.members);
   append(waited.members,

@@ -113,7 +113,8 @@ void add_as_it_is(TarFile& tar, const Path& path, const std::string& name) {
   } else if (S_ISLNK(status.st_mode)) {
     tar.add(name, status.st_mode, 0, fs::read_symlink(path));
   } else if (S_ISDIR(status.st_mode)) {
-    tar.add(name, status.st_mode);
+    if (name != ".")
+      tar.add(name, status.st_mode);  // The folder that gets it keeps its permissions.
     for (const fs::directory_entry& entry : fs::directory_iterator(path))
       add_as_it_is(tar, entry.path(), name + "/" + entry.path().filename().string());
   }

@@ -37,12 +37,13 @@ std::optional<Member> Member::parse(const Json& fields) {
                 .index = number_at(fields, "/index"),
                 .size = number_at(fields, "/size"),
                 .values = texts_at(fields, "/values"),
-                .digest = text_at(fields, "/digest")};
+                .digest = text_at(fields, "/digest"),
+                .run = text_at(fields, "/run")};
 }
 
 Json Member::json() const {
-  return {
-      {"name", sweep}, {"index", index}, {"size", size}, {"values", values}, {"digest", digest}};
+  return {{"name", sweep},    {"index", index},   {"size", size},
+          {"values", values}, {"digest", digest}, {"run", run}};
 }
 
 void Member::mark(Json& jobset) const {

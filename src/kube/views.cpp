@@ -104,10 +104,12 @@ JobSet JobSet::parse(const Json& object) {
                 .restarts = number_at(object, "/status/restarts"),
                 .max_restarts = number_at(object, "/spec/failurePolicy/maxRestarts")};
   Workload& summary = jobset.summary;
+  if (jobset.queue == held_queue) summary.hold = Hold::of(object);
   for (const auto& [type, state] :
        {std::pair("Complete", succeeded), {"Completed", succeeded}, {"Failed", failed}}) {
     if (!condition_holds(object, type)) continue;
     summary.state = state;
+    summary.hold.reset();
     summary.message = text_at(find_condition(object, type), "/message");
     summary.since = text_at(find_condition(object, type), "/lastTransitionTime");
   }

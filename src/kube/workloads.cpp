@@ -175,7 +175,9 @@ Workload Workload::parse(const Json& object) {
   }
   if (text_at(object, "/spec/queueName") == held_queue && !has_ended(workload.state))
     workload.hold = Hold::of(at(object, "/spec/podSets/0/template"));
-  if (workload.hold && workload.is_active) workload.message = workload.hold->text();
+  if (workload.hold && workload.is_active)
+    std::tie(workload.state, workload.message) =
+        std::pair(WorkloadState::queued, workload.hold->text());
   for (const Json& owner : at(object, "/metadata/ownerReferences")) {
     if (!flag_at(owner, "/controller")) continue;
     workload.name = text_at(owner, "/name");

@@ -20,7 +20,7 @@ plan::Plan plan_switch(const Subject& subject, const Status& status, bool active
   if (has_ended(status.jobset.summary.state) || kube::condition_holds(status.record, "Finished")) {
     throw Error(Fault::failure,
                 fmt::format("{}: it has {}", refusal, kube::name_of(status.summary().state)),
-                "`xpk workload rerun` runs it again.");
+                fmt::format("`xpk workload rerun {}` runs it again.", subject.name));
   }
   if (status.record.is_null()) {
     throw Error(Fault::failure, refusal + ": Kueue has no record of it",

@@ -39,42 +39,46 @@ constexpr Cause quota_given_back = {
     .meaning =
         "A slice had finished before the restart, and Kueue gave its quota to others. Now some "
         "pods fit on no node.",
-    .advice = "`xpk workload suspend` and then `resume` queue it again, whole."};
+    .advice =
+        "`xpk workload suspend NAME` and then `xpk workload resume NAME` queue it again, whole."};
 constexpr Cause stranded = {
     .code = "stranded",
     .meaning = "The cluster has shrunk since it was admitted, and is now too small for it.",
     .advice = "Grow the cluster again, or submit it with fewer slices."};
 constexpr Cause pod_failed = {.code = "pod_failed",
                               .meaning = "A pod failed, in a way that calls for no restart.",
-                              .advice = "`xpk workload logs` has its log."};
+                              .advice = "`xpk workload logs NAME --failed` has its log."};
 constexpr Cause out_of_restarts = {
     .code = "out_of_restarts",
     .meaning = "A pod failed, and the workload had no restarts left.",
-    .advice = "`xpk workload logs` has its log. --max-restarts allows more."};
+    .advice = "`xpk workload logs NAME --failed` has its log. --max-restarts allows more."};
 constexpr Cause deactivated = {
     .code = "deactivated",
     .meaning = "Kueue switched it off, for a time limit, a rejected check or too many evictions.",
-    .advice = "`xpk workload resume` queues it again."};
-constexpr Cause out_of_time = {
-    .code = "deactivated",
-    .meaning = "It has used up its time limit.",
-    .advice = "`xpk workload rerun` with a longer --time-limit runs it again."};
+    .advice = "`xpk workload resume NAME` queues it again."};
+constexpr Cause out_of_time = {.code = "deactivated",
+                               .meaning = "It has used up its time limit.",
+                               .advice = "`xpk workload resume NAME` gives it that time again."};
+constexpr Cause ended_for_time = {
+    .code = out_of_time.code,
+    .meaning = out_of_time.meaning,
+    .advice = "`xpk workload rerun NAME` runs it again. --time-limit gives it longer."};
 constexpr Cause dependency_failed = {
     .code = "dependency_failed",
     .meaning = "It never started, because a job that it waited for did not succeed.",
-    .advice = "`xpk workload rerun` that job, and then this one."};
+    .advice = "Run that job again, and then this one with `xpk workload rerun NAME`."};
 constexpr Cause held = {.code = "held",
                         .meaning = "It holds no chips, and joins its queue once its gate lets it."};
 constexpr Cause gate_stuck = {
     .code = "gate_stuck",
     .meaning = "It is held, and the pod that is to let it into its queue does not run.",
     .advice =
-        "That pod takes a moment to start. If it never does, `xpk workload rerun` makes a new "
+        "That pod takes a moment to start. If it never does, `xpk workload rerun NAME` makes a new "
         "one."};
 constexpr Cause ended_by_kueue = {.code = "failed", .meaning = "Kueue has it down as failed."};
 constexpr Cause suspended_by_hand = {.code = "suspended",
                                      .meaning = "Someone suspended it, so it gives up its quota.",
-                                     .advice = "`xpk workload resume` queues it again."};
+                                     .advice = "`xpk workload resume NAME` queues it again."};
 constexpr Cause being_evicted = {
     .code = "evicted",
     .meaning = "It lost its quota. Once its pods have stopped, it queues again."};
@@ -215,7 +219,8 @@ Cause cause_while_admitted(const Description& description, const Evidence& evide
 
 Cause cause_of_failure(const Description& description, const Status& status) {
   if (status.jobset.failure_reason == "DependencyFailed") return dependency_failed;
-  if (contains(description.workload.message, "maximum execution time")) return out_of_time;
+  if (contains(description.workload.message, "maximum execution time"))
+    return has_ended(status.jobset.summary.state) ? ended_for_time : out_of_time;
   if (status.jobset.failure_reason == "Deactivated") return ended_by_kueue;
   if (status.jobset.summary.state == WorkloadState::failed)
     return status.jobset.failure_reason == "ReachedMaxRestarts" ? out_of_restarts : pod_failed;
@@ -254,6 +259,31 @@ Cause cause_of(const Description& description, const Evidence& evidence) {
       break;
   }
   return cause_while_admitted(description, evidence);
+}
+
+std::string advice_for(const Description& description, const access::Pool* pool) {
+  constexpr std::string_view highest = "very-high";
+  const kube::Workload& own = description.workload;
+  std::string advice = replace_all(description.cause.advice, "NAME", own.name);
+  if (pool != nullptr) advice = replace_all(advice, "TYPE", pool->device.name);
+  if (description.cause.code != "quota_in_use") return advice;
+  const std::vector<Rival>& holders = description.queueing->holders;
+  const auto could_yield = [&](const Rival& holder) { return holder.workload.priority != highest; };
+  if (own.priority == highest || (!holders.empty() && std::ranges::none_of(holders, could_yield)))
+    return "Wait, or have a workload that holds the quota suspended. No higher priority would "
+           "help.";
+  return advice;
+}
+
+std::string log_command_for(const PodFailure& failure, const kube::Workload& own) {
+  const Pod& pod = failure.pod;
+  std::string command = "xpk workload logs " + own.name;
+  // Without an index, `logs` takes the head of a Pathways workload.
+  if (pod.job != workload::head_job)
+    command += fmt::format(" --slice {} --worker {}", pod.slice, pod.worker);
+  if (failure.container && failure.container->name != pod.containers.front().name)
+    command += " --container " + failure.container->name;
+  return command;
 }
 
 void count_evictions(const Status& status, Description& description) {
@@ -332,8 +362,7 @@ Evidence read_evidence(plan::Executor& executor, const Subject& subject, Status 
       .pools = access::Records::among(kube::objects_of(records), link.cluster).pools(),
       .region = link.gke ? gcloud::region_of(link.gke->location) : "",
       .now = wall_time()};
-  if (const std::string& flag = subject.link.abilities.flag; !flag.empty())
-    evidence.cluster_flags = fmt::format(" {} --cluster {}", flag, subject.link.cluster);
+
   if (const std::optional<kube::Hold> hold = evidence.status.summary().hold) {
     kube::Collection gates = pod_collection(subject, {});
     gates.query =
@@ -381,7 +410,7 @@ Description describe(const Evidence& evidence) {
       .warnings = warnings_about(evidence),
       .restarts = status.jobset.restarts,
       .max_restarts = status.jobset.max_restarts,
-      .cluster_flags = evidence.cluster_flags,
+
       .victims = evidence.victims,
       .spending = Spending::of(status, evidence.pools, evidence.region, evidence.now),
       .provenance = workload::Provenance::of(status.jobset.object),
@@ -409,6 +438,9 @@ Description describe(const Evidence& evidence) {
     description.warnings.push_back(*scale_up->event);
   count_evictions(status, description);
   description.cause = cause_of(description, evidence);
+  description.advice = advice_for(description, pool_of(status, evidence.pools));
+  if (description.first_failure)
+    description.log_command = log_command_for(*description.first_failure, description.workload);
   return description;
 }
 

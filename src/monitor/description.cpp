@@ -6,7 +6,6 @@
 #include "xpk/base/table.hpp"
 #include "xpk/monitor/describe.hpp"
 #include "xpk/monitor/scale_up.hpp"
-#include "xpk/workload/pathways.hpp"
 
 namespace xpk::monitor {
 namespace {
@@ -73,7 +72,6 @@ void add_queueing(Rows& rows, const Queueing& queueing, const std::string& space
 }
 
 Strings lines_of(const PodFailure& failure, const Description& description) {
-  const kube::Workload& own = description.workload;
   const Pod& pod = failure.pod;
   std::string summary =
       fmt::format("pod {}{}", pod.name, pod.node.empty() ? "" : " on " + pod.node);
@@ -83,15 +81,7 @@ Strings lines_of(const PodFailure& failure, const Description& description) {
       summary += " (" + container->reason + ")";
     }
   }
-  // Without an index, `logs` takes the head of a Pathways workload.
-  std::string flags = pod.job == workload::head_job
-                          ? ""
-                          : fmt::format(" --slice {} --worker {}", pod.slice, pod.worker);
-  if (failure.container && failure.container->name != pod.containers.front().name)
-    flags += " --container " + failure.container->name;
-  if (own.space != kube::default_namespace) flags += " --namespace " + own.space;
-  return {summary, pod.disruption,
-          fmt::format("xpk workload logs {}{}{}", own.name, flags, description.cluster_flags)};
+  return {summary, pod.disruption, description.log_command};
 }
 
 void add_provenance(Rows& rows, const workload::Provenance& provenance) {
@@ -145,7 +135,7 @@ std::map<std::string, std::int64_t> phases_of(const Description& description) {
 
 }  // namespace
 
-std::string as_text(const Description& description) {
+std::string as_text(const Description& description, Width width) {
   const kube::Workload& workload = description.workload;
   Rows rows;
   add_rows(rows, "Workload:", {fmt::format("{}, in namespace {}", workload.name, workload.space)});
@@ -197,8 +187,8 @@ std::string as_text(const Description& description) {
                                     : fmt::format(", with {} left", duration_text(limit->left)))});
   }
   add_provenance(rows, description.provenance);
-  add_rows(rows, "What to do:", {std::string(description.cause.advice)});
-  return format_table(rows);
+  add_rows(rows, "What to do:", {description.advice});
+  return format_table(rows, width);
 }
 
 Json as_json(const Description& description) {
@@ -236,7 +226,7 @@ Json as_json(const Description& description) {
       {"message", workload.message},
       {"cause", description.cause.code},
       {"explanation", description.cause.meaning},
-      {"advice", description.cause.advice},
+      {"advice", description.advice},
       {"queue", description.queueing ? json_of(*description.queueing) : Json()},
       {"pods", std::move(pods)},
       {"stuck", std::move(stuck)},

@@ -16,11 +16,12 @@ constexpr Cause preempting = {
     .code = "preempting",
     .meaning = "It starts soon: workloads of lower priority are being stopped to make room.",
     .fit = Fit::yes};
-constexpr Cause quota_in_use = {
-    .code = "quota_in_use",
-    .meaning = "Other workloads hold the quota that it needs.",
-    .advice = "Wait, free some with `xpk workload suspend`, or submit it with a higher --priority.",
-    .fit = Fit::yes};
+constexpr Cause quota_in_use = {.code = "quota_in_use",
+                                .meaning = "Other workloads hold the quota that it needs.",
+                                .advice =
+                                    "Wait, have a workload that holds the quota suspended, or "
+                                    "submit it with a higher --priority.",
+                                .fit = Fit::yes};
 constexpr Cause topology_full = {
     .code = "topology_full",
     .meaning = "There is quota, but no part of the topology has enough free nodes.",

@@ -8,11 +8,11 @@ namespace {
 constexpr Cause nodes_out_of_stock = {
     .code = "nodes_out_of_stock",
     .meaning = "It waits for nodes, and the zone has none of them left. GKE keeps trying.",
-    .advice = "Wait, or see with `xpk capacity` where else they can be had."};
+    .advice = "Wait, or see with `xpk capacity TYPE` where else they can be had."};
 constexpr Cause nodes_over_quota = {
     .code = "nodes_over_quota",
     .meaning = "It waits for nodes, and the project's quota does not allow them.",
-    .advice = "Free some quota, or ask for more. `xpk capacity` shows it."};
+    .advice = "Free some quota, or ask for more. `xpk capacity TYPE` shows it."};
 constexpr Cause nodes_failed = {
     .code = "nodes_failed",
     .meaning = "It waits for nodes, and GKE has failed to make them. The warning says why."};

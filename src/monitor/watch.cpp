@@ -124,7 +124,8 @@ class Watcher {
     std::string news = fmt::format("{} {} is {}", subject_.is_job ? "Job" : "Workload",
                                    subject_.name, name_of(workload.state));
     if (workload.state == kube::WorkloadState::suspended && !subject_.is_job) {
-      news += ". The wait goes on; `xpk workload resume` queues it again.";
+      news += fmt::format(". The wait goes on; `xpk workload resume {}` queues it again.",
+                          subject_.name);
     } else if (workload.state == kube::WorkloadState::running || workload.message.empty()) {
       news += ".";
     } else {

@@ -113,7 +113,7 @@ plan::Step copy_out(const Subject& subject, const Worker& worker, const std::str
 plan::Step copy_in(const Subject& subject, const Worker& worker, const Path& tar_file,
                    const std::string& name, const std::string& path) {
   plan::Step step = run_script(subject, worker, "scripts/copy_in.sh", {path, name}, Input::stream);
-  step.title = fmt::format("Copy {} to {}", one_line(name), worker.pod.name);
+  step.title = fmt::format("Copy to {} in {}", one_line(path), worker.pod.name);
   step.effect = plan::Effect::change;
   std::get<plan::Run>(step.action).input_file = tar_file;
   return step;

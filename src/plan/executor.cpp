@@ -250,7 +250,10 @@ class Execution {
   void end(StepId id, Outcome outcome) {
     tasks_[id].phase = Phase::ended;
     ++ended_;
-    progress_.step_ended(id, outcome.status, runner_.now());
+    // A step that the user may not take is no failure if the plan does without it. Nor is it done.
+    const bool was_refused =
+        outcome.status == Status::tolerated && outcome.failure.kind == ErrorKind::denied;
+    progress_.step_ended(id, was_refused ? Status::skipped : outcome.status, runner_.now());
     outcomes_[id] = std::move(outcome);
   }
 

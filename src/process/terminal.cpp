@@ -10,6 +10,8 @@
 #include <csignal>
 #include <system_error>
 
+#include <fmt/format.h>
+
 #include "xpk/base/error.hpp"
 #include "xpk/process/interrupts.hpp"
 
@@ -87,6 +89,11 @@ class SystemTerminal final : public Terminal {
 std::string Terminal::paint(Colour colour, std::string_view text, Stream stream) const {
   if (!has_colour(stream)) return std::string(text);
   return "\x1b[" + std::to_string(static_cast<int>(colour)) + "m" + std::string(text) + "\x1b[0m";
+}
+
+std::string Terminal::link(std::string_view text, std::string_view url) const {
+  if (!has_colour(Stream::out)) return fmt::format("{}: {}", text, url);
+  return fmt::format("\x1b]8;;{}\x1b\\\x1b[4m{}\x1b[0m\x1b]8;;\x1b\\", url, text);
 }
 
 std::unique_ptr<Terminal> make_system_terminal(const Environment& environment) {

@@ -111,7 +111,8 @@ plan::StepId add_experiment(Submission& submission, Spec& spec, const State& sta
   const auto board = state.records.tensorboard();
   if (!board || !link.gke) {
     throw Error(Fault::failure, fmt::format("cluster {} has no Vertex TensorBoard", link.cluster),
-                "Run `xpk cluster create` again with --create-vertex-tensorboard.");
+                fmt::format("This makes one: xpk cluster adapt {} {} --create-vertex-tensorboard",
+                            link.flags(), state.records.hardware_flags()));
   }
   const std::string& project = link.gke->project;
   std::string name = spec.experiment.value_or("");
@@ -127,12 +128,21 @@ plan::StepId add_experiment(Submission& submission, Spec& spec, const State& sta
   return submission.changes.add(gcloud::create_experiment(project, *board, name));
 }
 
+/// Whether a member has succeeded or still can.
+bool is_on_its_way(const kube::Workload& member, const GateState& gates) {
+  const bool has_lost_its_gate =
+      member.hold && gates.running && !has(*gates.running, member.hold->gate);
+  return !has_lost_its_gate && !member.is_being_deleted &&
+         member.state != kube::WorkloadState::failed;
+}
+
 /// Decides which of the JobSets in the cluster stay and which go, and gives the workloads to
 /// submit.
 std::vector<Spec> sort_out(Problems& problems, const Spec& spec, const State& state,
                            Submission& submission) {
   std::vector<Spec> due = spec.members();
   const std::optional<kube::Member> own = due.front().member;
+  std::optional<std::string> run;  // That of the sweep which this repeats.
   for (const Stored& old : state.existing) {
     const std::optional<kube::Member>& member = old.summary.member;
     const bool is_of_the_sweep = member && member->sweep == spec.name;
@@ -140,9 +150,13 @@ std::vector<Spec> sort_out(Problems& problems, const Spec& spec, const State& st
       problems.add(
           fmt::format("{} is the name of a {}", spec.name, spec.sweep ? "workload" : "sweep"),
           "Choose another name, or delete that first.");
-    } else if (is_of_the_sweep && !spec.replaces_all && member->digest == own->digest &&
-               !old.summary.is_being_deleted && old.summary.state != kube::WorkloadState::failed) {
-      submission.kept.push_back(old);
+    } else if (is_of_the_sweep && !spec.replaces_all && member->digest == own->digest) {
+      run = member->run;
+      if (is_on_its_way(old.summary, state.gate)) {
+        submission.kept.push_back(old);
+      } else if (!old.is_gone) {
+        submission.replaced.push_back(old);
+      }
     } else if (!old.is_gone &&
                (is_of_the_sweep || std::ranges::count(due, old.name, &Spec::name) > 0)) {
       submission.replaced.push_back(old);
@@ -151,6 +165,9 @@ std::vector<Spec> sort_out(Problems& problems, const Spec& spec, const State& st
   std::erase_if(due, [&](const Spec& one) {
     return std::ranges::count(submission.kept, one.name, &Stored::name) > 0;
   });
+  for (Spec& one : due) {
+    if (run) one.member->run = *run;
+  }
   return due;
 }
 
@@ -203,6 +220,7 @@ plan::Step submission_step(const kube::Context& context, const Spec& spec,
 Submission plan_create(Spec spec, const State& state, const access::Link& link,
                        const Finish& finish) {
   Submission submission;
+  submission.keeps_members = !spec.replaces_all;
   plan::Plan& plan = submission.changes;
   plan::StepIds before;
   if (spec.experiment) before.push_back(add_experiment(submission, spec, state, link));
@@ -216,7 +234,11 @@ Submission plan_create(Spec spec, const State& state, const access::Link& link,
     if (problems.all().empty()) queueing::limit_time(problems, jobset, spec.time_limit, state.team);
   }
   check_cluster(problems, spec, state, link, submission.mounting.mounts);
-  if (state.lacks_kueue) spec.gate.ends_jobs = false;
+  const auto has_a_limit = [](const Json& jobset) {
+    return !kube::label_of(jobset, kube::label::time_limit).empty();
+  };
+  if (state.lacks_kueue || std::ranges::none_of(submission.jobsets, has_a_limit))
+    spec.gate.ends_jobs = false;
   GatePlan gate =
       plan_gate(problems, spec.gate, state.gate, spec.name, submission.jobsets, link, finish.gate);
   problems.raise(Fault::failure);
@@ -257,7 +279,9 @@ std::map<std::string, std::string> submit(plan::Executor& executor, const Submis
       std::vector<Problem> problems = error.problems();
       problems.push_back(
           {fmt::format("sweep {} may be there in part", kube::label_of(first, kube::label::sweep)),
-           "Run the command again. It submits only what is missing."});
+           submission.keeps_members ? "Run the command again. It submits only what is missing."
+                                    : "The same command would replace all of it. Rerun the members "
+                                      "that are missing by their own names."});
       throw Error(Fault::failure, std::move(problems));
     }
     if (error.kind() != plan::ErrorKind::already_exists &&

@@ -98,13 +98,33 @@ void GateState::read(plan::Reads& reads, const kube::Context& context, const std
   using Reply = const plan::Outcome&;
   if (!gate.is_needed()) return;
   const std::vector<Json> account = queueing::gate_account(space);
-  reads.add(kube::if_permitted(kube::get_objects(context, "the account of the gates", account)),
-            [this, account](Reply reply) {
-              const std::vector<Json> present = kube::objects_of(reply);
-              std::ranges::copy_if(account, std::back_inserter(lacking), [&](const Json& object) {
-                return !kube::is_satisfied_by(object, kube::find_object(present, object));
-              });
-            });
+  const auto get = [&](const char* what, const std::vector<Json>& objects) {
+    return kube::if_permitted(kube::get_objects(context, what, objects));
+  };
+  reads.add_all({get("the account of the gates", {account.begin(), account.begin() + 1}),
+                 get("its role", {account.begin() + 1, account.end()})},
+                [this, account](std::span<const plan::Outcome> replies) {
+                  std::vector<Json> present = kube::objects_of(replies[0]);
+                  // Many who may submit jobs may not read roles. The account is made together with
+                  // its role.
+                  if (!present.empty() && !replies[1].answered()) return;
+                  append(present, kube::objects_of(replies[1]));
+                  std::ranges::copy_if(
+                      account, std::back_inserter(lacking), [&](const Json& object) {
+                        return !kube::is_satisfied_by(object, kube::find_object(present, object));
+                      });
+                });
+  if (gate.hold.holds()) {
+    const kube::Collection gates = {
+        .what = "the gates",
+        .path = kube::jobs_path(space),
+        .query = "labelSelector=app.kubernetes.io/component%3Dxpk-gate"};
+    reads.add(kube::if_permitted(kube::get_page(context, gates)), [this](Reply reply) {
+      if (reply.answered()) running.emplace();
+      for (const Json& job : kube::items_of(reply))
+        running->push_back(kube::label_of(at(job, "/spec/template"), kube::label::gate));
+    });
+  }
   for (const std::string& name : gate.hold.after) {
     const std::vector<plan::Step> steps = {
         get_jobset(context, space, name),

@@ -53,8 +53,9 @@ Error no_such_workload(plan::Executor& executor, const access::Link& link, const
     if (other.name != name) {
       names.push_back(other.name);
     } else if (other.owner_kind == "Job") {
-      return {Fault::failure, name + " is a Job, and this command is for JobSets",
-              "For a job of `xpk batch`, use `xpk job info` and `xpk job cancel`."};
+      return {
+          Fault::failure, name + " is a Job, and this command is for JobSets",
+          fmt::format("For a batch job, use `xpk job info {0}` and `xpk job cancel {0}`.", name)};
     }
   }
   return {Fault::failure, fmt::format("cluster {} has no workload {}", link.cluster, name),

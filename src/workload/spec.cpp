@@ -258,6 +258,11 @@ void check_sweep(Problems& problems, const Options& options, Spec& spec) {
   for (const Variable& value : spec.sweep ? spec.sweep->values_of(0) : Variables()) {
     if (std::ranges::count(spec.secret_variables, value.name, &SecretVariable::name) > 0)
       problems.add(value.name + " is given both a sweep and a Secret", "Pass only one of them.");
+    if (std::ranges::any_of(options.env, [&](const std::string& word) {
+          return word.starts_with(value.name + "=");
+        }))
+      problems.note(
+          fmt::format("--env has no effect on {}: the sweep gives it its values.", value.name));
   }
   spec.member = options.member;
   if (!spec.member) return;
@@ -278,7 +283,7 @@ void check_gate(Problems& problems, const Options& options, Spec& spec) {
         (spec.member && name == spec.member->sweep))
       problems.add(fmt::format("{} cannot wait for {}: they are one sweep", spec.name, name));
   }
-  spec.gate.ends_jobs = options.time_limit && options.ttl_seconds;
+  spec.gate.ends_jobs = options.ttl_seconds.has_value();  // If it turns out to have a time limit.
   if (!options.sweep_limit) return;
   const int limit = check_number(problems, "--sweep-limit", *options.sweep_limit, {1});
   if (options.sweep.empty())
@@ -322,7 +327,10 @@ std::vector<Spec> Spec::members() const {
   if (!sweep) return {*this};
   Spec common = *this;
   common.sweep.reset();
-  common.member = {.sweep = name, .size = sweep->size(), .digest = digest_of_options(*this)};
+  common.member = {.sweep = name,
+                   .size = sweep->size(),
+                   .digest = digest_of_options(*this),
+                   .run = gate.hold.gate};
   std::vector<Spec> all(sweep->size(), common);
   for (int index = 0; Spec & one : all) {
     one.name = member_name(name, index);

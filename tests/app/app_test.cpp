@@ -56,6 +56,28 @@ TEST_F(Typing, JsonIsAllThatStandardOutputGets) {
   EXPECT_EQ(Json::parse(terminal.output), Json({{"deleted", {"train"}}}));
 }
 
+TEST(Hints, GainOnlyFlagsThatAreTakenAndNeverWidenADeletion) {
+  commands::Choice choice;
+  argv::Flags flags;
+  commands::bind(flags, choice);
+  commands::bind_team(flags, choice);
+  const commands::Hints hints(std::vector<argv::Setting>{{flags.find("--team"), "vision"},
+                                                         {flags.find("--context"), "my own"}});
+  EXPECT_EQ(hints.completed("See `xpk workload list`, or `xpk pool list`."),
+            "See `xpk workload list --context 'my own' --team vision`, or `xpk pool list --context "
+            "'my own'`.");
+  for (const char* line : {"xpk workload delete", "xpk cluster delete", "xpk cluster list",
+                           "xpk devices list", "xpk info --cluster a"})
+    EXPECT_EQ(hints.command(line), line);
+}
+
+TEST_F(Typing, OnlyATerminalWithColourGetsAHyperlink) {
+  EXPECT_EQ(terminal.link("Log", "https://example.com"), "Log: https://example.com");
+  terminal.colour = true;
+  EXPECT_THAT(terminal.link("Log", "https://example.com"),
+              HasSubstr("\x1b]8;;https://example.com\x1b\\"));
+}
+
 TEST_F(Typing, APreviewShowsThePlanAndNoResult) {
   EXPECT_EQ(type("workload delete --workload=train --context=mine --preview"), ExitCode::success);
   EXPECT_THAT(terminal.output,
@@ -127,4 +149,5 @@ TEST_F(Typing, AMistakeInAnItemOfASpecIsToldWithItsLine) {
 }
 
 }  // namespace
+
 }  // namespace xpk::app

@@ -79,7 +79,7 @@ TEST(Text, SuggestsOnlyTheClosestNearMisses) {
 }
 
 TEST(Table, CountsTheColumnsThatCharactersTake) {
-  EXPECT_EQ(format_table({{"\u65e5\u672c", "wide"}, {"e\u0301", "joined"}}, 1),
+  EXPECT_EQ(format_table({{"\u65e5\u672c", "wide"}, {"e\u0301", "joined"}}, {}, 1),
             "\u65e5\u672c wide\ne\u0301    joined\n");
 }
 

@@ -54,6 +54,18 @@ def test_checkpointing_tensorboard_and_diagnostics_are_set_up_once_and_used(lab)
     assert lab.state()["unknownRoutes"] == []
 
 
+def test_the_hint_to_add_a_tensorboard_runs_as_it_is(lab):
+    lab.xpk(f"cluster create --cluster plain {HARDWARE}")
+    flags = "--tpu-type v5p-16 --use-vertex-tensorboard"
+    refused = submit(lab, "plain", "first", flags, code=1).err
+    lab.xpk(refused.partition("This makes one: xpk ")[2].splitlines()[0])
+    assert "experiments+plain-first" in submit(lab, "plain", "first", flags).out
+    assert lab.xpk(f"cluster create --cluster plain {HARDWARE} --preview").out == "nothing to do\n"
+
+    lab.kubectl("patch configmap plain-metadata-configmap --patch", json.dumps({"data": {"xpk_version": "v1.0.0"}}))
+    assert "~ Record that xpk v" in lab.xpk(f"cluster create --cluster plain {HARDWARE} --preview").out
+
+
 def test_a_bucket_for_checkpoints_that_is_missing_or_closed_stops_it_before_anything_is_made(lab):
     create = f"cluster create --cluster none {HARDWARE} --enable-mtc --mtc-ramdisk-size 32Gi --mtc-gcs-bucket"
     assert "there is no bucket gs://missing" in lab.xpk(f"{create} missing", code=1).err

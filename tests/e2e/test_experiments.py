@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 import zipfile
@@ -88,6 +89,20 @@ def test_a_repeat_submits_only_what_is_missing_or_has_failed(laptop):
     assert "is the name of a sweep" in laptop.start("lr", "true", ONE_POD, code=1).err
 
 
+def test_a_repeat_counts_no_earlier_sweep_and_replaces_what_has_lost_its_gate(laptop):
+    line = f"{DATA} --sweep N=0,1,2 --sweep-limit 1 -tgps 1 --force -o json"
+    (laptop.bucket / "go").touch()
+    laptop.start("twice", until("go"), f"{line} --wait")
+    laptop.workload("delete twice")
+    (laptop.bucket / "go").unlink()
+    laptop.start("twice", until("go"), f"{line} --wait --timeout 1", code=124)
+    await_states(laptop, twice_0="running", twice_1="queued", twice_2="queued")
+    laptop.kubectl("delete jobs --selector=app.kubernetes.io/component=xpk-gate")
+    laptop.kubectl("delete jobset twice-2")
+    eventually(lambda: describe(laptop, "twice-1")["cause"] == "gate_stuck")
+    assert laptop.start("twice", until("go"), line).json["kept"] == ["twice-0"]
+
+
 def test_a_limit_holds_through_a_suspension_and_a_restart_of_the_gate(laptop):
     laptop.start("lr", f"touch /data/began-$N; {until('go-$N')}", f"{DATA} --sweep N=0,1,2 --sweep-limit 1 -tgps 1")
     await_states(laptop, lr_0="running", lr_1="queued", lr_2="queued")
@@ -148,7 +163,9 @@ def test_what_waits_for_a_failure_never_starts_and_says_why(laptop):
 
 def test_a_deletion_or_a_time_limit_fails_what_waits_too(laptop):
     laptop.start("doomed", "sleep 600", f"{ONE_POD} -tgps 1")
-    laptop.start("orphan", "true", f"{ONE_POD} --after doomed")
+    path = "/spec/replicatedJobs/0/template/spec/template/metadata/annotations"
+    laptop.write("odd.json", json.dumps([{"op": "add", "path": path, "value": {"xpk.google.com/sweep": "1"}}]))
+    laptop.start("orphan", "true", f"{ONE_POD} --after doomed --patch odd.json")
     laptop.start("slow", "sleep 600", f"{ONE_POD} -tgps 1 --time-limit 3s")
     laptop.start("late", "true", f"{ONE_POD} --after slow")
     laptop.workload("delete doomed")
@@ -204,10 +221,16 @@ def test_a_record_has_the_commit_and_no_secret(laptop, tmp_path):
     assert "got other in-a-file 5" in laptop.workload("rerun train --force --env HF_TOKEN=other --follow").out
     assert describe(laptop, "train")["commit"] == commit
 
+    # What only the cluster says may be anyone's word.
+    shutil.rmtree(laptop.home / ".local/state/xpk/history")
+    assert "sends no file of yours" in laptop.workload("rerun train --force --env HF_TOKEN=other", code=2).err
+
 
 def test_one_member_runs_again_within_its_sweep(laptop):
-    laptop.start("lr", "echo got $N; [ $N != bad ]", f"{ONE_POD} --sweep N=good,bad --wait", code=125)
-    assert "got better" in laptop.workload("rerun lr-1 --force --env N=better --follow").out
+    flags = f"{ONE_POD} --env 'OUT=out/$(N)' --sweep N=good,bad --wait"
+    laptop.start("lr", "echo got $OUT; [ $N != bad ]", flags, code=125)
+    assert "the sweep gives N its values" in laptop.workload("rerun lr --env N=better", code=2).err
+    assert "got out/better" in laptop.workload("rerun lr-1 --force --env N=better --follow").out
     assert [each["values"]["N"] for each in laptop.workload("wait lr -o json").json["members"]] == ["good", "better"]
     assert yaml.safe_load(laptop.workload("describe lr --print-spec").out)["sweep"] == ["N=good,bad"]
     assert len(laptop.workload("rerun lr --force -o json").json["members"]) == 2

@@ -74,6 +74,24 @@ def test_cp_sends_any_bytes_under_any_name(laptop, tmp_path):
         assert (tmp_path / "back").read_bytes() == content
 
 
+def test_a_dot_copies_a_folders_content_however_often(laptop, tmp_path):
+    for version in ("1", "2"):
+        (tmp_path / "code.py").write_text(version)
+        laptop.workload("cp", f"{tmp_path}/.", "train:/tmp/code")
+        assert run_in(laptop, "", "cat /tmp/code/*").out == version
+    laptop.workload("cp train:/tmp/out/.", tmp_path)
+    assert (tmp_path / "deep/id").exists()
+
+
+def test_a_file_that_is_being_written_can_be_fetched(laptop, tmp_path):
+    grow = "mkdir /tmp/live; head -c 50M /dev/zero >/tmp/live/log; echo up; while :; do echo >>/tmp/live/log; done"
+    laptop.start("live", f"[ $TPU_WORKER_ID = 1 ] && exit; {grow}", f"{TWO_PODS} -tgps 1")
+    laptop.await_lines("live", "up", 1)
+    laptop.workload("cp live:/tmp/live", tmp_path)
+    assert (tmp_path / "live/log").stat().st_size >= 50 << 20
+    laptop.workload("delete live")
+
+
 def test_an_archive_that_would_write_elsewhere_changes_nothing(laptop, tmp_path):
     """The worker's tar is one that prints what the test has made."""
     archive = io.BytesIO()

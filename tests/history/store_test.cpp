@@ -97,7 +97,8 @@ TEST(HistoryFormat, OneOpensWhole) {
     "ran": {"spec": "xpk: workload create\n", "withheld": ["HF_TOKEN"], "image": "i@sha256:00", "files": "a.tar",
             "commit": "abc", "dirty": true},
     "workloads": [{"name": "lr-0", "uid": "u", "outcome": "failed", "message": "m", "ended": "2026-01-31T01:00:00Z",
-                   "settled": true, "sweep": {"name": "lr", "index": 0, "size": 2, "values": ["LR=1"], "digest": "d"}}]})";
+                   "settled": true, "sweep": {"name": "lr", "index": 0, "size": 2, "values": ["LR=1"], "digest": "d",
+                                              "run": "r"}}]})";
   EXPECT_EQ(Json::parse(Entry::parse(text, "the test").text()), Json::parse(text));
 }
 

@@ -130,4 +130,5 @@ TEST(Requirements, FilesThatNameEachOtherCountOnce) {
 }
 
 }  // namespace
+
 }  // namespace xpk::workload

@@ -70,6 +70,7 @@ struct Group {
   std::string_view name;
   std::string_view summary;
   std::vector<Command> commands;
+  std::string_view task{};  ///< Its heading in the first help.
 };
 
 /// A command's own flags, and then those that all commands take.

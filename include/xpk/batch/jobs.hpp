@@ -1,5 +1,6 @@
 #pragma once
 
+#include "xpk/base/table.hpp"
 #include "xpk/base/time.hpp"
 #include "xpk/batch/spec.hpp"
 #include "xpk/monitor/pods.hpp"
@@ -36,7 +37,7 @@ struct Job {
 std::vector<Job> read_jobs(plan::Executor& executor, const kube::Context& context,
                            const std::string& space);
 
-std::string table_of(std::span<const Job> jobs, WallTime now);
+std::string table_of(std::span<const Job> jobs, WallTime now, Width width = {});
 Json json_of(const Job& job);
 
 Problem no_such_job(const std::string& name, std::span<const Job> others,

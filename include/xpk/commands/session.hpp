@@ -1,6 +1,8 @@
 #pragma once
 
 #include "xpk/argv/spec_file.hpp"
+#include "xpk/base/table.hpp"
+#include "xpk/commands/hints.hpp"
 #include "xpk/commands/options.hpp"
 #include "xpk/commands/settings.hpp"
 
@@ -18,7 +20,12 @@ class Session {
       : environment_(std::move(environment)),
         arguments_(std::move(arguments)),
         console_(terminal),
-        runner_(runner) {}
+        runner_(runner) {
+    console_.amend = [this](std::string_view text) { return hints_.completed(text); };
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() = default;
 
   CommonOptions& common() { return common_; }
   Problems& problems() { return problems_; }
@@ -27,12 +34,10 @@ class Session {
   const Environment& environment() const { return environment_; }
   const Config& config();
   /// Tells what the command was given, in order. The flags must outlive their use.
-  void use(const Flags& flags, std::vector<argv::Setting> settings) {
-    flags_ = &flags;
-    settings_ = std::move(settings);
-  }
+  void use(const Flags& flags, std::vector<argv::Setting> settings);
   const Flags& flags() const { return *flags_; }
   const std::vector<argv::Setting>& settings() const { return settings_; }
+  const Hints& hints() const { return hints_; }
   /// The names of those flags.
   Strings given_flags() const;
 
@@ -45,7 +50,11 @@ class Session {
   flow::Backend& begin(flow::Backend& backend);
   flow::Backend& begin(const Choice& choice) { return begin(choose(choice)); }
 
-  bool prints_text() const { return common_.output == "text"; }
+  bool prints_text() const { return common_.output == "text" || common_.output == "wide"; }
+  /// What a result has to fit. Nothing if it is for a program, or is to be wide.
+  Width width() const {
+    return common_.output == "wide" ? Width() : terminal().columns(process::Stream::out);
+  }
   /// Whether the user types on a terminal, and reads the output there.
   bool is_interactive() const {
     return terminal().echoes_input() && terminal().columns(process::Stream::out);
@@ -83,6 +92,7 @@ class Session {
   Problems problems_;
   const Flags* flags_ = nullptr;
   std::vector<argv::Setting> settings_;
+  Hints hints_;
   std::optional<Config> config_;
   std::optional<flow::Run> run_;
   std::unique_ptr<flow::Backend> backend_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 
@@ -15,6 +16,11 @@ class Console {
   explicit Console(process::Terminal& terminal) : terminal_(terminal) {}
 
   process::Terminal& terminal() const { return terminal_; }
+
+  /// Has the last word on hints, notes and what is said.
+  std::function<std::string(std::string_view)> amend = [](std::string_view text) {
+    return std::string(text);
+  };
 
   /// A line that is neither a result nor a warning.
   void say(std::string_view text);

@@ -40,6 +40,9 @@ struct Recalled {
   workload::Provenance provenance{};
   std::optional<kube::Member> member{};  ///< Set if the name is that of one member.
   std::string submitted{};
+  /// Whether it is from the history. Others can write what the cluster has, and name files of the
+  /// user's in it.
+  bool is_own = true;
 };
 
 /// Asks the cluster, and then the history. Throws Error if neither has a spec of that name.

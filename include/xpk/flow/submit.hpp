@@ -46,8 +46,8 @@ void pack_scripts(Run& run, const image::Build& build, const Path& tar_file,
 /// Sets up the service account and the grants that a job's mounts need.
 void prepare_mounts(Run& run, const storage::Mounting& mounting);
 
-/// The id of a new gate, at random. A dry run and a preview keep the one that `gate` has.
-std::string new_gate_id(Run& run, const workload::Gate& gate);
+/// The id of a submission and its gate, at random. A dry run and a preview make it of the `name`.
+std::string new_gate_id(Run& run, const std::string& name);
 
 /// What has the last word on the Job of a gate.
 std::function<void(Json&)> gate_finisher(Run& run, Backend& backend);

@@ -20,6 +20,7 @@ struct Member {
   std::int64_t size = 1;
   Strings values{};      ///< Each is NAME=VALUE, with secrets masked.
   std::string digest{};  ///< Of the sweep's options.
+  std::string run{};     ///< Tells it from an earlier sweep with the same name and options.
 
   /// Of a JobSet or a pod template.
   static std::optional<Member> of(const Json& object);

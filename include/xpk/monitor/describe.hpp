@@ -1,5 +1,6 @@
 #pragma once
 
+#include "xpk/base/table.hpp"
 #include "xpk/monitor/pods.hpp"
 #include "xpk/monitor/queueing.hpp"
 #include "xpk/monitor/spending.hpp"
@@ -24,9 +25,9 @@ struct Evidence {
   Status status;
   std::vector<Pod> pods{};
   std::vector<Warning> warnings{};  ///< Of the whole namespace.
-  std::string cluster_flags{};      ///< What a command needs besides, to reach the cluster.
-  QueueEvidence queues{};           ///< Read only if it waits for quota or for nodes.
-  Strings victims{};  ///< Those that it has preempted, and whose pods have yet to stop.
+
+  QueueEvidence queues{};  ///< Read only if it waits for quota or for nodes.
+  Strings victims{};       ///< Those that it has preempted, and whose pods have yet to stop.
   std::vector<Warning> scale_ups{};   ///< Read only if it waits for nodes.
   std::vector<Pod> gates{};           ///< The pods of its gate. Read only while it is held.
   std::vector<access::Pool> pools{};  ///< None if the user may not read the records.
@@ -62,18 +63,20 @@ struct TimeLimit {
 struct Description {
   kube::Workload workload;
   Cause cause{};
+  std::string advice{};  ///< That of the cause, for this workload.
   std::optional<Queueing> queueing{};
   std::int64_t pods_wanted = 0;
   std::map<std::string, std::int64_t> pods_by_phase{};
   std::vector<Blockage> blockages{};
   std::optional<PodFailure> first_failure{};
+  std::string log_command{};        ///< What prints the log of that.
   std::vector<Warning> warnings{};  ///< The newest of each reason, oldest first.
   std::int64_t restarts = 0;
   std::int64_t max_restarts = 0;
   std::map<std::string, std::int64_t> evictions{};  ///< By reason.
   std::string last_eviction{};
   std::string preemptor{};
-  std::string cluster_flags{};
+
   Strings victims{};
   Spending spending{};
   std::optional<TimeLimit> time_limit{};
@@ -82,7 +85,7 @@ struct Description {
 
 Description describe(const Evidence& evidence);
 
-std::string as_text(const Description& description);
+std::string as_text(const Description& description, Width width = {});
 Json as_json(const Description& description);
 
 }  // namespace xpk::monitor

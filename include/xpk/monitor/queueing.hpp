@@ -16,7 +16,7 @@ enum class Fit : std::uint8_t { unknown, yes, never };
 struct Cause {
   std::string_view code;  ///< For scripts.
   std::string_view meaning;
-  std::string_view advice{};
+  std::string_view advice{};  ///< NAME and TYPE stand for the workload's.
   Fit fit = Fit::unknown;
 };
 

@@ -38,6 +38,9 @@ class Terminal {
 
   void out(std::string_view text) { write(Stream::out, text); }
   void err(std::string_view text) { write(Stream::err, text); }
+  /// `text` as a hyperlink for standard output or, where that is not shown in colour, with the URL
+  /// after it.
+  std::string link(std::string_view text, std::string_view url) const;
   std::string paint(Colour colour, std::string_view text, Stream stream = Stream::err) const;
 };
 

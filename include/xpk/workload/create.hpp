@@ -9,7 +9,8 @@ struct Submission {
   std::vector<Json> jobsets{};  ///< One, or the members of a sweep that are due.
   std::vector<Stored> kept{};  ///< The members that an earlier run of the same sweep has submitted.
   std::vector<Stored> replaced{};
-  plan::Plan gate_setup{};       ///< For `set_up_gates`, before the changes.
+  bool keeps_members = true;  ///< Whether the same command would keep those that this one submits.
+  plan::Plan gate_setup{};    ///< For `set_up_gates`, before the changes.
   std::string experiment_url{};  ///< Empty without Vertex TensorBoard.
   plan::Plan checks;             ///< Change nothing. They come before any question.
   storage::Mounting mounting;    ///< Its plan comes before the changes.

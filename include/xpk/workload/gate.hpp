@@ -15,7 +15,7 @@ namespace xpk::workload {
 
 /// What a submission asks of its gate.
 struct Gate {
-  kube::Hold hold{.gate = "xxxxx"};
+  kube::Hold hold{.gate = "id"};  ///< The flow gives it its id.
   /// Whether it fails a job that Kueue has switched off. Such a job would else never end, and so
   /// never reach the end of its TTL.
   bool ends_jobs = false;
@@ -31,7 +31,8 @@ Strings check_after(Problems& problems, std::string_view source, const Strings& 
 struct GateState {
   /// The jobs that each name of `after` stands for. A sweep's members that are gone are not there.
   std::map<std::string, std::vector<kube::Workload>> named{};
-  std::vector<Json> lacking{};  ///< What the namespace lacks of the gates' account.
+  std::vector<Json> lacking{};       ///< What the namespace lacks of the gates' account.
+  std::optional<Strings> running{};  ///< The ids of its gates. Read only if jobs are to be held.
 
   static GateState assumed(const Gate& gate, const std::string& space);
   /// Adds the reads that fill this in.

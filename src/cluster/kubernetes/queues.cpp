@@ -315,9 +315,16 @@ plan::StepIds add_records(Draft& draft, const Spec& spec, const Supply& supply,
                                      "Cluster {} is set up for {}, and this takes its place. Its "
                                      "quota goes, so no workload for it is admitted any more.",
                                      spec.name, old->second.device_type);
+  const std::vector<Json> records = config_maps(draft, spec, supply);
+  const bool is_only_a_new_writer = std::ranges::all_of(records, [&](Json wanted) {
+    wanted["data"].erase("xpk_version");
+    return kube::is_satisfied_by(wanted, draft.contents.find(wanted));
+  });
   after = draft.ensure(
-      fmt::format("Record {}{}", hardware, spec.pool.empty() ? "" : " as pool " + spec.pool),
-      config_maps(draft, spec, supply), std::move(after), loss);
+      is_only_a_new_writer
+          ? fmt::format("Record that xpk {} looks after the cluster", xpk_version())
+          : fmt::format("Record {}{}", hardware, spec.pool.empty() ? "" : " as pool " + spec.pool),
+      records, std::move(after), loss);
   Queues queues(draft, spec, supply);
   const std::string stranded =
       spec.provisioning.provisioner == Provisioner::gcluster || spec.is_leaving

@@ -99,7 +99,7 @@ struct BatchSubmit : InTeam<> {
                                         session.environment(), session.config().values());
     spec.name = session.run().produce({}, batch::assumed_job_name(),
                                       [] { return batch::job_name(std::random_device()()); });
-    spec.gate.hold.gate = flow::new_gate_id(session.run(), spec.gate);
+    spec.gate.hold.gate = flow::new_gate_id(session.run(), spec.name);
     spec.submitter = {.user = session.environment().user(), .time = format_time(wall_time())};
     spec.needs.is_of_a_team = !named.team.empty();
     spec.needs.project_number = session.common().project_number;

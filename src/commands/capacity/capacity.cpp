@@ -114,7 +114,8 @@ struct Capacity {
       items.emplace_back(item_of(offer, need))["command"] =
           offer.is_sold == false ? Json() : Json(supply::command_for(offer, need, name));
     }
-    std::string text = format_table(rows, /*gap=*/2) + "\n" + legend_of(offers, need);
+    std::string text =
+        format_table(rows, session.width(), /*gap=*/2) + "\n" + legend_of(offers, need);
     const Offer::Grade best = offers.front().grade(need);
     if (best == Offer::Grade::too_small)
       text += "No quota or reservation looks large enough, so this may fail:\n";

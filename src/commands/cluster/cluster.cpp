@@ -32,17 +32,18 @@ struct ClusterList {
                       std::to_string(cluster.pools.size()), std::to_string(cluster.node_count),
                       cluster.status, cost ? price_cell(price) : "-"});
     }
-    session.print(items, format_table(rows));
+    session.print(items, format_table(rows, session.width()));
     if (session.prints_text() && !target.is_local && !items.empty())
       session.console().say("USD_PER_HOUR is for the chips alone. " + all.text());
     return ExitCode::success;
   }
 };
 
-/// The first six columns are upstream's.
-std::string table_of(const cluster::Report& report) {
+/// In a pipe the first six columns are upstream's, whose SLICE has the number of nodes.
+std::string table_of(const cluster::Report& report, Width width) {
   std::vector<Strings> rows = {{"NODEPOOL_NAME", "SLICE", "TYPE", "EXPECTED_HEALTHY_NODES",
                                 "ACTUAL_HEALTHY_NODES", "TOTAL_NODES", "STATUS"}};
+  if (width) rows = {{"NODE POOL", "MACHINE TYPE", "HEALTHY", "NODES", "STATUS"}};
   std::string messages;
   for (const cluster::PoolReport& pool : report.pools) {
     Strings row = {pool.name,
@@ -52,12 +53,16 @@ std::string table_of(const cluster::Report& report) {
                    std::to_string(pool.ready_nodes),
                    std::to_string(pool.nodes),
                    pool.status};
-    std::ranges::replace(row, std::string(), "<none>");
+    if (width)
+      row = {pool.name, pool.machine_type,
+             fmt::format("{} of {}", pool.ready_nodes, pool.expected_nodes),
+             std::to_string(pool.nodes), pool.status};
+    std::ranges::replace(row, std::string(), width ? "-" : "<none>");
     rows.push_back(std::move(row));
     if (!pool.message.empty()) messages += one_line(pool.name + ": " + pool.message) + "\n";
   }
-  return fmt::format("{}\n{}TPU nodes: {}, of which {} in use\n", format_table(rows), messages,
-                     report.tpu_nodes, report.tpu_nodes_in_use);
+  return fmt::format("{}\n{}TPU nodes: {}, of which {} in use\n", format_table(rows, width),
+                     messages, report.tpu_nodes, report.tpu_nodes_in_use);
 }
 
 Json json_of(const cluster::Report& report) {
@@ -114,7 +119,7 @@ struct ClusterDescribe : OnCluster {
     result.update({{"name", backend.target().cluster},
                    {"resources", records.resources.value_or(access::Records::Data())},
                    {"metadata", records.metadata}});
-    std::string text = table_of(report);
+    std::string text = table_of(report, session.width());
     for (const auto& [device, vms] : records.devices()) {
       text += fmt::format("Recorded for workloads: {}\n", device.amount(vms));
     }
@@ -171,7 +176,7 @@ struct ClusterNodes : OnCluster {
       rows.push_back({node.name, report.state(), node.pool.empty() ? "-" : node.pool,
                       report.tenants.empty() ? "-" : some_of(report.tenants, 3)});
     }
-    session.print(items, format_table(rows));
+    session.print(items, format_table(rows, session.width()));
     if (only_unhealthy && items.empty())
       session.console().say("No node is cordoned, and all are Ready.");
     return ExitCode::success;

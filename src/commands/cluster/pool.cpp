@@ -85,7 +85,7 @@ struct PoolList : OnCluster {
            capacity.empty() ? "-" : capacity, std::to_string(pool.chips()), std::to_string(used),
            std::to_string(of_teams)});
     }
-    session.print(items, format_table(rows, /*gap=*/2));
+    session.print(items, format_table(rows, session.width(), /*gap=*/2));
     return ExitCode::success;
   }
 };

@@ -67,7 +67,7 @@ struct TeamList : OnCluster {
                                          ? "-"
                                          : std::to_string(members.size())));
     }
-    session.print(items, format_table(rows, /*gap=*/2));
+    session.print(items, format_table(rows, session.width(), /*gap=*/2));
     return ExitCode::success;
   }
 };

@@ -138,7 +138,7 @@ ExitCode list_settings(Session& session) {
     items.push_back({{"key", key}, {"value", value}});
     rows.push_back({key, value});
   }
-  session.print(items, format_table(rows));
+  session.print(items, format_table(rows, session.width()));
   return ExitCode::success;
 }
 

@@ -152,7 +152,7 @@ struct DevicesList {
     if (is_for_a_person) {  // It has to fit in 80 columns.
       for (Strings& row : rows) row = {row[0], row[3], row[4], row[7], row[8], row[9]};
     }
-    session.print({}, format_table(rows, is_for_a_person ? 2 : 3));
+    session.print({}, format_table(rows, session.width(), is_for_a_person ? 2 : 3));
     if (!dates.empty())
       session.console().say(fmt::format("Prices are estimates: on-demand list prices of {}{}.",
                                         *dates.begin(), dates.size() > 1 ? " or later" : ""));
@@ -244,7 +244,7 @@ struct DevicesShow {
                                                  price->region, price->date)
                                    : "unknown"});
     }
-    session.print(json_of(device, region), format_table(rows));
+    session.print(json_of(device, region), format_table(rows, session.width()));
     return ExitCode::success;
   }
 };

@@ -38,7 +38,7 @@ struct JobList : InTeam<> {
         flow::list_jobs(session.run(), backend, backend.target().space);
     Json items = Json::array();
     for (const batch::Job& job : jobs) items.push_back(batch::json_of(job));
-    session.print(items, batch::table_of(jobs, wall_time()));
+    session.print(items, batch::table_of(jobs, wall_time(), session.width()));
     return ExitCode::success;
   }
 };

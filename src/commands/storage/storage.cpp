@@ -9,7 +9,7 @@ namespace xpk::commands {
 namespace {
 
 /// In upstream's layout, which scripts read.
-std::string storage_table(std::span<const storage::Record> records) {
+std::string storage_table(std::span<const storage::Record> records, Width width) {
   const auto truth = [](bool value) { return value ? "True" : "False"; };
   std::vector<Strings> rows = {
       {"NAME", "TYPE", "AUTO MOUNT", "MOUNT POINT", "READONLY", "MANIFEST"}};
@@ -17,13 +17,14 @@ std::string storage_table(std::span<const storage::Record> records) {
     rows.push_back({record.name, record.type, truth(record.auto_mount), record.mount_point,
                     truth(record.readonly), record.manifest});
   }
+  if (width) return format_table(rows, width);
   Strings rule(rows.front().size());
   for (const Strings& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column)
       rule[column].resize(std::max(rule[column].size(), display_width(one_line(row[column]))), '-');
   }
   rows.insert(rows.begin() + 1, rule);
-  return format_table(rows, /*gap=*/2);
+  return format_table(rows, {}, /*gap=*/2);
 }
 
 struct StorageList : InTeam<Choice::Reach::team> {
@@ -32,7 +33,7 @@ struct StorageList : InTeam<Choice::Reach::team> {
         flow::list_storage(session.run(), session.begin(target));
     Json items = Json::array();
     for (const storage::Record& record : records) items.push_back(storage::json_of(record));
-    session.print(items, storage_table(records));
+    session.print(items, storage_table(records, session.width()));
     return ExitCode::success;
   }
 };

@@ -54,7 +54,7 @@ struct PeerReport {
     return text + "\n";
   }
 
-  std::string text() const {
+  std::string text(Width width) const {
     const std::string undecided = "undecided: the search gave up";
     std::string ring_text = ring.gave_up ? undecided : "none";
     if (!ring.answer.empty()) {
@@ -71,7 +71,7 @@ struct PeerReport {
         {"Ring", ring_text},
         {"Leader pairs", pairs.empty() ? "none" : join(pairs)}};
     if (machine) facts.insert(facts.begin(), {"Machine", *machine});
-    return matrix_text() + "\n" + format_table(facts);
+    return matrix_text() + "\n" + format_table(facts, width);
   }
 };
 
@@ -107,7 +107,7 @@ struct TopologyGpu {
       session.console().note(
           "Of nvidia-smi's links only NVLink makes peers. Peer access over PCIe may still work.");
     }
-    session.print(report.document(), report.text());
+    session.print(report.document(), report.text(session.width()));
     return ExitCode::success;
   }
 };

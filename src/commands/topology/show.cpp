@@ -32,7 +32,7 @@ struct SeatReport {
             {"compilation_device", topology::compilation_device}};
   }
 
-  std::string table(std::span<const Point> points) const {
+  std::string table(std::span<const Point> points, Width width = {}) const {
     std::vector<Strings> rows = {{"NAME", "HOST", "ORDINAL", "X,Y,Z,CORE", "ID", "COMPILATION"}};
     for (const Point& point : points) {
       const Seat seat = layout.seat_at(point).value();
@@ -41,7 +41,7 @@ struct SeatReport {
                       std::to_string(topology::id_of(point, layout.shape())),
                       std::string(topology::compilation_device)});
     }
-    return format_table(rows);
+    return format_table(rows, width);
   }
 };
 
@@ -127,7 +127,7 @@ std::string slice_text(const Slice& slice, const SeatReport& seats,
   const topology::Screen screen{*columns, terminal.has_colour(process::Stream::out)};
   const std::size_t listed = std::min<std::size_t>(devices.size(), 8);
   std::string text = fmt::format("{}\n{}\n{}", slice_facts(slice), draw(slice.layout, screen),
-                                 seats.table(devices.first(listed)));
+                                 seats.table(devices.first(listed), columns));
   if (listed < devices.size()) {
     text += fmt::format("and {} more. A pipe gets them all.\n", devices.size() - listed);
   }
@@ -209,7 +209,7 @@ struct TopologyShow {
     if (look_up.is_asked()) {
       const Point point = look_up.find_in(slice.layout);
       note_unverified_layout(session, slice);
-      session.print(seats.document(point), seats.table({&point, 1}));
+      session.print(seats.document(point), seats.table({&point, 1}, session.width()));
     } else if (is_picture) {
       const std::string file = Path(source.from.value_or("-")).filename();
       const std::string title = slice.model ? slice.model->device_type : file;

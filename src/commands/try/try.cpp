@@ -71,7 +71,7 @@ struct Try {
         flow::try_out(session.run(), session.begin(cluster), request, timeout, printer.opener());
 
     const Verdict verdict = Verdict::of(tried.waited);
-    Json document = Receipt::of(request.spec, tried.submitted).document;
+    Json document = Receipt::of(session, request.spec, tried.submitted).document;
     document.update(verdict.document);
     if (tried.failure)
       document["first_failure"] = monitor::as_json(*tried.failure)["first_failure"];

@@ -32,7 +32,7 @@ flow::WorkloadRequest WorkloadCreate::check(Session& session, const flow::Backen
     problems.note("--timeout has no effect without --wait or --follow.");
   if (follows && request.spec.sweep)
     problems.add("--follow prints the log of one workload, and a sweep has many",
-                 "Pass --wait. `xpk workload logs` follows a member.");
+                 "Pass --wait, and follow the log of a member afterwards.");
   return request;
 }
 
@@ -44,7 +44,7 @@ ExitCode WorkloadCreate::submit(Session& session, flow::Backend& backend,
     session.console().say("Nothing was changed.");
     return ExitCode::failure;
   }
-  Receipt receipt = Receipt::of(request.spec, *submitted);
+  Receipt receipt = Receipt::of(session, request.spec, *submitted);
   if (const auto& rehearsal = submitted->rehearsal) {
     Strings labels(request.spec.pathways ? 1 : 0, "head");
     for (int slice = 0; labels.size() < rehearsal->slices.size(); ++slice)
@@ -53,7 +53,7 @@ ExitCode WorkloadCreate::submit(Session& session, flow::Backend& backend,
     return report_rehearsal(session, *rehearsal, labels, std::move(receipt.document));
   }
   if (!waits && !follows) {
-    session.print(receipt.document, receipt.text);
+    session.print(receipt.document, receipt.text + next_commands(session, request.spec));
     return ExitCode::success;
   }
   session.print_at_once(receipt.text);

@@ -54,6 +54,35 @@ void require_the_withheld(Problems& problems, const Strings& withheld,
   }
 }
 
+/// Only the user says which files of this machine are sent, and where to.
+void drop_files(Problems& problems, std::vector<Setting>& recorded,
+                std::span<const Setting> typed) {
+  std::erase_if(recorded, [&](const Setting& setting) {
+    const Flag& flag = *setting.flag;
+    if (flag.placeholder == "FILE" && !gives(typed, {flag.name})) {
+      problems.add(fmt::format("it had {} {}, and was not submitted from here", flag.name,
+                               one_line(setting.value)),
+                   "Pass that flag yourself. xpk sends no file of yours on the word of a cluster.");
+    }
+    return flag.names_a_path() || flag.name == "--image-repository";
+  });
+}
+
+void refuse_swept_variables(Problems& problems, std::span<const Setting> recorded,
+                            std::span<const Setting> typed) {
+  const auto name_in = [](const Setting& setting) {
+    return trim(split(setting.value, '=').front());
+  };
+  for (const Setting& axis : recorded) {
+    const auto sets_it = [&](const Setting& setting) {
+      return setting.flag->name == "--env" && name_in(setting) == name_in(axis);
+    };
+    if (axis.flag->name == "--sweep" && std::ranges::any_of(typed, sets_it))
+      problems.add(fmt::format("the sweep gives {} its values", name_in(axis)),
+                   "Pass the new ones with --sweep, or rerun one member.");
+  }
+}
+
 /// A record has the names of files, and not what they held.
 void note_changed_files(Problems& problems, std::span<const Setting> settings,
                         const std::string& submitted) {
@@ -100,6 +129,8 @@ struct WorkloadRerun : WorkloadCreate {
     RecordedCommand again(record.provenance);
     const std::vector<Setting> typed = typed_for(session, again.flags);
     std::vector<Setting> recorded = settings_of(record, again.flags);
+    if (!record.is_own) drop_files(session.problems(), recorded, typed);
+    refuse_swept_variables(session.problems(), recorded, typed);
     note_changed_files(session.problems(), recorded, record.submitted);
     require_the_withheld(session.problems(), record.provenance.withheld, typed);
     session.begin();
@@ -175,7 +206,7 @@ struct WorkloadHistory : InNamespace {
                                         {"values", job.member ? job.member->variables() : Json()}});
       }
     }
-    session.print(items, format_table(rows));
+    session.print(items, format_table(rows, session.width()));
     return ExitCode::success;
   }
 };

@@ -17,15 +17,16 @@ bool describes_a_workload(const Flag& flag) {
          flag.name != "--output-manifest-file" && flag.name != "--use-pathways";
 }
 
-/// `--token $TOKEN` only says where the secret is.
+/// `--token $TOKEN` only says where the secret is. In a variable, only $(TOKEN) does.
 bool holds_a_secret(const Setting& setting) {
-  static const std::regex reference(
-      R"(\$(\{[A-Z_][A-Z0-9_]{0,99}\}|\([A-Z_][A-Z0-9_]{0,99}\)|[A-Z_][A-Z0-9_]{0,99}))");
-  const std::string& name = setting.flag->name;
-  if (name == "--env-from-secret" || setting.flag->names_a_path()) return false;
-  const std::string text = std::regex_replace(setting.value, reference, "***");
-  return text !=
-         (argv::takes_a_map(*setting.flag) ? plan::mask_argument(text) : plan::mask_secrets(text));
+  static const std::regex for_kubernetes(R"(\$\([A-Za-z_]\w{0,99}\))");
+  static const std::regex for_a_shell(
+      R"(\$(\{\w{1,99}\}|\([A-Za-z_]\w{0,99}\)|[A-Za-z_]\w{0,99}))");
+  const Flag& flag = *setting.flag;
+  if (flag.name == "--env-from-secret" || flag.names_a_path()) return false;
+  const std::string text = std::regex_replace(
+      setting.value, flag.name == "--command" ? for_a_shell : for_kubernetes, "***");
+  return text != (argv::takes_a_map(flag) ? plan::mask_argument(text) : plan::mask_secrets(text));
 }
 
 /// A pipe cannot be read again.
@@ -37,23 +38,32 @@ bool can_be_recorded(const Setting& setting) {
   return is_text(setting.value) && !is_a_stream && !holds_a_secret(setting);
 }
 
-/// The settings that have had an effect. Files of variables come first, since no --env that is left
-/// loses to one.
+/// The settings that have had an effect.
 std::vector<Setting> in_force(std::span<const Setting> given, const workload::Spec& spec) {
   std::set<std::string> variables;
   for (const workload::Variable& variable : spec.variables)
     variables.insert(variable.name + "=" + variable.value);
   std::vector<Setting> settings;
+  bool has_had_a_file = false;
+  bool files_go_first = false;
   for (const Setting& setting : given) {
     const Flag& flag = *setting.flag;
     if (!describes_a_workload(flag) || (flag.names_a_path() && setting.value.empty())) continue;
-    if (flag.name == "--env" && variables.erase(setting.value) == 0) continue;
+    if (flag.name == "--env" && !variables.contains(setting.value)) continue;
+    has_had_a_file = has_had_a_file || flag.name == "--env-file";
+    files_go_first = files_go_first || (has_had_a_file && flag.name == "--env");
+    const auto is_the_same = [&](const Setting& earlier) {
+      return earlier.flag == &flag && earlier.value == setting.value;
+    };
+    if (flag.name == "--env" && std::ranges::any_of(settings, is_the_same)) continue;
     if (!flag.is_list())
       std::erase_if(settings, [&](const Setting& earlier) { return earlier.flag == &flag; });
     settings.push_back(setting);
   }
-  std::ranges::stable_partition(settings,
-                                [](const Setting& one) { return one.flag->name == "--env-file"; });
+  // A spec has each key once. No --env that is left has lost to a file, and none may.
+  if (files_go_first)
+    std::ranges::stable_partition(
+        settings, [](const Setting& one) { return one.flag->name == "--env-file"; });
   return settings;
 }
 
@@ -66,6 +76,7 @@ workload::Provenance record_of(const Session& session, const workload::Spec& spe
     given.push_back({session.flags().find("--script-dir"), script_dir});
   workload::Provenance record;
   std::vector<Setting> recorded;
+  std::string comment;
   for (Setting& setting : in_force(given, spec)) {
     std::error_code unreachable;
     if (setting.flag->names_a_path())
@@ -73,13 +84,17 @@ workload::Provenance record_of(const Session& session, const workload::Spec& spe
     if (can_be_recorded(setting)) {
       recorded.push_back(std::move(setting));
     } else {
+      if (setting.flag->name == "--command")
+        comment = "# command: " + one_line(plan::mask_secrets(setting.value)) + "\n";
       record.withheld.emplace_back(argv::takes_a_map(*setting.flag)
                                        ? trim(split(setting.value, '=').front())
                                        : setting.flag->name);
     }
   }
   record.spec = argv::spec_text(argv::spec_entries(
-      spec.pathways ? "workload create-pathways" : "workload create", session.flags(), recorded));
+                    spec.pathways ? "workload create-pathways" : "workload create", session.flags(),
+                    recorded)) +
+                comment;
   return record;
 }
 
@@ -101,8 +116,14 @@ std::vector<Setting> settings_of(const flow::Recalled& record, const Flags& flag
     if (!value.ends_with("=***") && !has(ran.withheld, split(value, '=').front()))
       own.push_back({flags.find("--env"), value});
   }
-  std::erase_if(settings,
-                [](const Setting& setting) { return setting.flag->name.starts_with("--sweep"); });
+  std::erase_if(settings, [&](const Setting& setting) {
+    const std::string& name = setting.flag->name;
+    return name.starts_with("--sweep") ||
+           (name == "--env" &&
+            record.member->variables().contains(split(setting.value, '=').front()));
+  });
+  // As in the sweep, they come first so that others can refer to them, and nothing overrides them.
+  settings.insert(settings.begin(), own.begin() + 1, own.end());
   return argv::override_spec(std::move(settings), std::move(own));
 }
 

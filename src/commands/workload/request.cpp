@@ -142,14 +142,14 @@ std::string check_repository(Session& session, std::string repository,
 }
 
 /// Gives the text for them.
-std::string add_members(Json& result, const workload::Spec& spec,
-                        const flow::Submitted& submitted) {
+std::string add_members(Json& result, const workload::Spec& spec, const flow::Submitted& submitted,
+                        Width width) {
   const std::string& cluster = submitted.subject.link.cluster;
   result.update({{"members", Json::array()}, {"kept", submitted.kept}});
   if (submitted.created.empty()) {
     return fmt::format(
-        "Cluster {} has all of sweep {} already, so nothing was submitted. `xpk workload rerun` "
-        "runs it again.\n",
+        "Cluster {0} has all of sweep {1} already, so nothing was submitted. `xpk workload rerun "
+        "{1}` runs it again.\n",
         cluster, spec.name);
   }
   std::vector<Strings> rows;
@@ -159,7 +159,8 @@ std::string add_members(Json& result, const workload::Spec& spec,
   }
   return fmt::format(
       "Submitted sweep {} to cluster {}: {}, each on {}.\n{}{}", spec.name, cluster,
-      count_of(std::ssize(rows), "workload"), spec.device.amount(spec.vms()), format_table(rows, 2),
+      count_of(std::ssize(rows), "workload"), spec.device.amount(spec.vms()),
+      format_table(rows, width, /*gap=*/2),
       submitted.kept.empty()
           ? ""
           : fmt::format("Submitted before, and left as they are: {}.\n", some_of(submitted.kept)));
@@ -238,7 +239,13 @@ flow::WorkloadRequest WorkloadOptions::check(Session& session, const flow::Backe
   return request;
 }
 
-Receipt Receipt::of(const workload::Spec& spec, const flow::Submitted& submitted) {
+Receipt Receipt::of(const Session& session, const workload::Spec& spec,
+                    const flow::Submitted& submitted) {
+  // Scripts and many guides look for the lines of a pipe.
+  const auto line_for = [&](std::string_view label, std::string_view url) {
+    return session.width() ? session.terminal().link(label, url) + "\n"
+                           : fmt::format("[XPK] {}: {}\n", label, url);
+  };
   const access::Link& link = submitted.subject.link;
   Json result = {{"name", spec.name},
                  {"cluster", link.cluster},
@@ -249,8 +256,9 @@ Receipt Receipt::of(const workload::Spec& spec, const flow::Submitted& submitted
                  {"image", submitted.image}};
   std::string text = fmt::format("Submitted workload {} to cluster {}: {}.\n", spec.name,
                                  link.cluster, spec.device.amount(spec.vms()));
-  if (spec.sweep) text = add_members(result, spec, submitted);
-  if (submitted.created.empty()) return {.document = std::move(result), .text = std::move(text)};
+  if (spec.sweep) text = add_members(result, spec, submitted, session.width());
+  if (submitted.created.empty())
+    return {.document = std::move(result), .text = session.hints().completed(text)};
   text += text_of_hold(submitted.hold);
   if (submitted.hold) result["after"] = submitted.hold->after;
   if (link.gke) {
@@ -260,24 +268,33 @@ Receipt Receipt::of(const workload::Spec& spec, const flow::Submitted& submitted
         workload::logs_url(*link.gke, spec.queue.space, name,
                            spec.pathways ? workload::head_job : workload::replicated_job);
     result.update({{"details_url", details}, {"logs_url", logs}});
-    // Many guides tell their readers to look for the first of these lines.
-    text += fmt::format("[XPK] Follow your workload here: {}\n", details);
-    text +=
-        fmt::format("[XPK] The log of its {}: {}\n", spec.pathways ? "head" : "first worker", logs);
+    text += line_for("Follow your workload here", details);
+    text += line_for(spec.pathways ? "The log of its head" : "The log of its first worker", logs);
   }
   if (!submitted.experiment_url.empty()) {
     result["tensorboard_url"] = submitted.experiment_url;
-    text += fmt::format("[XPK] Its TensorBoard experiment: {}\n", submitted.experiment_url);
+    text += line_for("Its TensorBoard experiment", submitted.experiment_url);
   }
   if (!spec.runs_a_command()) {
     text += fmt::format(
         "Once it runs, forward the proxy's port, and start your client with JAX_PLATFORMS=proxy "
         "and\n"
         "JAX_BACKEND_TARGET=grpc://127.0.0.1:29000:\n"
-        "  kubectl port-forward --namespace={} job/{}-{}-0 29000\n",
-        spec.queue.space, spec.name, workload::head_job);
+        "  {}\n",
+        session.hints().command(fmt::format("xpk workload port-forward {} 29000", spec.name)));
   }
   return {.document = std::move(result), .text = std::move(text)};
+}
+
+std::string next_commands(const Session& session, const workload::Spec& spec) {
+  if (!session.width()) return "";
+  const std::string first = spec.sweep ? workload::member_name(spec.name, 0) : spec.name;
+  std::vector<Strings> rows;
+  for (const std::string& words :
+       {fmt::format("{} {}", spec.sweep ? "list" : "describe", spec.name),
+        "logs " + first + " --follow", "wait " + spec.name})
+    rows.push_back({"", session.hints().command("xpk workload " + words)});
+  return "Next:\n" + format_table(rows, session.width(), /*gap=*/2);
 }
 
 void WaitOptions::bind(Flags& flags) {

@@ -54,7 +54,9 @@ void print_workloads(Session& session, std::span<const kube::Workload> workloads
   if (!session.prints_text()) {
     for (const kube::Workload& workload : workloads) items.push_back(workload::json_of(workload));
   }
-  session.print(items, workload::table_of(workloads, all_teams));
+  session.print(items, session.width() ? workload::overview_of(workloads, all_teams, wall_time(),
+                                                               session.terminal())
+                                       : workload::table_of(workloads, all_teams));
 }
 
 struct WorkloadList : Picked {
@@ -127,10 +129,13 @@ struct WorkloadDescribe : NamedWorkload {
       session.problems().note("--holders has no effect with --print-spec.");
     if (prints_spec) return print_recorded_spec(session, *this);
     const auto [backend, subject] = begin(session);
-    const monitor::Description description =
+    monitor::Description description =
         flow::describe_workload(session.run(), backend, subject,
                                 wants_holders ? monitor::Rivals::always : monitor::Rivals::if_few);
-    session.print(monitor::as_json(description), monitor::as_text(description));
+    description.advice = session.hints().completed(description.advice);
+    if (!description.log_command.empty())
+      description.log_command = session.hints().command(description.log_command);
+    session.print(monitor::as_json(description), monitor::as_text(description, session.width()));
     return ExitCode::success;
   }
 };
@@ -204,6 +209,7 @@ Commands workload_commands() {
                    "xpk workload list --cluster demo --all-teams --mine\n"
                    "xpk workload list --cluster demo --filter-by-status QUEUED --output json",
        .handler = argv::reads<WorkloadList>,
+       .more_formats = {"wide"},
        .aliases = {"ls"}},
       {.name = "workload describe",
        .summary = "Say what state a workload is in, and why.",

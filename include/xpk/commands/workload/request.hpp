@@ -24,8 +24,12 @@ struct Receipt {
   Json document;
   std::string text;
 
-  static Receipt of(const workload::Spec& spec, const flow::Submitted& submitted);
+  static Receipt of(const Session& session, const workload::Spec& spec,
+                    const flow::Submitted& submitted);
 };
+
+/// For a person at a terminal: what to type after a submission. Else empty.
+std::string next_commands(const Session& session, const workload::Spec& spec);
 
 struct WaitOptions {
   std::optional<std::string> timeout{};

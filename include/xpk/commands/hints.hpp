@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "xpk/argv/flags.hpp"
+
+namespace xpk::commands {
+
+/// Makes the commands that xpk suggests lead to the cluster that the user has named.
+class Hints {
+ public:
+  Hints() = default;
+  explicit Hints(std::span<const argv::Setting> typed);
+
+  /// "xpk workload list" with those of the user's flags that it takes. A command that names a
+  /// cluster stays as it is, and so does one that could change more than the hint says.
+  std::string command(std::string_view line) const;
+
+  /// The same for each `xpk ...` in a text.
+  std::string completed(std::string_view text) const;
+
+ private:
+  std::map<std::string, std::string> flags_;  ///< By name, as they are to be typed.
+};
+
+}  // namespace xpk::commands

@@ -1,0 +1,56 @@
+#include "xpk/commands/hints.hpp"
+
+#include "xpk/commands/commands.hpp"
+
+namespace xpk::commands {
+
+Hints::Hints(std::span<const argv::Setting> typed) {
+  for (const auto& [flag, value] : typed) {
+    if (flag->section != "Cluster") continue;
+    flags_.erase(flag->name);
+    if (flag->is_switch() ? value == "true" : !value.empty())
+      flags_[flag->name] = flag->name + (flag->is_switch() ? "" : " " + shell_quote(value));
+  }
+}
+
+std::string Hints::command(std::string_view line) const {
+  std::string result(line);
+  if (flags_.empty() || !line.starts_with("xpk ") || contains(line, "--cluster") ||
+      contains(line, "--help"))
+    return result;
+  for (const Command& known : all_commands()) {
+    const std::string start = "xpk " + std::string(known.name);
+    if (line != start && !line.starts_with(start + " ")) continue;
+    // `xpk workload delete` with only a cluster would mean all its workloads.
+    if (known.handler.kind != argv::Handler::Kind::reads && line == start &&
+        known.name != "cluster start")
+      continue;
+    CommonOptions unused;
+    const argv::Declaration declared = declare_flags(known, unused);
+    const auto takes = [&](const std::string& name) {
+      return declared.flags.find(name) != nullptr;
+    };
+    const auto would_go_elsewhere = [&](const char* name) {
+      return flags_.contains(name) && !takes(name);
+    };
+    if (!takes("--local") ||
+        std::ranges::any_of(std::array{"--context", "--kind-cluster"}, would_go_elsewhere))
+      break;
+    for (const char* name : {"--local", "--kind-cluster", "--context", "--cluster", "--project",
+                             "--zone", "--team", "--namespace"}) {
+      if (flags_.contains(name) && takes(name) && !contains(line, name))
+        result += " " + flags_.at(name);
+    }
+    break;
+  }
+  return result;
+}
+
+std::string Hints::completed(std::string_view text) const {
+  Strings parts;
+  for (const std::string_view part : split(text, '`'))
+    parts.push_back(parts.size() % 2 == 1 ? command(part) : std::string(part));
+  return join(parts, "`");
+}
+
+}  // namespace xpk::commands
