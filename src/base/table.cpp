@@ -49,8 +49,9 @@ void narrow(Widths& widths, const Widths& least, std::size_t room) {
         widest = column;
     }
     if (!widest) return;
-    widths[*widest] =
-        std::max(least[*widest], widths[*widest] - 1 - (sum_of(widths) - room) / widths.size() / 2);
+    const std::size_t step =
+        1 + (sum_of(widths) - room) / widths.size() / 2;  // A cell may be very long.
+    widths[*widest] -= std::min(step, widths[*widest] - least[*widest]);
   }
 }
 

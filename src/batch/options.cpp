@@ -41,7 +41,7 @@ std::span<const Option> sbatch_options() {
       {"open-mode", 0, "SBATCH_OPEN_MODE", "MODE",
        "append or truncate. Else only a file that tasks share is appended to."},
       {"partition", 'p', "SBATCH_PARTITION", "NAME",
-       "Accepted. A cluster has one queue for these jobs."},
+       "Accepted. --team picks the queue, and --device-type the pool."},
       {"requeue", 0, "SBATCH_REQUEUE", "",
        "Start a pod again if it loses its node, which is the default."},
       {"no-requeue", 0, "SBATCH_NO_REQUEUE", "", "Count that as a failure."},

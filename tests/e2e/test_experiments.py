@@ -171,7 +171,9 @@ def test_a_deletion_or_a_time_limit_fails_what_waits_too(laptop):
     laptop.workload("delete doomed")
     assert "doomed, which was deleted" in laptop.workload("wait orphan", code=125).out
     assert "maximum execution time" in laptop.workload("wait late", code=125).out
-    assert "no workload, sweep or batch job doomed" in laptop.start("x", "true", f"{ONE_POD} --after doomed", code=1).err
+    assert (
+        "no workload, sweep or batch job doomed" in laptop.start("x", "true", f"{ONE_POD} --after doomed", code=1).err
+    )
     assert "x" not in laptop.states()
 
 

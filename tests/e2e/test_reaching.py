@@ -134,7 +134,9 @@ def test_logs_go_to_the_worker_that_failed_first(laptop):
 
 def test_logs_start_at_a_time_and_show_it(laptop):
     laptop.finish("slow", "echo early; sleep 1.1; echo late", TWO_PODS)
-    times = {text: at for at, _, text in (line.partition(" ") for line in laptop.log("slow", "--timestamps").splitlines())}
+    times = {
+        text: at for at, _, text in (line.partition(" ") for line in laptop.log("slow", "--timestamps").splitlines())
+    }
     later = laptop.log("slow", f"--since {times['late'][:19]}Z")
     assert ("early" in later, "late" in later) == (False, True)
     assert "early" in laptop.log("slow", "--since 1h")

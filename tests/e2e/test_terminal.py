@@ -45,7 +45,7 @@ def test_every_table_fits_80_columns(laptop):
     for line in [
         *(f"{line} {DEMO}" for line in on_the_cluster),
         *("cluster list --local", "config list", "devices list --all", "devices show tpu7x-256"),
-        *(f"topology show v6e-16 --job {LONG} --task 0 --device 0", "topology gpu dgx1"),
+        *(f"topology show v6e-16 --job {LONG.replace('-', '_')} --task 0 --device 0", "topology gpu dgx1"),
     ]:
         shown = laptop.on_a_terminal(80, line)
         assert len(shown) > 1, line
