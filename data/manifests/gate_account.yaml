@@ -8,7 +8,7 @@
   rules:
     - apiGroups: [kueue.x-k8s.io]
       resources: [workloads]
-      verbs: [list, watch]
+      verbs: [list, watch, patch]
     - apiGroups: [jobset.x-k8s.io]
       resources: [jobsets, jobsets/status]
       verbs: [get, list, patch]

@@ -84,7 +84,9 @@ class Record:
     """A Kueue Workload. Its outcome is the one that xpk shows."""
 
     def __init__(self, item: Any) -> None:
-        owner = next((each for each in item["metadata"].get("ownerReferences", []) if each.get("controller")), {})
+        owners = item["metadata"].get("ownerReferences", [])
+        owner: Any = next((each for each in owners if each.get("controller")), {})
+        self.api_version, self.own_name = item["apiVersion"], item["metadata"]["name"]
         marks = item["spec"]["podSets"][0]["template"].get("metadata", {}).get("annotations", {})
         self.kind, self.name, self.uid = (owner.get(key, "") for key in ("kind", "name", "uid"))
         self.gate = field_of(marks.get(GATE), "id", "")
@@ -96,7 +98,7 @@ class Record:
         self.is_finished = "Finished" in conditions
         self.is_switched_off = not self.is_active and "DueTo" in evicted.get("reason", "")
         end = conditions.get("Finished") or (evicted if self.is_switched_off else {})
-        self.outcome = end and ("succeeded" if end["reason"] == "Succeeded" else "failed")
+        self.outcome = "" if not end else "succeeded" if end["reason"] == "Succeeded" else "failed"
         self.message = end.get("message", "")
 
 
@@ -208,6 +210,9 @@ class Gate:
 
     def release(self, record: Record) -> None:
         self.change(record, "", lambda _: {"metadata": {"labels": {QUEUE: self.orders["queue"]}}})
+        # Kueue would do this itself, but not for a job that has been suspended and resumed.
+        path = f"{self.api.path('Workload', record.api_version)}/{record.own_name}"
+        self.api.call(path, {"spec": {"queueName": self.orders["queue"]}})
         self.released.add(record.uid)
         print(f"{record.name} joins {self.orders['queue']}", flush=True)
 

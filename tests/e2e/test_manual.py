@@ -43,8 +43,9 @@ def reader(bare):
     offline = " | ".join(OFFLINE)
     bare.install(
         "xpk",
-        f'case $1 in {offline} | init) exec {bare.binary} "$@";; batch | run | shell | try | info | inspector | doctor | top'
-        f' | capacity) words=$1;; *) words="$1 $2"; shift;; esac; shift; exec {bare.binary} $words --dry-run "$@"',
+        f'case $1 in {offline} | init) exec {bare.binary} "$@";; batch | run | shell | try | info | inspector'
+        f" | doctor | top | capacity) words=$1;;"
+        f' *) words="$1 $2"; shift;; esac; shift; exec {bare.binary} $words --dry-run "$@"',
     )
     bare.install("nvidia-smi", "cat topo.txt")
     shutil.copytree(ROOT / "docs/examples", bare.folder, dirs_exist_ok=True)
