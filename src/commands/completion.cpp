@@ -64,6 +64,21 @@ Strings names_of(const Strings& selection, const backend::Chooser& chooser, Sess
   return names;
 }
 
+/// Of the workloads that the cluster has or had. With no cluster, of all in the user's history.
+Strings names_of_runs(const backend::Chooser& chooser, Session& session) {
+  const history::Store history = flow::history_of(session.run());
+  if (!chooser.has_a_cluster()) return history.names(std::nullopt);
+  const std::optional<kube::Context> context = chooser.known_context();
+  if (!context) return {};
+  const std::string space = chooser.choose()->target().space;
+  Strings names = names_of({kube::jobsets, "--show-labels"}, chooser, session);
+  for (const std::string& name :
+       history.names(history::Place{.cluster = "", .space = space, .context = *context})) {
+    if (!has(names, name)) names.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace
 
 Strings values_for(const Flag& flag, std::string_view start, std::span<const argv::Setting> typed,
@@ -93,14 +108,7 @@ Strings values_for(const Flag& flag, std::string_view start, std::span<const arg
   if (kind == "DEVICE_TYPE") return device_names(start);
   if (kind == "CLUSTER" || kind == "KIND_CLUSTER") return chooser().known_clusters();
   if (kind == "WORKLOAD") return objects({kube::jobsets, "--show-labels"});
-  if (kind == "RUN") {
-    Strings names = flow::history_of(session.run()).names();
-    for (const std::string& name :
-         chooser().has_a_cluster() ? objects({kube::jobsets, "--show-labels"}) : Strings()) {
-      if (!has(names, name)) names.push_back(name);
-    }
-    return names;
-  }
+  if (kind == "RUN") return names_of_runs(chooser(), session);
   if (kind == "STORAGE") {
     if (chooser().choose()->target().space == kube::default_namespace)
       return objects({storage::records_resource});

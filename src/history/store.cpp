@@ -127,9 +127,9 @@ std::vector<Entry> Store::named(const std::string& name, const std::optional<Pla
   return entries;
 }
 
-Strings Store::names() const {
+Strings Store::names(const std::optional<Place>& place) const {
   std::set<std::string> all;
-  for (const File& file : files(std::nullopt)) all.insert(file.name);
+  for (const File& file : files(place)) all.insert(file.name);
   return {all.begin(), all.end()};
 }
 

@@ -22,6 +22,9 @@ Json without_values(Json object) {
   if (object.is_object()) {
     object.erase("managedFields");
     object.erase("kubectl.kubernetes.io/last-applied-configuration");  // A copy of all of it.
+    // These repeat the variables.
+    object.erase(workload::spec_annotation);
+    object.erase(kube::sweep_annotation);
   }
   for (const auto& [key, value] : object.items()) {
     value = without_values(std::move(value));
@@ -31,6 +34,18 @@ Json without_values(Json object) {
     }
   }
   return object;
+}
+
+/// The values of a sweep are variables too.
+std::string table_without_values(std::vector<kube::Workload> workloads) {
+  for (kube::Workload& workload : workloads) workload.member.reset();
+  return safe(workload::table_of(workloads));
+}
+
+std::string text_without_values(Description description) {
+  description.provenance.spec.clear();
+  if (description.workload.member) description.workload.member->values = {"***"};
+  return safe(as_text(description));
 }
 
 Section section_of(const Probe& probe, const plan::Outcome& outcome) {
@@ -81,7 +96,7 @@ std::vector<Section> inspect_workloads(plan::Executor& executor, const access::L
           {.title = fmt::format("Workloads: {}", status),
            .command =
                fmt::format("xpk workload list --namespace={} --filter-by-status={}", space, status),
-           .text = safe(workload::table_of(filter.apply(all)))});
+           .text = table_without_values(filter.apply(all))});
     }
     return sections;
   } catch (const Error& error) {
@@ -108,18 +123,17 @@ std::vector<Section> inspect_workload(plan::Executor& executor, const Subject& s
         {.title = title,
          .command = fmt::format("xpk workload list --namespace={} --workload={}", subject.space,
                                 subject.name),
-         .text = safe(workload::table_of(std::vector{status->summary()}))},
+         .text = table_without_values({status->summary()})},
         object_section(": its JobSet", kube::jobsets, status->jobset.object),
     };
     if (!status->record.is_null()) {
       sections.push_back(object_section(": Kueue's record", kube::kueue_workloads, status->record));
     }
-    sections.push_back(
-        {.title = title + ": why it is in its state",
-         .command =
-             fmt::format("xpk workload describe {} --namespace={}", subject.name, subject.space),
-         .text =
-             safe(as_text(describe(read_evidence(executor, subject, *status, Rivals::always))))});
+    sections.push_back({.title = title + ": why it is in its state",
+                        .command = fmt::format("xpk workload describe {} --namespace={}",
+                                               subject.name, subject.space),
+                        .text = text_without_values(
+                            describe(read_evidence(executor, subject, *status, Rivals::always)))});
   } catch (const Error& error) {
     sections.push_back(failed_section(title, error));
   }

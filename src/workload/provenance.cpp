@@ -6,8 +6,7 @@
 namespace xpk::workload {
 namespace {
 
-constexpr auto spec_annotation = "xpk.google.com/spec";
-/// Has the rest, as JSON.
+/// Has all but the spec, as JSON.
 constexpr auto provenance_annotation = "xpk.google.com/provenance";
 
 }  // namespace

@@ -105,4 +105,6 @@ def test_names_come_from_a_real_cluster(machine):
     assert offers(machine, "workload", "delete", "--local", "--cluster", "") == ["demo"]
     assert offers(machine, "workload", "delete", *here, "--workload", "") == ["train"]
     assert offers(machine, "workload", "logs", *here, "-n", "kube-system", "") == []
+    machine.xpk("workload delete train --force", *here)
+    assert offers(machine, "workload", "rerun", *here, "") == ["train"]
     assert offers(machine, "workload", "create", *here, "--storage", "") == ["data"]

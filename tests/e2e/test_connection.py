@@ -140,7 +140,7 @@ def test_no_request_is_made_that_the_command_does_not_need(lab: Lab, kubeconfig:
     for line in ("--help", "version", "devices list", "config list", LIST, f"{CREATE} --cluster demo --workload quiet"):
         lab.xpk(line)
     targets = {json.loads(line)["target"] for line in requests.read_text().splitlines()[before:]}
-    assert targets == {"/lab/calls"}
+    assert targets == {"/lab/calls", "lab.invalid:443"}  # The image's registry is asked for its digest.
 
 
 def test_a_failure_names_a_private_log_that_has_the_commands_and_no_secret(lab: Lab, kubeconfig: Path) -> None:

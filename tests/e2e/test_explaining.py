@@ -115,6 +115,7 @@ def test_info_shows_what_is_reserved_of_each_quota(demo: Lab) -> None:
 def test_the_inspector_saves_a_private_report_without_secrets(demo: Lab) -> None:
     Job.submit(demo, "train", "--env DATABASE=opensesame --command 'WANDB_API_KEY=opensesame python3 fit.py'")
     Job.submit(demo, "train-2", "--command 'python3 other.py'")
+    demo.xpk(f"{CREATE} --workload grid {READY_IMAGE} --sweep DATABASE=opensesame,other")
     (controller,) = demo.names("pods -n kueue-system")
     demo.print_in(controller, "reconciled with token=opensesame", container="manager", namespace="kueue-system")
 
@@ -128,6 +129,9 @@ def test_the_inspector_saves_a_private_report_without_secrets(demo: Lab) -> None
         assert part in report
     assert "opensesame" not in report
     assert "other.py" not in report
+    of_a_member = demo.xpk("inspector --cluster demo --workload grid-0 --print-to-terminal").out
+    assert "grid, of 2 members" in of_a_member
+    assert "opensesame" not in of_a_member
 
 
 def test_the_inspector_records_a_failure_and_goes_on(demo: Lab) -> None:

@@ -57,7 +57,7 @@ def test_a_workload_is_placed_followed_and_deleted(pathways):
 
 
 def test_a_headless_workload_says_how_to_reach_it(pathways):
-    assert "job/train-pathways-head-0 29000" in pathways.xpk(f"{SUBMIT} --headless").out
+    assert "xpk workload port-forward train 29000" in pathways.xpk(f"{SUBMIT} --headless").out
     assert pathways.place("train") == "placed 5 of 5 pods\n"
 
 

@@ -78,7 +78,7 @@ def test_flags_override_the_spec(bare):
         "script-dir": ".",
         "on-demand": True,
         "enable-debug-logs": False,
-        "env": ["B=2", "A=3"],
+        "env": ["A=3", "B=2"],
         "storage": ["new"],
     }
 

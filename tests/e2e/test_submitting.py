@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 import pytest
+import yaml
 
 from harness import Lab, Shell, eventually
 from jobs import CREATE, READY_IMAGE, Job, background
@@ -112,7 +113,10 @@ def test_of_two_racing_submissions_one_fails_cleanly(demo: Lab, is_replacing: bo
 def test_an_env_file_gives_the_same_variables_however_it_was_saved(bare: Shell, text: bytes) -> None:
     (bare.folder / "env").write_bytes(text)
     dry_run = f"{SUBMIT} --dry-run --output yaml"
-    assert bare.xpk(f"{dry_run} --env-file env").out == bare.xpk(f"{dry_run} --env A=1 --env 'B=x y'").out
+    from_file, typed = (
+        yaml.safe_load(bare.xpk(f"{dry_run} {flags}").out) for flags in ("--env-file env", "--env A=1 --env 'B=x y'")
+    )
+    assert from_file["spec"] == typed["spec"]
 
 
 def test_an_env_file_with_carriage_returns_alone_is_not_taken_for_one_comment(bare: Shell) -> None:

@@ -1,6 +1,7 @@
 """Upstream's flags have upstream's defaults, and none is ignored without a word."""
 
 import json
+import re
 
 import pytest
 
@@ -23,6 +24,8 @@ LINES = {
 # These say how to run, or matter only once something has been read or has failed.
 NOT_IN_A_PLAN = {"--dry-run", "--quiet", "--force", "--sandbox-kubeconfig", "--skip-validation"}
 NOT_IN_A_PLAN |= {"--ignore-nodepool-creation-errors"}
+# It repeats the flags, and so is no proof that one has an effect.
+RECORDED_SPEC = re.compile(r"^( *)xpk\.google\.com/spec:.*\n(\1 .*\n)*", re.MULTILINE)
 
 
 def flags_of(records, command):
@@ -32,7 +35,7 @@ def flags_of(records, command):
 
 def outcome(shell, command, *more):
     result = shell.xpk(f"{command} {LINES[command]} --dry-run", *more, code=None)
-    return result.code, result.out, result.err
+    return result.code, RECORDED_SPEC.sub("", result.out), result.err
 
 
 @pytest.mark.parametrize("command", LINES)

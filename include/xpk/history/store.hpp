@@ -26,8 +26,8 @@ class Store {
   std::vector<Entry> since(WallTime time) const;
   /// Those that have a workload or a sweep of that name, newest first, in one place or in all.
   std::vector<Entry> named(const std::string& name, const std::optional<Place>& place) const;
-  /// For completion.
-  Strings names() const;
+  /// For completion: of one place, or of all.
+  Strings names(const std::optional<Place>& place) const;
 
  private:
   struct File {

@@ -8,6 +8,8 @@
 
 namespace xpk::workload {
 
+inline constexpr auto spec_annotation = "xpk.google.com/spec";
+
 /// What a workload ran. It is kept in annotations of the JobSet, and in the submitter's history.
 struct Provenance {
   std::string spec{};  ///< The text of a spec file. It names no cluster, and holds no secret.
