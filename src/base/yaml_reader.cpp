@@ -238,14 +238,24 @@ bool holds_items(const YAML::Node& node) {
   return node.size() > 0;
 }
 
+std::string text_of(const YAML::Node& node, const YAML::Node& key, std::string_view source) {
+  if (node.IsScalar()) return node.Scalar();
+  throw error_at(source, key.Mark(),
+                 key.Scalar() + (node.IsNull() ? " lacks a value" : " is nested too deeply"),
+                 "Put text in quotes if it is empty, is null or ~, or has ': ' in it.");
+}
+
+// A list becomes its items with commas between them, as a flag takes them.
+std::string value_in_map(const YAML::Node& node, const YAML::Node& key, std::string_view source) {
+  if (!node.IsSequence()) return text_of(node, key, source);
+  Strings parts;
+  for (const YAML::Node& part : node)
+    parts.push_back(replace_all(text_of(part, key, source), ",", "\\,"));
+  return join(parts, ",");
+}
+
 YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_view source) {
   YamlEntry entry{.key = key.Scalar(), .line = key.Mark().line + 1};
-  const auto text_of = [&](const YAML::Node& node) {
-    if (node.IsScalar()) return node.Scalar();
-    throw error_at(source, key.Mark(),
-                   entry.key + (node.IsNull() ? " lacks a value" : " is nested too deeply"),
-                   "Put text in quotes if it is empty, is null or ~, or has ': ' in it.");
-  };
   if (holds_items(value)) {
     entry.shape = YamlEntry::Shape::items;
     for (const auto& item : value) {
@@ -259,21 +269,14 @@ YamlEntry entry_of(const YAML::Node& key, const YAML::Node& value, std::string_v
   } else if (value.IsMap()) {
     entry.shape = YamlEntry::Shape::map;
     for (const auto& item : value) {
-      Strings parts;
-      if (item.second.IsSequence()) {
-        entry.shape = YamlEntry::Shape::map_of_lists;
-        for (const YAML::Node& part : item.second)
-          parts.push_back(replace_all(text_of(part), ",", "\\,"));
-      } else {
-        parts = {text_of(item.second)};
-      }
-      entry.values.push_back(item.first.Scalar() + "=" + join(parts, ","));
+      if (item.second.IsSequence()) entry.shape = YamlEntry::Shape::map_of_lists;
+      entry.values.push_back(item.first.Scalar() + "=" + value_in_map(item.second, key, source));
     }
   } else if (value.IsSequence()) {
     entry.shape = YamlEntry::Shape::list;
-    for (const YAML::Node& item : value) entry.values.push_back(text_of(item));
+    for (const YAML::Node& item : value) entry.values.push_back(text_of(item, key, source));
   } else {
-    entry.values = {text_of(value)};
+    entry.values = {text_of(value, key, source)};
   }
   return entry;
 }

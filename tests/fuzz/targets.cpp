@@ -84,9 +84,10 @@ workload::Variables variables_of(Problems& problems, const std::string& text) {
 
 void fuzz_env_file(const std::string& bytes) {
   Problems problems;
-  for (const auto& [name, value, is_private] : variables_of(problems, as_text(bytes, "file"))) {
-    require(!problems.all().empty() || (!name.empty() && is_text(value)), "a variable can be sent");
-    workload::escape_for_kubernetes(value);
+  for (const workload::Variable& variable : variables_of(problems, as_text(bytes, "file"))) {
+    require(!problems.all().empty() || (!variable.name.empty() && is_text(variable.value)),
+            "a variable can be sent");
+    workload::escape_for_kubernetes(variable.value);
   }
 }
 

@@ -25,7 +25,7 @@ struct Keeping : testing::Test {
                .jobs = {{.name = name, .uid = "uid-" + name}}},
               start + after);
   }
-  void see(kube::WorkloadState state, bool is_active = true) {
+  void see(kube::WorkloadState state, bool is_active = true) const {
     store.learn(
         place,
         std::array{kube::Workload{

@@ -117,6 +117,16 @@ Json FakeCluster::store(const std::string& input) {
   return last;
 }
 
+process::Result FakeCluster::submit(const process::Command& command) {
+  const Json last = store(command.input);
+  if (!contains(command.argv.back(), "{.metadata.uid}") && !has(command.argv, "--validate=false"))
+    return printing(last);
+  std::string uids;
+  for (const Json& object : objects_in(command.input))
+    uids += name_in(object) + " uid-" + name_in(object) + "\n";
+  return {.out = uids};
+}
+
 process::Result FakeCluster::answer(const process::Command& command) {
   Strings words;
   std::string address;
@@ -136,13 +146,7 @@ process::Result FakeCluster::answer(const process::Command& command) {
     return printing(resource.empty() ? get_objects(command.input) : list(resource, ""));
   } else if ((verb == "apply" || verb == "create") && address.empty() && !command.input.empty() &&
              !has(command.argv, "--dry-run=server")) {
-    const Json last = store(command.input);
-    if (!contains(command.argv.back(), "{.metadata.uid}") && !has(command.argv, "--validate=false"))
-      return printing(last);
-    std::string uids;
-    for (const Json& object : objects_in(command.input))
-      uids += name_in(object) + " uid-" + name_in(object) + "\n";
-    return {.out = uids};
+    return submit(command);
   }
   return {.out = verb == "create" ? "{}" : ""};
 }

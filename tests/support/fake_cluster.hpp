@@ -27,6 +27,7 @@ class FakeCluster {
 
  private:
   process::Result answer(const process::Command& command);
+  process::Result submit(const process::Command& command);
   process::Result get_path(const std::string& address) const;
   Json get_objects(const std::string& input) const;
   Json store(const std::string& input);
