@@ -144,7 +144,7 @@ std::vector<Rival> holders_among(const std::vector<Rival>& rivals, const Queuein
     const bool is_same_queue =
         queueing.cluster_queue.empty() || rival.holds_in == queueing.cluster_queue;
     const bool competes = std::ranges::any_of(
-        rival.holds, [&](const auto& held) { return queueing.needs.contains(held.first); });
+        rival.holds, [&](const auto& one) { return queueing.needs.contains(one.first); });
     if (is_same_queue && competes) holders.push_back(rival);
   }
   return holders;
