@@ -32,7 +32,7 @@ def claims_of(lab, name):
 
 def changes_in(result):
     """The calls of a run that are not reads."""
-    reads = {"list", "describe", "get-server-config", "get-credentials", "get-iam-policy", "get", "config"}
+    reads = {"list", "describe", "get-server-config", "get-credentials", "get-iam-policy", "get", "config", "digest"}
     reads.add("--raw=/apis/authentication.k8s.io/v1/selfsubjectreviews")  # "Who am I?" stores nothing.
     return [argv for argv in result.calls if not reads & set(argv)]
 
