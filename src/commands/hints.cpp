@@ -7,10 +7,17 @@ namespace xpk::commands {
 Hints::Hints(std::span<const argv::Setting> typed) {
   for (const auto& [flag, value] : typed) {
     if (flag->section != "Cluster") continue;
-    flags_.erase(flag->name);
-    if (flag->is_switch() ? value == "true" : !value.empty())
-      flags_[flag->name] = flag->name + (flag->is_switch() ? "" : " " + shell_quote(value));
+    if (flag->is_switch() && value == "true") {
+      flags_[flag->name] = flag->name;
+    } else {
+      set(flag->name, flag->is_switch() ? "" : value);
+    }
   }
+}
+
+void Hints::set(const std::string& flag, const std::string& value) {
+  flags_.erase(flag);
+  if (!value.empty()) flags_[flag] = flag + " " + shell_quote(value);
 }
 
 std::string Hints::command(std::string_view line) const {

@@ -82,12 +82,13 @@ def test_a_hint_leads_to_the_cluster_that_was_named(laptop):
 
 
 def test_a_submission_ends_with_commands_that_run(laptop):
-    line = f"workload create {DEMO} --workload quick --device-type n2-standard-32-1 --team {LONG} --command true"
-    shown = "\n".join(laptop.on_a_terminal(80, line))
-    commands = shown.partition("Next:\n")[2].replace("\\\n", "").splitlines()
-    assert len(commands) == 3
-    for command in commands:
-        laptop.xpk(command.strip().removeprefix("xpk "))
+    create = f"workload create {DEMO} --workload quick --device-type n2-standard-32-1 --team {LONG} --command true"
+    for line in (create, "workload rerun quick --force"):  # A rerun takes the cluster from the history.
+        shown = "\n".join(laptop.on_a_terminal(80, line))
+        commands = shown.partition("Next:\n")[2].replace("\\\n", "").splitlines()
+        assert len(commands) == 3
+        for command in commands:
+            laptop.xpk(command.strip().removeprefix("xpk "))
     assert "Next:" not in laptop.start("piped", "true", TWO_PODS).out
 
 

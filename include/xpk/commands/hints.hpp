@@ -13,6 +13,9 @@ class Hints {
   Hints() = default;
   explicit Hints(std::span<const argv::Setting> typed);
 
+  /// As if the user had typed it. An empty value takes the flag away.
+  void set(const std::string& flag, const std::string& value);
+
   /// "xpk workload list" with those of the user's flags that it takes. A command that names a
   /// cluster stays as it is, and so does one that could change more than the hint says.
   std::string command(std::string_view line) const;

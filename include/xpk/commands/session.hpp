@@ -37,6 +37,7 @@ class Session {
   void use(const Flags& flags, std::vector<argv::Setting> settings);
   const Flags& flags() const { return *flags_; }
   const std::vector<argv::Setting>& settings() const { return settings_; }
+  Hints& hints() { return hints_; }
   const Hints& hints() const { return hints_; }
   /// The names of those flags.
   Strings given_flags() const;

@@ -26,6 +26,15 @@ Choice cluster_of_last_run(Session& session, Choice typed, const std::string& na
   if (place.gke && common.zone.empty())
     common.zone = place.zone.empty() ? place.gke->location : place.zone;
   if (!typed.team && !typed.space) (place.team.empty() ? typed.space : typed.team) = place.space;
+
+  // Few commands look in the history, so those that are suggested need the flags.
+  Hints& hints = session.hints();
+  hints.set("--cluster", typed.cluster);
+  hints.set("--context", typed.context);
+  hints.set("--project", common.project);
+  hints.set("--zone", common.zone);
+  hints.set("--team", typed.team.value_or(""));
+  hints.set("--namespace", typed.space.value_or(""));
   return typed;
 }
 
