@@ -149,6 +149,18 @@ struct WorkloadRerun : WorkloadCreate {
   }
 };
 
+Strings row_of_run(const history::Entry& entry, const history::Job& job,
+                   const std::string& outcome) {
+  const image::Commit& commit = entry.provenance.commit;
+  return {kube::full_name(entry.place.space, job.name),
+          entry.submitted,
+          entry.place.cluster,
+          outcome,
+          entry.hardware,
+          commit.hash.substr(0, 10) + (commit.is_dirty ? "-dirty" : ""),
+          job.member ? join(job.member->values, " ") : ""};
+}
+
 struct WorkloadHistory : InNamespace {
   std::optional<std::string> since;
 
@@ -183,16 +195,11 @@ struct WorkloadHistory : InNamespace {
     std::vector<Strings> rows = {
         {"NAME", "SUBMITTED", "CLUSTER", "OUTCOME", "HARDWARE", "COMMIT", "VALUES"}};
     for (const history::Entry& entry : past.entries) {
-      const image::Commit& commit = entry.provenance.commit;
       const Json ran = session.prints_text() ? Json::object() : entry.provenance.report();
       for (const history::Job& job : entry.jobs) {
         const auto state = past.states.find(job.uid);
         const Json now = state == past.states.end() ? Json() : Json(kube::name_of(state->second));
-        rows.push_back({kube::full_name(entry.place.space, job.name), entry.submitted,
-                        entry.place.cluster, now.is_null() ? job.outcome : text_at(now, ""),
-                        entry.hardware,
-                        commit.hash.substr(0, 10) + (commit.is_dirty ? "-dirty" : ""),
-                        job.member ? join(job.member->values, " ") : ""});
+        rows.push_back(row_of_run(entry, job, now.is_null() ? job.outcome : text_at(now, "")));
         items.emplace_back(ran).update({{"name", job.name},
                                         {"cluster", entry.place.cluster},
                                         {"namespace", entry.place.space},
