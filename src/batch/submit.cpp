@@ -50,13 +50,14 @@ void check_job_queue(Problems& problems, const Spec& spec, const State& state,
                      const std::string& cluster) {
   if (state.lacks_kueue && spec.gate.hold.holds()) {
     problems.add(fmt::format("cluster {} does not have Kueue, which --dependency needs", cluster),
-                 "`xpk cluster adapt` installs it.");
+                 "`xpk doctor` prints the command that installs it.");
   } else if (state.lacks_kueue) {
     problems.note(fmt::format(
         "Cluster {} does not have Kueue, so nothing queues the job or limits its time.", cluster));
   } else if (state.lacks_queue) {
-    problems.add(fmt::format("cluster {} has no queue {}", cluster, spec.queue.name),
-                 "The job would wait for ever. `xpk cluster adapt` sets the queue up.");
+    problems.add(
+        fmt::format("cluster {} has no queue {}", cluster, spec.queue.name),
+        "The job would wait for ever. `xpk doctor` prints the command that sets the queue up.");
   }
 }
 

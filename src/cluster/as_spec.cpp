@@ -24,7 +24,7 @@ class SpecWriter {
     const auto own = std::ranges::find(pools_, false, &access::Pool::is_added);
     if (own == pools_.end()) {
       throw Error(Fault::failure, fmt::format("cluster {} has no record of its hardware", name_),
-                  "`xpk cluster create` or `xpk cluster adapt` writes one.");
+                  "`xpk cluster adapt --help` shows how to write one.");
     }
     const access::Pool pool = completed(*own);
     const bool is_adapted = live_.link.abilities.has_controllers && !has_own_nodes(pool);

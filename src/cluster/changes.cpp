@@ -398,8 +398,8 @@ plan::Plan plan_settlement(const Spec& spec, const Cloud& cloud, const Contents&
 
 std::string advice_to_add(const Spec& spec) {
   return fmt::format(
-      "This puts {0} in the place of the cluster's hardware. To have both, run `xpk pool add` with "
-      "these flags.",
+      "This puts {0} in the place of the cluster's hardware. To have both, type pool add in place "
+      "of cluster create.",
       spec.device.name);
 }
 

@@ -54,7 +54,7 @@ void refuse_contradictions(Problems& problems, const Fallback& fallback, const S
   if (spec.capacity && !spec.capacity->reservations.empty() && flag != "--retry-for")
     refuse("--reservation",
            "A reservation is in one zone, and is billed while the cluster is elsewhere. For more "
-           "than it holds, use `xpk pool add`.");
+           "than it holds, add a pool, as `xpk pool add --help` shows.");
   if (spec.ignores_pool_errors)
     refuse("--ignore-nodepool-creation-errors",
            "The one wants all slices, and the other is content with some.");

@@ -39,7 +39,7 @@ std::optional<Problem> conflict_of(const access::Pool& wanted, const access::Poo
   if (other.has(wanted.device) && wanted.capacity && other.capacity &&
       wanted.capacity->kind == other.capacity->kind) {
     return Problem{"the two have the same type and capacity",
-                   fmt::format("`xpk {}` changes the size of that pool.",
+                   fmt::format("To change the size of that pool, type {} with its type.",
                                other.is_added ? "pool add" : "cluster create")};
   }
   if (device.has_gpudirect && wanted.device.has_gpudirect &&
@@ -62,7 +62,7 @@ void require_room_among_pools(const Spec& spec, const Contents& contents) {
   const access::Records records = access::Records::among(contents.objects, spec.name);
   if (!spec.pool.empty() && !records.resources) {
     throw Error(Fault::failure, fmt::format("cluster {} is not set up for xpk", spec.name),
-                "`xpk cluster create` or `xpk cluster adapt` does that.");
+                "`xpk cluster adapt --help` shows how to do that.");
   }
   const std::vector<access::Pool> pools = records.pools();
   const access::Pool wanted = spec.as_pool(spec.vms());

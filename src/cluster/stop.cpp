@@ -138,9 +138,10 @@ StopState StopState::observe(plan::Executor& executor, const access::Link& link,
                                .kueue = access::KueueApi::parse(replies[1])}};
   Contents& contents = state.contents;
   if (contents.kueue.version.empty() || state.pools().empty()) {
-    throw Error(
-        Fault::failure, fmt::format("cluster {} has no queue of TPUs or GPUs", link.cluster),
-        "xpk stops only those that `xpk pool list` shows. `xpk cluster adapt` takes others in.");
+    throw Error(Fault::failure,
+                fmt::format("cluster {} has no queue of TPUs or GPUs", link.cluster),
+                "xpk stops only those that `xpk pool list` shows. To take others in, see `xpk "
+                "cluster adapt --help`.");
   }
   observe_queues(executor, link.context, contents);
   observe_claims(executor, link.context, contents);
@@ -251,7 +252,7 @@ Refill plan_refill(const StopState& state) {
       const auto found = std::ranges::find(state.node_pools, name, &gcloud::NodePool::name);
       if (found == state.node_pools.end()) {
         refill.plan.note(fmt::format(
-            "Node pool {} has been deleted. `xpk cluster create` or `xpk pool add` makes it anew.",
+            "Node pool {} has been deleted. Repeat the command that made it, to make it anew.",
             name));
       } else if (found->nodes_per_zone != size || state.nodes_in(name) < found->nodes()) {
         refill.node_pools.push_back(name);

@@ -6,6 +6,7 @@ namespace xpk::commands {
 
 Hints::Hints(std::span<const argv::Setting> typed) {
   for (const auto& [flag, value] : typed) {
+    if (flag->name == "--tpu-type" || flag->name == "--device-type") device_ = value;
     if (flag->section != "Cluster") continue;
     if (flag->is_switch() && value == "true") {
       flags_[flag->name] = flag->name;
@@ -21,17 +22,17 @@ void Hints::set(const std::string& flag, const std::string& value) {
 }
 
 std::string Hints::command(std::string_view line) const {
-  std::string result(line);
+  std::string result = device_.empty()
+                           ? std::string(line)
+                           : replace_all(std::string(line), " TYPE", " " + shell_quote(device_));
+  // With only a cluster, `xpk workload delete` would mean all its workloads.
   if (flags_.empty() || !line.starts_with("xpk ") || contains(line, "--cluster") ||
-      contains(line, "--help"))
+      contains(line, "--help") || line == "xpk workload delete")
     return result;
   for (const Command& known : all_commands()) {
     const std::string start = "xpk " + std::string(known.name);
     if (line != start && !line.starts_with(start + " ")) continue;
-    // `xpk workload delete` with only a cluster would mean all its workloads.
-    if (known.handler.kind != argv::Handler::Kind::reads && line == start &&
-        known.name != "cluster start")
-      continue;
+
     CommonOptions unused;
     const argv::Declaration declared = declare_flags(known, unused);
     const auto takes = [&](const std::string& name) {
@@ -40,6 +41,8 @@ std::string Hints::command(std::string_view line) const {
     const auto would_go_elsewhere = [&](const char* name) {
       return flags_.contains(name) && !takes(name);
     };
+    if (known.name == "capacity" && flags_.contains("--project") && !contains(line, "--project"))
+      result += " " + flags_.at("--project");
     if (!takes("--local") ||
         std::ranges::any_of(std::array{"--context", "--kind-cluster"}, would_go_elsewhere))
       break;

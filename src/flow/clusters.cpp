@@ -83,8 +83,8 @@ Provisioned remove_pool(Run& run, Backend& backend, const std::string& name) {
   if (!pool.is_added) {
     throw Error(Fault::failure,
                 fmt::format("{} is the hardware that cluster {} was made with", pool.name, cluster),
-                "`xpk cluster create` with --num-slices=0 gives its slices up. `xpk pool list` has "
-                "the names of the added pools.");
+                "To give its slices up, repeat the command that made the cluster with "
+                "--num-slices=0. `xpk pool list` has the names of the added pools.");
   }
   return create_cluster(run, backend, cluster::removal_of(pool, cluster, scope_of_pools(backend)));
 }

@@ -16,7 +16,7 @@ constexpr auto error_rules = std::to_array<plan::ErrorRule>({
 
     {"cannot be handled as a JobSet: strict decoding", ErrorKind::other,
      "Unless a patch of yours added that field, the cluster's JobSet is too old for it. "
-     "`xpk doctor --cluster` prints the command that upgrades it."},
+     "`xpk doctor` prints the command that upgrades it."},
     {"failed calling webhook", ErrorKind::not_ready},
     {"conversion webhook", ErrorKind::not_ready},
     {"no matches for kind", ErrorKind::not_ready},

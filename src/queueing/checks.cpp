@@ -33,13 +33,13 @@ void check_quota(Problems& problems, const Json& job, const Queue& queue) {
     }
     if (most && (needed <= *most || queue.can_borrow)) continue;
     const bool has_flag = !most && (resource == "cpu" || resource == "memory");
-    problems.note(fmt::format(
-        "The queue has {} quota of {}, so Kueue will keep the job waiting. {}",
-        most ? "too small a" : "no", resource,
-        has_flag ? fmt::format(
-                       "`xpk cluster create`, `adapt` or `pool add` with --{}-limit gives it one.",
-                       resource)
-                 : "`xpk info` shows the quotas."));
+    problems.note(
+        fmt::format("The queue has {} quota of {}, so Kueue will keep the job waiting. {}",
+                    most ? "too small a" : "no", resource,
+                    has_flag ? fmt::format("To give it one, repeat the command that made the "
+                                           "cluster or the pool with --{}-limit.",
+                                           resource)
+                             : "`xpk info` shows the quotas."));
   }
 }
 

@@ -77,12 +77,11 @@ Error no_such_team(const std::string& name, std::span<const Team> teams,
                    const std::string& cluster) {
   Strings names;
   for (const Team& team : teams) names.push_back(team.name);
-  return {
-      Fault::failure, fmt::format("cluster {} has no team {}", cluster, name),
-      did_you_mean(nearest(name, names),
-                   names.empty()
-                       ? "It has none. `xpk team set` makes one, and --team=default does without."
-                       : fmt::format("It has {}.", some_of(names)))};
+  return {Fault::failure, fmt::format("cluster {} has no team {}", cluster, name),
+          did_you_mean(nearest(name, names), names.empty()
+                                                 ? "It has none. `xpk team set --help` shows how "
+                                                   "to make one, and --team=default does without."
+                                                 : fmt::format("It has {}.", some_of(names)))};
 }
 
 void require_team(plan::Executor& executor, const access::Link& link, const std::string& name) {

@@ -105,9 +105,10 @@ class AttachPlanner {
     }
     if (!state_.instance) return;
     if (spec_.tier && !is_unfinished(found)) {
-      throw Error(Fault::failure,
-                  fmt::format("Filestore instance {} exists, in {}", found.name, found.location),
-                  "`xpk storage attach` attaches it. For a new one, give another --instance.");
+      throw Error(
+          Fault::failure,
+          fmt::format("Filestore instance {} exists, in {}", found.name, found.location),
+          "To use it, type attach in place of create. For a new one, give another --instance.");
     }
     if (found.address.empty() && !(spec_.tier && found.state == "CREATING")) {
       throw Error(Fault::failure, fmt::format("Filestore instance {} has no address", found.name),
@@ -178,7 +179,8 @@ class AttachPlanner {
     if (pools.empty()) return;
     result_.preparation.note(fmt::format(
         "The nodes of {} lack Workload Identity, which pods off the host's network need for a "
-        "bucket. `xpk cluster create` with --enable-gcsfuse-csi-driver renews them.",
+        "bucket. To renew them, repeat the command that made the cluster with "
+        "--enable-gcsfuse-csi-driver.",
         some_of(pools)));
   }
 

@@ -95,7 +95,7 @@ Error no_such_storage(std::span<const Record> known, const std::string& name,
   Strings names;
   for (const Record& record : known) names.push_back(record.name);
   return {Fault::failure, fmt::format("cluster {} has no storage {}", cluster, name),
-          names.empty() ? "It has none. `xpk storage attach` adds one."
+          names.empty() ? "It has none. `xpk storage attach --help` shows how to add one."
                         : fmt::format("It has {}.", some_of(names, 30))};
 }
 

@@ -37,9 +37,11 @@ std::optional<Type> check_type(Problems& problems, const Options& options) {
   const Strings names = type_names(options.creates);
   if (const std::string name = lower(trim(options.type)); has(names, name))
     return *std::ranges::find(types, name, &Type::name);
-  refuse_value(problems, "--type", options.type,
-               options.creates ? "xpk creates only gcpfilestore. `xpk storage attach` takes others."
-                               : "Give one of " + join(names) + ".");
+  refuse_value(
+      problems, "--type", options.type,
+      options.creates
+          ? "xpk creates only gcpfilestore. For the others, see `xpk storage attach --help`."
+          : "Give one of " + join(names) + ".");
   return std::nullopt;
 }
 

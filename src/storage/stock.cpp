@@ -67,8 +67,8 @@ void check_driver(Problems& problems, const gcloud::ClusterRef& ref, const plan:
   if (!reply.answered()) return;
   if (has(gcloud::Cluster::parse(ref.project, gcloud::reply_of(reply)).addons, fuse.addon)) return;
   problems.add(fmt::format("cluster {} has no driver for buckets", ref.name),
-               "Attach a bucket once with `xpk storage attach`, or run `xpk cluster create` again "
-               "with --enable-gcsfuse-csi-driver.");
+               "Attach a bucket once, as `xpk storage attach --help` shows. Or repeat the command "
+               "that made the cluster with --enable-gcsfuse-csi-driver.");
 }
 
 void observe_buckets(plan::Executor& executor, const gcloud::ClusterRef& cluster,

@@ -57,8 +57,8 @@ Slice slice_of(const hardware::Device& device) {
   if (device.kind != hardware::Kind::tpu) {
     throw Error(Fault::usage, fmt::format("{} is not a TPU, so it has no mesh", device.name),
                 device.kind == hardware::Kind::gpu
-                    ? "For its links, run `nvidia-smi topo -m` on such a machine and give the "
-                      "table to `xpk topology gpu --from FILE`."
+                    ? "For its links, save what `nvidia-smi topo -m` prints on such a machine, and "
+                      "see `xpk topology gpu --help`."
                     : "`xpk devices list --family tpu` shows the TPUs.");
   }
   const Json facts = data::json(fmt::format("tpu/{}.yaml", device.family));

@@ -188,12 +188,12 @@ void set_up_gates(plan::Executor& executor, const plan::Plan& setup) {
       return set_up_gates(executor, setup);  // Two raced.
     if (error.kind() != plan::ErrorKind::denied) throw;
     const std::string space = kube::space_of(setup.steps().front().first_run()->objects.front());
-    throw Error(Fault::failure,
-                fmt::format("a job that waits needs the service account xpk-gate, and you may not "
-                            "set that up in namespace {}",
-                            space),
-                "An admin does it once, by submitting such a job there. For a team, `xpk team set` "
-                "does it too.");
+    throw Error(
+        Fault::failure,
+        fmt::format("a job that waits needs the service account xpk-gate, and you may not "
+                    "set that up in namespace {}",
+                    space),
+        "An admin does it once, by submitting such a job there. Setting up a team does it too.");
   }
 }
 

@@ -30,7 +30,7 @@ kube::Collection member_collection(const std::string& space, const std::string& 
 
 Error no_jobset_api(const std::string& cluster) {
   return {Fault::failure, fmt::format("cluster {} does not have JobSet", cluster),
-          "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters."};
+          "`xpk doctor` prints the command that installs it."};
 }
 
 Json jobset_of(const plan::Outcome& reply, const std::string& cluster) {

@@ -31,7 +31,7 @@ std::optional<std::vector<kube::Workload>> list_any(plan::Executor& executor,
 
 Error no_kueue(const std::string& cluster) {
   return {Fault::failure, fmt::format("cluster {} does not have Kueue", cluster),
-          "`xpk cluster create` installs it, and `xpk cluster adapt` does on other clusters."};
+          "`xpk doctor` prints the command that installs it."};
 }
 
 std::vector<kube::Workload> read_workloads(plan::Executor& executor, const access::Link& link,

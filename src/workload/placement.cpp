@@ -28,7 +28,8 @@ class Placer {
           Fault::failure,
           fmt::format("cluster {} has no nodes in the pool {}, where Pathways runs its head",
                       cluster_, kube::pathways_pool),
-          "`xpk cluster create-pathways` adds it, given the flags that made the cluster.");
+          "To add it, repeat the command that made the cluster, with create-pathways in place of "
+          "create.");
     }
     if (const std::string writer = state_.records.writer();
         !writer.empty() && writer != xpk_version()) {
@@ -144,15 +145,17 @@ class Placer {
       if (!has(present, name)) present.push_back(name);
     }
     return {Fault::failure, fmt::format("cluster {} has no {} nodes", cluster_, job_.name),
-            fmt::format("It has {}. Pass {} as --device-type, or get {} with `xpk pool add`.",
+            fmt::format("It has {}. Pass {} as --device-type, or add a pool of {}, as `xpk pool "
+                        "add --help` shows.",
                         present.empty() ? "no hardware" : join(present),
                         present.size() == 1 ? "that" : "one", job_.name)};
   }
 
   /// The command that changes the size of the workload's pool.
   std::string_view resizer() const {
-    return !state_.pools.empty() && state_.pools.front().is_added ? "`xpk pool add`"
-                                                                  : "`xpk cluster create`";
+    return !state_.pools.empty() && state_.pools.front().is_added
+               ? "the command that added the pool"
+               : "the command that made it";
   }
 
   void require_vms(const Device& device, std::int64_t vms) const {
@@ -200,7 +203,8 @@ class Placer {
           Fault::failure,
           fmt::format("the workload needs {} chips, and cluster {} provisions at most {}", chips,
                       cluster_, most_chips),
-          fmt::format("Ask for less, or raise --autoprovisioning-max-chips with {}.", resizer()));
+          fmt::format("Ask for less, or raise the cluster's --autoprovisioning-max-chips with {}.",
+                      resizer()));
     }
     const auto capacity = spec_.capacity ? spec_.capacity : state_.records.capacity();
     if (!capacity) {
@@ -253,7 +257,7 @@ class Placer {
     if (is_older(state_.kueue_version, least)) {
       throw Error(Fault::failure,
                   fmt::format("{}, and cluster {} has {}", need, cluster_, state_.kueue_version),
-                  "`xpk cluster create` upgrades it.");
+                  "`xpk doctor` prints the command that upgrades it.");
     }
     if (!Version::parse(state_.kueue_version)) {
       result_.notes.push_back(fmt::format("Kueue's version is unknown, and {}.", need));

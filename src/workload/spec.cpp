@@ -370,7 +370,7 @@ Spec make_spec(Problems& problems, const Options& options, const Environment& lo
       options.num_nodes, /*default_nodes=*/1);
   if (options.pathways.is_wanted && device.kind != Kind::tpu) {
     problems.add(fmt::format("Pathways does not run on {}", device.name),
-                 "Name a TPU type, or use `xpk workload create` without --use-pathways.");
+                 "Name a TPU type, or submit it with plain create and no --use-pathways.");
   }
   const bool has_gpu_name =
       device.kind == Kind::gpu && options.container_name == Options().container_name;

@@ -71,6 +71,19 @@ TEST(Hints, GainOnlyFlagsThatAreTakenAndNeverWidenADeletion) {
     EXPECT_EQ(hints.command(line), line);
 }
 
+TEST(Hints, NameTheTypeAndTheClusterThatWereTyped) {
+  commands::Choice choice;
+  argv::Flags flags;
+  commands::bind(flags, choice);
+  std::string type;
+  flags.add("--tpu-type TYPE", type, "");
+  const commands::Hints hints(std::vector<argv::Setting>{{flags.find("--cluster"), "demo"},
+                                                         {flags.find("--tpu-type"), "v5p-8"}});
+  EXPECT_EQ(hints.command("xpk capacity TYPE"), "xpk capacity v5p-8");
+  EXPECT_EQ(hints.command("xpk cluster stop"), "xpk cluster stop --cluster demo");
+  EXPECT_EQ(hints.command("xpk workload delete"), "xpk workload delete");
+}
+
 TEST_F(Typing, OnlyATerminalWithColourGetsAHyperlink) {
   EXPECT_EQ(terminal.link("Log", "https://example.com"), "Log: https://example.com");
   terminal.colour = true;

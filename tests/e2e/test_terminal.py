@@ -95,3 +95,19 @@ def test_a_submission_ends_with_commands_that_run(laptop):
 def test_the_first_help_is_by_task(bare):
     headings = [line for line in bare.xpk("--help").out.splitlines() if re.fullmatch(r"[A-Z][a-z ]+", line)]
     assert headings == ["Run jobs", "See what goes on", "Make and share clusters", "Choose hardware", "Set xpk up"]
+
+
+def test_every_command_that_the_program_can_suggest_is_whole(bare):
+    """It finds them in the program's own text, and makes a dry run of each."""
+    bare.env |= {"XPK_CLUSTER": "demo"}
+    text = bare.binary.read_bytes().decode("latin-1")
+    # After these words, a command is only spoken of.
+    hints = set(re.findall(r"(?<! of )(?<! for )(?<! as )(?<! in )`xpk ([a-z-][ -_a-~]*)`", text))
+    assert len(hints) > 30
+    refused = []
+    for hint in sorted(hints):
+        line = re.sub(r"NAME|\{0?1?\}", "train", re.sub(r"(?<=capacity )(TYPE|\{\})", "v5p-8", hint))
+        line += " --cluster demo" * line.startswith("cluster delete")
+        if bare.xpk(line + " --dry-run" * (not line.startswith("devices")), code=None).code != 0:
+            refused.append(hint)
+    assert not refused, "\n".join(refused)

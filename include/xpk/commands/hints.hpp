@@ -8,6 +8,9 @@
 namespace xpk::commands {
 
 /// Makes the commands that xpk suggests lead to the cluster that the user has named.
+///
+/// A command between backticks must run as it stands. One that needs flags which only the user
+/// knows is named with --help.
 class Hints {
  public:
   Hints() = default;
@@ -25,6 +28,7 @@ class Hints {
 
  private:
   std::map<std::string, std::string> flags_;  ///< By name, as they are to be typed.
+  std::string device_;                        ///< What TYPE stands for.
 };
 
 }  // namespace xpk::commands

@@ -278,8 +278,8 @@ class Failover {
       throw Error(Fault::failure,
                   fmt::format("cluster {} lacks some slices, but cannot move: {} is in use",
                               spec_.name, busy->name),
-                  fmt::format("Running on it: {}. To keep the cluster in {}, run `xpk cluster "
-                              "create` with that zone and no fallback.",
+                  fmt::format("Running on it: {}. To keep the cluster in {}, run this again with "
+                              "that zone and no fallback.",
                               some_of(Strings(names.begin(), names.end())), join(busy->zones)));
     }
     std::erase_if(found_->pools, [&](const gcloud::NodePool& pool) {

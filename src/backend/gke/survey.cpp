@@ -55,7 +55,7 @@ void prepare_for_a_pool(cluster::Spec& spec, cluster::Cloud& cloud) {
   if (cloud.needs_control_plane()) {
     throw Error(Fault::failure,
                 fmt::format("cluster {} has failed, or is being deleted", spec.name),
-                "`xpk cluster create` makes it anew.");
+                "Repeat the command that made it, to make it anew.");
   }
   if (!spec.zone.empty()) cloud.place.zone = spec.zone;
   spec.identity = cloud.cluster->has_identity;

@@ -113,8 +113,11 @@ cluster::Contents Kind::observe_contents(plan::Executor& executor, const access:
   const auto cpus = parse_quantity(text_at(room, "/cpu"));
   const auto bytes = parse_quantity(text_at(room, "/memory"));
   if (!cpus || !bytes) {
-    throw Error(Fault::failure, fmt::format("kind cluster {} has no node yet", link.cluster),
-                "Run the same command again, or start afresh after `xpk kind delete`.");
+    throw Error(
+        Fault::failure, fmt::format("kind cluster {} has no node yet", link.cluster),
+        fmt::format(
+            "Run the same command again, or start afresh after `xpk kind delete --cluster {}`.",
+            link.cluster));
   }
   sized = spec(sized.manifests_folder, *cpus, *bytes / mebibyte);
   cluster::Contents contents = cluster::observe_contents(executor, link.context, sized, {});

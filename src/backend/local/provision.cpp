@@ -108,7 +108,7 @@ struct Startup {
         Fault::failure,
         fmt::format("local cluster {} holds rehearsals, which --run would start: {}", spec.name,
                     some_of(held)),
-        "Delete them with `xpk workload delete` and `xpk job cancel`, or make another cluster.");
+        "Delete or cancel them first, or make another cluster. `xpk workload list` shows them.");
   }
 
   void await_everything(bool has_started) {

@@ -94,8 +94,9 @@ void Site::require_existence() const {
   if (exists()) return;
   Strings names;
   for (const Site& site : sites_in(folder.parent_path())) names.push_back(site.name);
-  throw Error(Fault::failure, "there is no local cluster " + name,
-              did_you_mean(nearest(name, names), "`xpk cluster create --local` makes one."));
+  throw Error(
+      Fault::failure, "there is no local cluster " + name,
+      did_you_mean(nearest(name, names), "`xpk cluster create --help` shows how to make one."));
 }
 
 void Site::require_running() const {
@@ -103,10 +104,9 @@ void Site::require_running() const {
   if (const Strings names = stopped(); !names.empty()) {
     throw Error(
         Fault::failure, fmt::format("local cluster {} has stopped", name),
-        fmt::format(
-            "Not running: {}. Run its `xpk cluster create --local` again, which restarts it with "
-            "all its objects.",
-            join(names)));
+        fmt::format("Not running: {}. Repeat the command that made it, which restarts it with "
+                    "all its objects.",
+                    join(names)));
   }
 }
 

@@ -229,7 +229,7 @@ void require_room_for_teams(const Spec& spec, const Contents& contents) {
         fmt::format("the teams have {} of {}, and the cluster would have {}",
                     count_of(promised, pool.device.chip_noun()), pool.name, left),
         fmt::format(
-            "Their quotas: {}. Lower those first, with `xpk team set NAME --quota={}=CHIPS`.",
+            "Their quotas: {}. Lower their --quota of {} first, as `xpk team set --help` shows.",
             quotas_text(teams, pool), pool.name));
   }
 }

@@ -55,10 +55,10 @@ class TeamPlanner {
     Json queue = cluster_queue(queueing::QueueRef().cluster_queue);
     queue["spec"] = at(draft_.contents.find(queue), "/spec");
     if (!queue["spec"].is_null()) return queue;
-    throw Error(Fault::failure,
-                fmt::format("cluster {} has no ClusterQueue {}", cluster_, kube::name_of(queue)),
-                "The teams get their quota from that. `xpk cluster create` or `xpk cluster adapt` "
-                "makes it.");
+    throw Error(
+        Fault::failure,
+        fmt::format("cluster {} has no ClusterQueue {}", cluster_, kube::name_of(queue)),
+        "The teams get their quota from that. `xpk doctor` prints the command that makes it.");
   }
 
   static Json namespace_of(const std::string& team) {
@@ -75,7 +75,7 @@ class TeamPlanner {
     } else if (!space.is_null() && kube::label_of(space, kube::label::team) != team.name) {
       problems_.add(
           fmt::format("namespace {} exists, and xpk did not make it for a team", team.name),
-          fmt::format("The members would get all that is in it, and `xpk team remove` would delete "
+          fmt::format("The members would get all that is in it, and removing the team would delete "
                       "it. Choose another name, or hand it over with:\n{}",
                       shell_join(kube::kubectl(draft_.context,
                                                {"label", "namespace", team.name, "--overwrite",

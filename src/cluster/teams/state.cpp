@@ -125,7 +125,7 @@ TeamState TeamState::observe(plan::Executor& executor, const access::Link& link,
   reads.run(executor);
   if (contents.kueue.version.empty())
     throw Error(Fault::failure, fmt::format("cluster {} does not have Kueue", link.cluster),
-                "`xpk cluster create` or `xpk cluster adapt` installs it.");
+                "`xpk doctor` prints the command that installs it.");
   observe_queues(executor, context, contents);
 
   const std::set<std::string> known = known_teams(contents);

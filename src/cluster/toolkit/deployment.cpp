@@ -221,7 +221,7 @@ plan::Plan plan_deployment(const Spec& spec, const Cloud& cloud, const Contents&
         "Leave out --provisioner and --cluster-state-gcs-bucket, or choose another name.");
   }
   if (cloud.cluster && !state.is_complete()) {
-    throw state.lost("`xpk cluster adapt` renews its queue and controllers without it.");
+    throw state.lost("To renew only its queue and controllers, see `xpk cluster adapt --help`.");
   }
   // Without a cluster, a blueprint is that of a run which failed, and whose networks may exist.
   const Blueprint blueprint =

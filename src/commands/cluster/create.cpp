@@ -220,7 +220,7 @@ struct ClusterAdapt : OnCluster {
         cluster::make_spec(problems, backend.target().cluster, options, session.environment());
     if (!backend.abilities().has_controllers) {
       problems.add("a local cluster needs no adapting",
-                   "Change it with `xpk cluster create --local`.");
+                   "To change it, type create in place of adapt.");
     } else if (!backend.target().is_on_gke()) {
       if (!target.is_kind && trim(target.cluster).empty() && !target.context.starts_with("gke_")) {
         problems.add("--cluster is required",

@@ -41,7 +41,7 @@ struct ShellEnter : InTeam<> {
     backend.check_and_adapt(problems, request.payload);
     if (!backend.abilities().runs_pods) {
       problems.add("this local cluster runs no container, so it has no shell",
-                   "`xpk cluster create --local --run` makes one that does.");
+                   "Repeat the command that made it with --run.");
     }
     if (!session.prints_text())
       session.refuse_output("--output has no meaning for shell, except in a dry run or a preview");

@@ -52,17 +52,17 @@ struct Try {
       typed.command = "true";  // Else it would be missed twice.
     }
     if (!std::exchange(typed.after, {}).empty())
-      problems.note("--after has no effect: the cluster of `xpk try` has no other job.");
+      problems.note("--after has no effect: the cluster of a try has no other job.");
     const std::string usual = queueing::QueueRef().name;
     if (std::exchange(typed.queue.name, usual) != usual)
-      problems.note("The cluster of `xpk try` has only the default queue, and uses that.");
+      problems.note("The cluster of a try has only the default queue, and uses that.");
   }
 
   ExitCode run(Session& session) {
     complete(session.problems());
     backend::local::Temporary cluster(session.run(), try_name);
     flow::WorkloadRequest request = options.check(session, cluster);
-    if (request.spec.sweep) session.problems().note("`xpk try` runs the first member of a sweep.");
+    if (request.spec.sweep) session.problems().note("A try runs only the first member of a sweep.");
     request.spec.keep_to_first_member();
     request.spec.gate = {};
     const std::chrono::seconds timeout = waiting.check(session);
