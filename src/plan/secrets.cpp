@@ -31,6 +31,7 @@ bool names_a_secret(std::string_view word) {
        "-pwd",     "passphrase",    "_pat",     "_auth",     "cookie"});
   static constexpr auto parts =
       std::to_array<std::string_view>({"password", "passwd", "secret", "pass", "dbpass"});
+  if (word.size() < std::string_view("pass").size()) return false;
   std::string name = lower(word);
   name.erase(name.find_last_not_of("0123456789_") + 1);  // As in HF_TOKEN_2.
   if (std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); }))

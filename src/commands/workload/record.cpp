@@ -18,14 +18,20 @@ bool describes_a_workload(const Flag& flag) {
 }
 
 /// `--token $TOKEN` only says where the secret is. In a variable, only $(TOKEN) does.
-bool holds_a_secret(const Setting& setting) {
+std::string without_references(const Setting& setting) {
+  if (!has(setting.value, '$'))
+    return setting.value;  // Compiling these takes a quarter of a dry run.
   static const std::regex for_kubernetes(R"(\$\([A-Za-z_]\w{0,99}\))");
   static const std::regex for_a_shell(
       R"(\$(\{\w{1,99}\}|\([A-Za-z_]\w{0,99}\)|[A-Za-z_]\w{0,99}))");
+  return std::regex_replace(
+      setting.value, setting.flag->name == "--command" ? for_a_shell : for_kubernetes, "***");
+}
+
+bool holds_a_secret(const Setting& setting) {
   const Flag& flag = *setting.flag;
   if (flag.name == "--env-from-secret" || flag.names_a_path()) return false;
-  const std::string text = std::regex_replace(
-      setting.value, flag.name == "--command" ? for_a_shell : for_kubernetes, "***");
+  const std::string text = without_references(setting);
   return text != (argv::takes_a_map(flag) ? plan::mask_argument(text) : plan::mask_secrets(text));
 }
 
