@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(xpk VERSION 2.0.0 LANGUAGES CXX
+project(xpk VERSION 3.0.0 LANGUAGES CXX
         DESCRIPTION "Creates TPU, GPU and CPU clusters on GKE and runs training jobs on them")
 
 option(XPK_TESTS "Build the tests" OFF)
@@ -11,6 +11,7 @@ set(XPK_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined. They ne
 
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
+include(cmake/platform.cmake)
 include(cmake/libraries.cmake)
 include(cmake/precompile.cmake)
 include(cmake/layers.cmake)
@@ -23,19 +24,19 @@ xpk_layer(hardware USES xpk_base xpk_data)
 xpk_layer(plan USES xpk_process PRIVATE spdlog::spdlog_header_only)
 xpk_layer(topology USES xpk_hardware PRIVATE xpk_protozero)
 xpk_layer(gcloud USES xpk_plan xpk_data)
-xpk_layer(kube USES xpk_plan PRIVATE xpk_nettle)
+xpk_layer(kube USES xpk_plan PRIVATE xpk_http_parser xpk_mbedtls)
 xpk_layer(access USES xpk_gcloud xpk_kube xpk_hardware)
 xpk_layer(image USES xpk_gcloud PRIVATE xpk_libarchive)
 xpk_layer(storage USES xpk_access)
 xpk_layer(queueing USES xpk_access)
 xpk_layer(supply USES xpk_access)
 xpk_layer(pod USES xpk_storage xpk_queueing)
-xpk_layer(cluster USES xpk_pod xpk_image xpk_supply PRIVATE xpk_nettle)
+xpk_layer(cluster USES xpk_pod xpk_image xpk_supply PRIVATE xpk_mbedtls)
 xpk_layer(workload USES xpk_pod xpk_image)
 xpk_layer(history USES xpk_workload)
 xpk_layer(monitor USES xpk_workload xpk_supply)
 xpk_layer(batch USES xpk_monitor)
-xpk_layer(agent USES xpk_workload PRIVATE xpk_http_parser xpk_mbedtls)
+xpk_layer(agent USES xpk_workload PRIVATE xpk_mbedtls)
 xpk_layer(board USES xpk_cluster xpk_monitor)
 xpk_layer(flow USES xpk_board xpk_batch xpk_history xpk_agent)
 xpk_layer(backend USES xpk_flow PRIVATE ZLIB::ZLIB)
@@ -45,14 +46,14 @@ xpk_layer(app USES xpk_commands)
 xpk_layer(manual USES xpk_commands)
 
 target_compile_definitions(xpk_base PRIVATE XPK_VERSION="${PROJECT_VERSION}")
-# These are built alone. CLI11 is slow to compile, and the macros of ncurses have common names.
-set_source_files_properties(src/argv/parser.cpp src/process/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These are built alone. CLI11 is slow to compile, the macros of ncurses have common names, and a
+# test replaces the platform.
+set_source_files_properties(src/argv/parser.cpp src/process/screen.cpp src/process/platform.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(xpk src/main.cpp)
 target_link_libraries(xpk PRIVATE xpk_app)
-# Loading libstdc++ would take longer than most commands do. With -static-pie, g++ 12 takes the
-# other two flags as a reason to load the C library after all.
-target_link_options(xpk PRIVATE "$<IF:$<BOOL:${XPK_STATIC}>,-static-pie,-static-libstdc++;-static-libgcc>")
+target_link_options(xpk PRIVATE ${xpk_runtime_options})
 include(cmake/manual.cmake)
 add_subdirectory(packaging)
 

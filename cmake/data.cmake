@@ -6,10 +6,12 @@ file(GLOB_RECURSE data_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*.yaml
 add_executable(xpk_embed_data cmake/embed_data.cpp)
 target_link_libraries(xpk_embed_data PRIVATE xpk_base)
 
+set(XPK_EMBED_DATA xpk_embed_data CACHE STRING "That program of a native build, for a cross build")
+
 add_custom_command(
   OUTPUT data_files.cpp
-  COMMAND xpk_embed_data data_files.cpp ${PROJECT_SOURCE_DIR}/data ${data_files}
-  DEPENDS xpk_embed_data ${data_files}
+  COMMAND ${XPK_EMBED_DATA} data_files.cpp ${PROJECT_SOURCE_DIR}/data ${data_files}
+  DEPENDS ${XPK_EMBED_DATA} ${data_files}
   COMMENT "Embedding data/")
 
 add_library(xpk_data STATIC ${PROJECT_BINARY_DIR}/data_files.cpp)

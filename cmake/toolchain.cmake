@@ -31,7 +31,6 @@ else()
 endif()
 
 add_compile_options(-ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 if(XPK_SANITIZE)
   add_compile_options(-fsanitize=${XPK_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

@@ -16,17 +16,24 @@ target_link_libraries(xpk_test_support PUBLIC xpk_plan GTest::gmock_main)
 
 add_custom_target(unit_tests)
 get_property(layers GLOBAL PROPERTY XPK_LAYERS)
+function(xpk_test name library)
+  add_executable(${name}_test ${ARGN})
+  target_link_libraries(${name}_test PRIVATE ${library} xpk_test_support)
+  add_dependencies(unit_tests ${name}_test)
+  gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+endfunction()
+
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
-    add_executable(${layer}_test ${sources})
-    target_link_libraries(${layer}_test PRIVATE xpk_${layer} xpk_test_support)
+    xpk_test(${layer} xpk_${layer} ${sources})
     xpk_precompile(${layer}_test tests)
-    add_dependencies(unit_tests ${layer}_test)
-    gtest_discover_tests(${layer}_test TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST
-                         PROPERTIES TIMEOUT 120)
   endif()
 endforeach()
+
+# All of xpk, with the platform that macOS gets.
+xpk_test(elsewhere xpk_app elsewhere/elsewhere_test.cpp ../src/process/platform.cpp)
+target_compile_definitions(elsewhere_test PRIVATE XPK_AS_ELSEWHERE)
 
 # For scripts/bench-pack. All that it measures is in the layer, which is optimised.
 add_executable(pack_benchmark benchmarks/pack.cpp)

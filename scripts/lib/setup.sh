@@ -9,8 +9,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/xpk-dev
 export CCACHE_BASEDIR=$root
 
 libraries=(libacl1-dev libarchive-dev libcli11-dev libfmt-dev libhttp-parser-dev libmbedtls-dev
-  libncurses-dev libprotozero-dev libspdlog-dev libutf8proc-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev
-  zlib1g-dev)
+  libncurses-dev libprotozero-dev libspdlog-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
 test_libraries=(libgmock-dev libgtest-dev)
 
 say() { printf '\n== %s\n' "$*" >&2; }
@@ -63,7 +62,7 @@ install_from_conda() {
 
 # configure_build CMAKE_OPTION...
 configure_build() {
-  install_packages g++ cmake ninja-build "${libraries[@]}"
+  install_packages ccache g++ cmake ninja-build "${libraries[@]}"
   say "Building in $build"
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
 }

@@ -16,7 +16,7 @@ void Alarm::sleep(const std::vector<int>& descriptors) const {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*time_ - wall_time());
     timeout = std::clamp<std::int64_t>(left.count(), 0, INT32_MAX);
   }
-  ::poll(watched.data(), watched.size(), static_cast<int>(timeout));
+  ::poll(watched.data(), static_cast<nfds_t>(watched.size()), static_cast<int>(timeout));
 }
 
 std::chrono::seconds back_off(int earlier_failures) {

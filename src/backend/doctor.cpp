@@ -5,6 +5,7 @@
 #include "xpk/backend/local/managers.hpp"
 #include "xpk/cluster/kubernetes/occupancy.hpp"
 #include "xpk/gcloud/call.hpp"
+#include "xpk/process/platform.hpp"
 
 namespace xpk::backend {
 namespace {
@@ -36,6 +37,7 @@ std::vector<Tool> tools_to_check(const Choice& target, bool is_on_gke,
                      .remedy = "go install github.com/google/go-containerregistry/cmd/crane@latest",
                      .only_for = "building images"});
   }
+  if (!process::is_on_linux()) return tools;
   for (const char* program : local::programs) {
     tools.push_back({.version_command = {program, "--version"},
                      .remedy = local::install_hint(environment),

@@ -5,6 +5,9 @@
 #include "xpk/base/error.hpp"
 #include "xpk/base/text.hpp"
 
+// POSIX asks for this line, and macOS has it in no header.
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration)
+
 namespace xpk {
 
 Environment Environment::of_this_process() {

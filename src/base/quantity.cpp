@@ -1,7 +1,8 @@
 #include "xpk/base/quantity.hpp"
 
 #include <array>
-#include <charconv>
+#include <cerrno>
+#include <cstdlib>
 #include <utility>
 
 namespace xpk {
@@ -23,13 +24,16 @@ std::optional<double> parse_quantity(std::string_view text) {
       {"Pi", 0x1p50},
       {"Ei", 0x1p60},
   });
-  // from_chars would also take a sign, "inf" and "nan".
-  if (text.find_first_of("0123456789.") != 0) return std::nullopt;
-  double number = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc()) return std::nullopt;
+  // strtod would also take a sign, "inf", "nan" and hexadecimal digits.
+  if (text.find_first_of("0123456789.") != 0 || text.find_first_of("xX") != std::string_view::npos)
+    return std::nullopt;
+  const std::string copy(text);
+  char* stop = nullptr;
+  errno = 0;
+  const double number = std::strtod(copy.c_str(), &stop);
+  if (stop == copy.c_str() || errno != 0) return std::nullopt;
   for (const auto& [suffix, factor] : units) {
-    if (suffix == std::string_view(stop, text.end())) return number * factor;
+    if (suffix == text.substr(stop - copy.c_str())) return number * factor;
   }
   return std::nullopt;
 }

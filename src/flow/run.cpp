@@ -5,6 +5,7 @@
 #include "xpk/gcloud/call.hpp"
 #include "xpk/gcloud/version.hpp"
 #include "xpk/kube/kubeconfig.hpp"
+#include "xpk/kube/proxy.hpp"
 #include "xpk/plan/render.hpp"
 
 namespace xpk::flow {
@@ -49,7 +50,9 @@ Run::Tools& Run::tools() {
     note(fmt::format("This run keeps no log: {}.", error.what()));
   }
   if (runner_ == nullptr)
-    runner_ = (tools_.system_runner = process::make_system_runner(theirs)).get();
+    runner_ =
+        (tools_.system_runner = process::make_system_runner(theirs, kube::through_proxies(theirs)))
+            .get();
   plan::Progress& progress = tools_.progress.emplace(console_.terminal());
   if (options_.is_verbose) tools_.log.echo_commands([&](auto command) { progress.echo(command); });
   tools_.connector.emplace(tools_.executor.emplace(*runner_, progress, tools_.log),

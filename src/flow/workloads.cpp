@@ -24,10 +24,56 @@ Strings names_of(std::span<const Stored> jobsets) {
 }
 
 plan::Plan plan_deletion(const access::Link& link, const std::string& space,
-                         std::span<const Stored> jobsets) {
-  plan::Plan plan = workload::plan_delete(link.context, space, jobsets);
+                         std::span<const Stored> jobsets, const workload::Filter& filter) {
+  plan::Plan plan = filter.is_only_a_name()
+                        ? workload::plan_delete(link.context, space, jobsets)
+                        : workload::plan_delete_exactly(link.context, space, jobsets);
   if (!link.abilities.runs_pods) plan.then(plan_release(link.context, space, names_of(jobsets)));
   return plan;
+}
+
+/// Deletes those that the filter still picks, and gives them.
+std::vector<Stored> delete_unchanged(Run& run, const access::Link& link, const std::string& space,
+                                     std::vector<Stored> jobsets, const workload::Filter& filter) {
+  const std::set<std::string> dropped =
+      workload::find_dropped(run.executor(), link.context, jobsets, filter);
+  std::erase_if(jobsets, [&](const Stored& jobset) { return dropped.contains(jobset.uid); });
+  const plan::Plan plan = workload::plan_delete_exactly(link.context, space, jobsets);
+  const std::vector<plan::Outcome> outcomes =
+      run.executor().run(plan, plan::Progress::Style::quiet);
+  std::vector<Stored> deleted;
+  auto jobset = jobsets.begin();
+  for (plan::StepId id = 0; id < outcomes.size(); ++id) {
+    if (plan.steps()[id].loss.empty()) continue;
+    if (outcomes[id].failure.kind != plan::ErrorKind::conflict) deleted.push_back(*jobset);
+    ++jobset;
+  }
+  if (!link.abilities.runs_pods)
+    run.executor().run(plan_release(link.context, space, names_of(deleted)),
+                       plan::Progress::Style::quiet);
+  note_removal(run, link, space, deleted);
+  return deleted;
+}
+
+/// A queued job can start while others are deleted. So they go a few at a time, each few just after
+/// a new look at them. Gives the names of those that went.
+Strings delete_matches(Run& run, const access::Link& link, const std::string& space,
+                       std::span<const Stored> jobsets, const workload::Filter& filter) {
+  constexpr std::size_t at_a_time = 50;
+  Strings deleted;
+  Strings spared;
+  for (std::size_t first = 0; first < jobsets.size(); first += at_a_time) {
+    const auto few = jobsets.subspan(first, std::min(at_a_time, jobsets.size() - first));
+    const Strings gone =
+        names_of(delete_unchanged(run, link, space, {few.begin(), few.end()}, filter));
+    for (const Stored& jobset : few)
+      (has(gone, jobset.name) ? deleted : spared).push_back(jobset.name);
+    if (first + at_a_time < jobsets.size())
+      run.say(fmt::format("Deleted {} of {}.", deleted.size(), jobsets.size()));
+  }
+  if (!spared.empty())
+    run.note(fmt::format("Spared, because of a change meanwhile: {}.", some_of(spared)));
+  return deleted;
 }
 
 /// Reads the JobSet and not Kueue's record of it, which may not have been written yet.
@@ -140,16 +186,19 @@ Strings delete_workloads(Run& run, Backend& backend, const std::string& space,
     std::set<std::string> still_matching;
     for (const Stored& jobset : select(link)) still_matching.insert(jobset.uid);
     std::erase_if(jobsets, [&](const Stored& old) { return !still_matching.contains(old.uid); });
-    return plan_deletion(link, space, jobsets);
+    return plan_deletion(link, space, jobsets, filter);
   };
-  plan::Plan plan = plan_deletion(link, space, jobsets);
+  plan::Plan plan = plan_deletion(link, space, jobsets, filter);
   const std::string question = fmt::format("Delete {} of cluster {}?",
                                            count_of(std::ssize(jobsets), "workload"), link.cluster);
   if (!name && !run.confirm(plan, question, spare_the_changed)) return {};
   for (const Stored& jobset : jobsets) {
     if (name && !jobset.owner.empty())
-      plan.note(fmt::format("Workload {} was submitted by {}.", jobset.name, jobset.owner));
+      run.note(fmt::format("Workload {} was submitted by {}.", jobset.name, jobset.owner));
   }
+  if (!filter.is_only_a_name())
+    return run.produce(plan, Strings(),
+                       [&] { return delete_matches(run, link, space, jobsets, filter); });
   run.execute(plan);
   note_removal(run, link, space, jobsets);
   return names_of(jobsets);

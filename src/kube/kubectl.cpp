@@ -85,8 +85,10 @@ plan::Run apply(const Context& context, std::vector<Json> objects) {
 }
 
 plan::Run apply_release(const Context& context, const std::string& location) {
-  // The CRDs are too large for the annotation that a client-side apply writes.
-  plan::Run run = kubectl(context, {"apply", "--server-side", "--force-conflicts", "-f", location});
+  // The CRDs are too large for the annotation that a client-side apply writes. The server checks
+  // the fields of such an apply in any case, so kubectl need not fetch the schemas.
+  plan::Run run = kubectl(
+      context, {"apply", "--server-side", "--force-conflicts", "--validate=false", "-f", location});
   run.deadline = std::chrono::minutes(10);
   return run;
 }
@@ -123,9 +125,14 @@ plan::Run remove_objects(const Context& context, std::span<const Json> objects) 
   return run;
 }
 
-plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid) {
+plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid,
+                         Propagation propagation) {
   plan::Run run = kubectl(context, {"delete", "--raw=" + path, "--filename=-"});
-  run.input = Json{{"propagationPolicy", "Foreground"}, {"preconditions", {{"uid", uid}}}}.dump();
+  run.input = Json{
+      {"propagationPolicy", propagation == Propagation::foreground ? "Foreground" : "Background"},
+      {"preconditions",
+       {{"uid",
+         uid}}}}.dump();
   run.tolerated = {ErrorKind::not_found};
   return run;
 }

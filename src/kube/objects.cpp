@@ -1,6 +1,6 @@
 #include "xpk/kube/objects.hpp"
 
-#include <nettle/sha1.h>
+#include <mbedtls/md.h>
 
 #include <algorithm>
 #include <array>
@@ -51,11 +51,9 @@ bool is_being_deleted(const Json& object) {
 }
 
 std::string sha1_of(std::string_view text) {
-  sha1_ctx hash{};
-  sha1_init(&hash);
-  sha1_update(&hash, text.size(), reinterpret_cast<const std::uint8_t*>(text.data()));
-  std::array<std::uint8_t, SHA1_DIGEST_SIZE> digest{};
-  sha1_digest(&hash, digest.size(), digest.data());
+  std::array<std::uint8_t, 20> digest{};
+  ::mbedtls_md(::mbedtls_md_info_from_type(MBEDTLS_MD_SHA1),
+               reinterpret_cast<const std::uint8_t*>(text.data()), text.size(), digest.data());
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

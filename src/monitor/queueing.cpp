@@ -122,8 +122,9 @@ void find_position(const Rival& self, const QueueEvidence& evidence,
   for (const Json& item : at(evidence.pending, "/items")) {
     if (kube::name_of(item) != self.workload.object_name) continue;
     queueing.position = number_at(item, "/positionInClusterQueue") + 1;
-    queueing.waiting = std::max({queueing.position, std::ssize(at(evidence.pending, "/items")),
-                                 cluster_queue == nullptr ? 0 : cluster_queue->pending});
+    queueing.waiting =
+        std::max<std::int64_t>({queueing.position, std::ssize(at(evidence.pending, "/items")),
+                                cluster_queue == nullptr ? 0 : cluster_queue->pending});
     return;
   }
   const auto rank = [](const Rival& rival) {

@@ -1,4 +1,4 @@
-#include "child.hpp"
+#include "xpk/process/child.hpp"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -46,12 +46,12 @@ Child::~Child() {
 int Child::make_pipes(std::array<Descriptor, 3>& theirs) {
   const std::array ours = {&in_, &out_, &err_};
   for (int stream = 0; stream < 3; ++stream) {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
-    const int their_end = stream == STDIN_FILENO ? 0 : 1;
-    theirs[stream] = Descriptor(ends[their_end]);
-    *ours[stream] = Descriptor(ends[1 - their_end]);
-    ::fcntl(ours[stream]->get(), F_SETFL, O_NONBLOCK);
+    std::optional<Pipe> pipe = Pipe::try_to_open();
+    if (!pipe) return errno;
+    theirs[stream] = std::move(pipe->writer);
+    *ours[stream] = std::move(pipe->reader);
+    if (stream == STDIN_FILENO) std::swap(theirs[stream], *ours[stream]);
+    stop_blocking(*ours[stream]);
   }
   return 0;
 }
@@ -107,6 +107,8 @@ std::optional<Result> Child::advance(Time now) {
   return Result{.end = Result::End::not_yet, .out = std::exchange(result_.out, {})};
 }
 
+void Child::stop() { signal(SIGTERM); }
+
 void Child::signal(int number) const {
   // Not yet reaped, so the id is still ours.
   if (pid_ != 0) ::kill(wiring_ == Wiring::terminal ? pid_ : -pid_, number);
@@ -124,7 +126,7 @@ void Child::feed() {
 
 void Child::reap(int options) {
   int status = 0;
-  if (pid_ == 0 || TEMP_FAILURE_RETRY(::waitpid(pid_, &status, options)) == 0) return;
+  if (pid_ == 0 || despite_signals([&] { return ::waitpid(pid_, &status, options); }) == 0) return;
   pid_ = 0;
   result_.end = WIFEXITED(status) ? Result::End::exited : Result::End::signalled;
   result_.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);

@@ -1,12 +1,10 @@
 #include "xpk/process/daemon.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <fstream>
 #include <system_error>
@@ -43,10 +41,9 @@ std::optional<pid_t> holder_of(const Daemon& daemon) {
 /// Runs in the child, and returns only if it fails. A record lock, unlike flock's, survives exec
 /// and passes to no further child.
 void become(const Daemon& daemon, char* const* argv, char* const* environment) {
-  ::close_range(STDERR_FILENO + 1, UINT_MAX,
-                CLOSE_RANGE_CLOEXEC);  // A caller's pipe must end with xpk.
+  close_others_on_exec();  // A caller's pipe must end with xpk.
   for (const int ignored : {SIGPIPE, SIGXFSZ}) (void)std::signal(ignored, SIG_DFL);
-  if (daemon.ends_with_xpk) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (daemon.ends_with_xpk) die_with_parent();
   RecordLock lock = whole_file();
   if (::setsid() < 0 || ::chdir(daemon.folder.c_str()) != 0 ||
       ::fcntl(::open(lock_of(daemon).c_str(), O_RDWR | O_CREAT, 0600), F_SETLK, &lock) != 0) {
@@ -108,7 +105,8 @@ void Daemon::start(const Argv& argv, const std::string& search_path) const {
   }
   report.close();
   int cause = 0;
-  if (TEMP_FAILURE_RETRY(::read(verdict.get(), &cause, sizeof cause)) > 0) throw fail(cause);
+  if (despite_signals([&] { return ::read(verdict.get(), &cause, sizeof cause); }) > 0)
+    throw fail(cause);
 }
 
 void Daemon::stop() const {

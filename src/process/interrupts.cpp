@@ -1,29 +1,33 @@
 #include "xpk/process/interrupts.hpp"
 
-#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <initializer_list>
 
+#include "xpk/process/spawn.hpp"
+
 namespace xpk::process {
 namespace {
 
 volatile std::sig_atomic_t arrived = 0;
-int wake_up = -1;
+Pipe wake_up;  ///< It gets a byte for each interrupt.
 
 extern "C" void on_interrupt(int signal) {
   const int saved = errno;
   arrived = signal;
-  ::eventfd_write(wake_up, 1);
+  [[maybe_unused]] const ssize_t none_if_full = ::write(wake_up.writer.get(), "!", 1);
   errno = saved;
 }
 
 }  // namespace
 
 void catch_interrupts() {
-  if (wake_up >= 0) return;
-  wake_up = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (wake_up.reader) return;
+  wake_up = Pipe::open();
+  stop_blocking(wake_up.reader);
+  stop_blocking(wake_up.writer);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     ::sigaction(signal, nullptr, &action);
@@ -38,11 +42,11 @@ bool interrupt_arrived() { return arrived != 0; }
 int clear_interrupt() {
   const int signal = arrived;
   arrived = 0;
-  eventfd_t count = 0;
-  ::eventfd_read(wake_up, &count);
+  for (char byte = 0; ::read(wake_up.reader.get(), &byte, 1) > 0;) {
+  }
   return signal;
 }
 
-int interrupt_descriptor() { return wake_up; }
+int interrupt_descriptor() { return wake_up.reader.get(); }
 
 }  // namespace xpk::process

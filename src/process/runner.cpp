@@ -5,7 +5,7 @@
 #include <csignal>
 #include <map>
 
-#include "child.hpp"
+#include "xpk/process/child.hpp"
 #include "xpk/process/interrupts.hpp"
 
 namespace xpk::process {
@@ -13,21 +13,24 @@ namespace {
 
 class SystemRunner final : public Runner {
  public:
-  explicit SystemRunner(Environment environment) : environment_(std::move(environment)) {
+  SystemRunner(Environment environment, Shortcut shortcut)
+      : environment_(std::move(environment)), shortcut_(std::move(shortcut)) {
     catch_interrupts();
     (void)std::signal(SIGPIPE, SIG_IGN);  // A child may close its input early.
     (void)std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, exit codes would be lost.
   }
 
   ChildId start(const Command& command) override {
-    children_.try_emplace(next_id_, command, environment_, now());
+    std::unique_ptr<Task> task = shortcut_ ? shortcut_(command, now()) : nullptr;
+    children_[next_id_] =
+        task ? std::move(task) : std::make_unique<Child>(command, environment_, now());
     return next_id_++;
   }
 
   std::optional<Finished> wait(Time until) override { return next_to_end(until, true); }
 
   void stop_all() override {
-    for (const auto& [id, child] : children_) child.signal(SIGTERM);
+    for (const auto& [id, child] : children_) child->stop();
     const Time patience = now() + std::chrono::seconds(2);
     while (!children_.empty() && now() < patience && next_to_end(patience, false)) {
     }
@@ -47,7 +50,7 @@ class SystemRunner final : public Runner {
       auto next = children_.upper_bound(last_heard_);  // In turn, so that none drowns the others.
       for (std::size_t left = children_.size(); left > 0; --left, ++next) {
         if (next == children_.end()) next = children_.begin();
-        Child& child = next->second;
+        Task& child = *next->second;
         if (std::optional<Result> result = child.advance(time)) {
           last_heard_ = next->first;
           if (result->end != Result::End::not_yet) children_.erase(next);
@@ -61,21 +64,22 @@ class SystemRunner final : public Runner {
         descriptors.push_back({.fd = interrupt_descriptor(), .events = POLLIN, .revents = 0});
       }
       const auto pause = std::chrono::ceil<std::chrono::milliseconds>(wake - time);
-      ::poll(descriptors.data(), descriptors.size(),
+      ::poll(descriptors.data(), static_cast<nfds_t>(descriptors.size()),
              static_cast<int>(std::clamp<std::int64_t>(pause.count(), 0, INT32_MAX)));
     }
   }
 
   Environment environment_;
-  std::map<ChildId, Child> children_;
+  Shortcut shortcut_;
+  std::map<ChildId, std::unique_ptr<Task>> children_;
   ChildId next_id_ = 0;
   ChildId last_heard_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> make_system_runner(Environment environment) {
-  return std::make_unique<SystemRunner>(std::move(environment));
+std::unique_ptr<Runner> make_system_runner(Environment environment, Shortcut shortcut) {
+  return std::make_unique<SystemRunner>(std::move(environment), std::move(shortcut));
 }
 
 std::optional<Path> find_program(const std::string& name, const Environment& environment) {

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,23 +28,9 @@ std::vector<char*> pointers_to(Strings& strings) {
 
 sigset_t signal_set(std::initializer_list<int> signals) {
   sigset_t set;
-  ::sigemptyset(&set);
-  for (const int signal : signals) ::sigaddset(&set, signal);
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
   return set;
-}
-
-/// The processes whose `file` in /proc satisfies `matches`.
-template <typename Predicate>
-std::vector<pid_t> find_processes(const char* file, Predicate matches) {
-  std::vector<pid_t> found;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const std::optional<std::int64_t> id = parse_integer(entry.path().filename().native());
-    try {
-      if (id && matches(read_file(entry.path() / file))) found.push_back(static_cast<pid_t>(*id));
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has ended, or is another user's.
-    }
-  }
-  return found;
 }
 
 }  // namespace
@@ -82,31 +66,27 @@ pid_t spawn(const Spawn& request, const Environment& environment) {
   return error == 0 ? pid : -1;
 }
 
-Pipe Pipe::open() {
+Descriptor keep_from_children(int descriptor) {
+  if (descriptor >= 0) ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  return Descriptor(descriptor);
+}
+
+void stop_blocking(const Descriptor& descriptor) { ::fcntl(descriptor.get(), F_SETFL, O_NONBLOCK); }
+
+std::optional<Pipe> Pipe::try_to_open() {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw Error(Fault::failure, "cannot make a pipe: " + std::generic_category().message(errno));
-  return {.reader = Descriptor(ends[0]), .writer = Descriptor(ends[1])};
+  if (::pipe(ends.data()) != 0) return std::nullopt;
+  return Pipe{.reader = keep_from_children(ends[0]), .writer = keep_from_children(ends[1])};
+}
+
+Pipe Pipe::open() {
+  if (std::optional<Pipe> pipe = try_to_open()) return std::move(*pipe);
+  throw Error(Fault::failure, "cannot make a pipe: " + std::generic_category().message(errno));
 }
 
 int exit_code_of(int status) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
-
-Path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
-
-Descriptor watch_signals(std::initializer_list<int> signals) {
-  const sigset_t set = signal_set(signals);
-  ::sigprocmask(SIG_BLOCK, &set, nullptr);
-  return Descriptor(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
-}
-
-int next_signal(const Descriptor& signals) {
-  signalfd_siginfo info{};
-  return ::read(signals.get(), &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : 0;
-}
-
-void adopt_orphans() { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 void kill_descendants(const std::set<pid_t>& spared) {
   const std::string parent = fmt::format("\nPPid:\t{}\n", ::getpid());
@@ -116,7 +96,7 @@ void kill_descendants(const std::set<pid_t>& spared) {
     for (const pid_t child : find_processes(
              "status", [&](const std::string& text) { return contains(text, parent); })) {
       if (spared.contains(child) || ::kill(child, SIGKILL) != 0) continue;
-      TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0));
+      despite_signals([&] { return ::waitpid(child, nullptr, 0); });
       has_killed = true;
     }
   }

@@ -4,6 +4,7 @@
 
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/gcloud/compute.hpp"
+#include "xpk/kube/errand.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/owners.hpp"
@@ -21,11 +22,11 @@ void check_queue(Problems& problems, const Spec& spec, const State& state,
   if (state.lacks_kueue && spec.gate.hold.holds()) {
     problems.add(fmt::format("cluster {} does not have Kueue, which --after and --sweep-limit need",
                              link.cluster),
-                 "`xpk cluster adapt` installs it.");
+                 "`xpk doctor` prints the command that installs it.");
   } else if (state.lacks_kueue && spec.queue.name != queueing::QueueRef().name) {
     problems.add(fmt::format("cluster {} does not have Kueue, so it has no queue {}", link.cluster,
                              spec.queue.name),
-                 "`xpk cluster adapt` installs it.");
+                 "`xpk doctor` prints the command that installs it.");
   } else if (state.lacks_kueue) {
     problems.note(fmt::format("Cluster {} does not have Kueue, so nothing queues the workload.",
                               link.cluster));
@@ -203,7 +204,7 @@ plan::Step submission_step(const kube::Context& context, const Spec& spec,
                            const std::vector<Json>& jobsets) {
   plan::Run run = kube::create(context, {});
   run.objects = jobsets;
-  run.argv.emplace_back(R"(--output=jsonpath={.metadata.name} {.metadata.uid}{"\n"})");
+  run.argv.emplace_back(kube::names_and_uids);
   if (!spec.sweep)
     return {
         .title = "Submit workload " + spec.name, .action = std::move(run), .effect = Effect::add};

@@ -1,50 +1,104 @@
 #include "xpk/workload/delete.hpp"
 
-#include <set>
-
 #include <fmt/format.h>
 
 #include "xpk/access/old_upstream.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/owners.hpp"
+#include "xpk/kube/replies.hpp"
 
 namespace xpk::workload {
+namespace {
+
+std::string loss_of(const Stored& jobset) {
+  return jobset.state.empty() ? jobset.name : jobset.name + " (" + jobset.condition() + ")";
+}
+
+/// Adds what goes before and after the steps that `delete_them` adds, given those they follow.
+void add_batch(plan::Plan& plan, const kube::Context& context, const std::string& space,
+               std::span<const Stored> jobsets,
+               const std::function<plan::StepIds(const plan::StepIds&)>& delete_them) {
+  Strings records;
+  Strings owners;
+  for (const Stored& jobset : jobsets) {
+    if (!jobset.record.empty()) records.push_back(jobset.record);
+    if (jobset.has_pathways_job) owners.push_back(jobset.name);
+  }
+  plan::StepIds before;
+  if (!owners.empty())
+    before = {plan.add(old_upstream::delete_pathways_jobs(context, space, owners))};
+  const plan::StepIds deleted = delete_them(before);
+  if (records.empty()) return;
+  plan.add({.title = jobsets.size() == 1 ? "Take it off the queue" : "Take them off the queue",
+            .action = kube::remove_workloads(context, space, records),
+            .after = deleted});
+}
+
+}  // namespace
 
 plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                        std::span<const Stored> jobsets) {
   constexpr std::size_t per_call = 250;
   plan::Plan plan;
   for (std::size_t first = 0; first < jobsets.size(); first += per_call) {
+    const auto batch = jobsets.subspan(first, std::min(per_call, jobsets.size() - first));
     Strings names;
-    Strings records;
     Strings losses;
-    Strings owners;
-    for (const Stored& jobset :
-         jobsets.subspan(first, std::min(per_call, jobsets.size() - first))) {
+    for (const Stored& jobset : batch) {
       names.push_back(jobset.name);
-      if (!jobset.record.empty()) records.push_back(jobset.record);
-      if (jobset.has_pathways_job) owners.push_back(jobset.name);
-      losses.push_back(jobset.state.empty() ? jobset.name
-                                            : jobset.name + " (" + jobset.condition() + ")");
+      losses.push_back(loss_of(jobset));
     }
-    plan::StepIds before;
-    if (!owners.empty())
-      before = {plan.add(old_upstream::delete_pathways_jobs(context, space, owners))};
-    const bool is_one = names.size() == 1;
-    const plan::StepId deleted = plan.add({
-        .title = is_one ? "Delete workload " + names[0]
-                        : fmt::format("Delete {} workloads", names.size()),
-        .action = kube::remove(context, kube::jobsets, space, names),
-        .effect = plan::Effect::destroy,
-        .after = before,
-        .loss = join(losses, "\n"),
+    add_batch(plan, context, space, batch, [&](const plan::StepIds& after) {
+      return plan::StepIds{plan.add({
+          .title = names.size() == 1 ? "Delete workload " + names[0]
+                                     : fmt::format("Delete {} workloads", names.size()),
+          .action = kube::remove(context, kube::jobsets, space, names),
+          .effect = plan::Effect::destroy,
+          .after = after,
+          .loss = join(losses, "\n"),
+      })};
     });
-    if (records.empty()) continue;
-    plan.add({.title = is_one ? "Take it off the queue" : "Take them off the queue",
-              .action = kube::remove_workloads(context, space, records),
-              .after = {deleted}});
   }
   return plan;
+}
+
+plan::Plan plan_delete_exactly(const kube::Context& context, const std::string& space,
+                               std::span<const Stored> jobsets) {
+  plan::Plan plan;
+  add_batch(plan, context, space, jobsets, [&](const plan::StepIds& after) {
+    plan::StepIds steps;
+    for (const Stored& jobset : jobsets) {
+      plan::Run run = kube::remove_exactly(context, jobsets_path(space) + "/" + jobset.name,
+                                           jobset.uid, kube::Propagation::background);
+      run.tolerated.push_back(plan::ErrorKind::conflict);
+      steps.push_back(plan.add({.title = "Delete workload " + jobset.name,
+                                .action = std::move(run),
+                                .effect = plan::Effect::destroy,
+                                .after = after,
+                                .loss = loss_of(jobset)}));
+    }
+    return steps;
+  });
+  return plan;
+}
+
+std::set<std::string> find_dropped(plan::Executor& executor, const kube::Context& context,
+                                   std::span<const Stored> jobsets, const Filter& filter) {
+  std::set<std::string> dropped;
+  std::vector<Json> records;
+  for (const Stored& jobset : jobsets) {
+    if (jobset.record.empty() || !filter.may_drop(jobset.summary)) continue;
+    dropped.insert(jobset.uid);
+    records.push_back(
+        kube::object(jobset.summary.api_version, "Workload", jobset.record, jobset.summary.space));
+  }
+  if (records.empty()) return dropped;
+  std::vector<kube::Workload> now;
+  for (const Json& record :
+       kube::objects_of(executor.read(kube::get_objects(context, "their states", records))))
+    now.push_back(kube::Workload::parse(record));
+  for (const kube::Workload& picked : filter.apply(std::move(now))) dropped.erase(picked.owner_uid);
+  return dropped;
 }
 
 std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads, const std::string& me) {

@@ -39,8 +39,10 @@ Strings status_filters() {
 }
 
 Filter::Filter(Problems& problems, const FilterOptions& options)
-    : name_(options.name), only_mine_(options.only_mine) {
-  if (options.status != FilterOptions().status) {
+    : name_(options.name),
+      only_mine_(options.only_mine),
+      has_a_status_(options.status != FilterOptions().status) {
+  if (has_a_status_) {
     tests_.emplace_back([status = options.status](const kube::Workload& workload) {
       return has_status(status, workload.state);
     });

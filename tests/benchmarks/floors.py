@@ -24,7 +24,11 @@ DEMO = f"{PLACE} --cluster=demo"
 CREATE = f"workload create {DEMO} --workload=train --tpu-type=v5p-128 --docker-image=lab.invalid/i --command=true"
 VERSION = "kubectl version --client"
 DESCRIBE = "gcloud container clusters describe demo --location=us-central1 --format=json"
-WORKLOADS = "kubectl get --raw=/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads"
+COLLECTIONS = (
+    "/apis/jobset.x-k8s.io/v1alpha2/namespaces/default/jobsets",
+    "/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads",
+)
+WORKLOADS = f"kubectl get --raw={COLLECTIONS[1]}"
 
 
 def run(line: str) -> float:
@@ -94,15 +98,10 @@ def own_peak_mib(line: str) -> float:
     return peak / 1024
 
 
-def calls_made() -> list[list[str]]:
-    time.sleep(0.5)  # The lab writes each just after its end.
-    return [json.loads(line)["argv"] for line in Path(os.environ["LAB_DIR"], "calls.jsonl").read_text().splitlines()]
-
-
 def offline(table: Table) -> None:
     slices = f"{CLUSTER} --cluster=demo --dry-run --num-slices="
-    table.row("`--help`", "--help", VERSION, 0.05, 40)
-    table.row("A workload's dry run", f"{CREATE} --dry-run", VERSION, 0.05, 40)
+    table.row("`--help`", "--help", VERSION, 0.02, 40)
+    table.row("A workload's dry run", f"{CREATE} --dry-run", VERSION, 0.04, 40)
     table.row("Completing a flag", "__complete workload create --n", VERSION, 0.1, 40)
     table.row("Completing a TPU type", "__complete workload create --tpu-type tpu7x-4", VERSION, 0.1, 40)
     table.row("Assigning 8,960 chips", "topology assign v5p-16x20x28 --replicas=8960", VERSION, 1, 20)
@@ -129,7 +128,7 @@ def clusters(table: Table) -> None:
         start_afresh()
 
     new = f"{CLUSTER} --cluster=new --num-slices=2"
-    table.row("`cluster create`, 2 slices", new, DESCRIBE, 10, 3, reconnect_and_start_afresh)
+    table.row("`cluster create`, 2 slices", new, DESCRIBE, 6, 5, reconnect_and_start_afresh)
     run(f"{table.xpk} cluster delete {PLACE} --cluster=new --force")
     run(f"{table.xpk} {create}")
     table.row("The same again, with nothing to do", create, DESCRIBE, 2.5, 5)
@@ -146,17 +145,17 @@ def one_workload(table: Table, among: str) -> None:
         time.sleep(0.5)  # The lab's Kueue records it.
 
     run(f"{table.xpk} {CREATE} --dry-run --output-manifest-file=jobset.yaml")
-    one = "kubectl get --raw=/apis/jobset.x-k8s.io/v1alpha2/namespaces/default/jobsets/train"
-    table.row(f"`workload create`{among}", CREATE, "kubectl create --filename=jobset.yaml", 3, 15, delete)
+    one = "kubectl get jobset train"
+    table.row(f"`workload create`{among}", CREATE, "kubectl create --filename=jobset.yaml", 1.5, 15, delete)
     submit()
-    table.row(f"`workload describe`{among}", f"workload describe train {DEMO}", one, None, 9)
+    table.row(f"`workload describe`{among}", f"workload describe train {DEMO}", one, 2, 15)
     table.row(f"`workload delete`{among}", f"workload delete {DEMO} --workload=train", one, None, 9, submit)
 
 
 def sweep(table: Table) -> None:
     def delete() -> None:
-        for path in ("jobset.x-k8s.io/v1alpha2/%s/jobsets", "kueue.x-k8s.io/v1beta2/%s/workloads"):
-            run(f"kubectl delete --raw=/apis/{path % 'namespaces/default'}")
+        for path in COLLECTIONS:
+            run(f"kubectl delete --raw={path}")
         time.sleep(3)  # The garbage collector goes through them.
 
     run(f"{table.xpk} {CLUSTER} --cluster=demo --num-slices=2")
@@ -166,22 +165,31 @@ def sweep(table: Table) -> None:
     delete()
 
 
+def deletion(table: Table) -> None:
+    """Each of the 500 is queued, and so has to be looked at again before it goes."""
+
+    def fill() -> None:
+        for path in COLLECTIONS:
+            run(f"kubectl delete --raw={path}")
+        run(f"{sys.executable} {FILL} 500 --queued")
+        time.sleep(10)  # The garbage collector takes them in.
+
+    run(f"{table.xpk} {CLUSTER} --cluster=demo --num-slices=2")
+    line = f"workload delete {DEMO} --filter-by-status=QUEUED --force"
+    table.row("Deleting 500 by filter", line, f"kubectl delete --raw={COLLECTIONS[0]}", 2, 3, fill)
+
+
 def workloads(table: Table) -> None:
     listing = f"workload list {DEMO}"
     run(f"{table.xpk} {CLUSTER} --cluster=demo --num-slices=2")
     one_workload(table, "")
     run(f"{sys.executable} {FILL} 100")
-    table.row("`workload list`, 100", listing, WORKLOADS, 1.5, 15)
+    table.row("`workload list`, 100", listing, WORKLOADS, 1, 25)
     run(f"{sys.executable} {FILL} 5000")
     time.sleep(30)  # The garbage collector takes them in.
-    table.row("`workload list`, 5,000", listing, WORKLOADS, 1.25, 5)
+    table.row("`workload list`, 5,000", listing, WORKLOADS, 1, 5)
     one_workload(table, ", among 5,000")
     print(f"\nListing 5,000, xpk itself takes {own_peak_mib(f'{table.xpk} {listing}'):.0f} MiB.")
-    before = len(calls_made())
-    seconds = run(f"{table.xpk} workload delete {DEMO} --filter-by-status=SUCCESSFUL --force")
-    print(
-        f"Deleting 1,000 of them by filter takes {shown(seconds)} and {len(calls_made()) - before} kubectl processes."
-    )
 
 
 def first_screen(line: str) -> tuple[float, float]:
@@ -243,7 +251,7 @@ def top(table: Table) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (offline, clusters, sweep, workloads, top)}
+    parts = {part.__name__: part for part in (offline, clusters, sweep, deletion, workloads, top)}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--peer", metavar="PATH", help="another xpk, such as upstream's, to time as well")
     parser.add_argument("--only", choices=parts, action="append")

@@ -34,7 +34,10 @@ def changes_in(result):
     """The calls of a run that are not reads."""
     reads = {"list", "describe", "get-server-config", "get-credentials", "get-iam-policy", "get", "config", "digest"}
     reads.add("--raw=/apis/authentication.k8s.io/v1/selfsubjectreviews")  # "Who am I?" stores nothing.
-    return [argv for argv in result.calls if not reads & set(argv)]
+    proxied = [argv for argv in result.commands if argv[0] == "kubectl" and argv[2] in ("create", "delete")]
+    assert result.commands or not result.calls_of("proxy"), "the run has no log"
+    calls = result.calls + [argv for argv in proxied if argv not in result.calls]
+    return [argv for argv in calls if not reads & set(argv) and "proxy" not in argv]
 
 
 def submit(lab, cluster, name, hardware, **options):

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shlex
 import shutil
 import subprocess
@@ -55,6 +56,8 @@ class Result:
     out: str
     err: str
     calls: list[list[str]] = field(default_factory=list)  # In the lab: each gcloud and kubectl that it ran.
+    commands: list[list[str]] = field(default_factory=list)  # By its log, which has those for the proxy too.
+    pid: int = 0
 
     @property
     def json(self) -> Any:
@@ -113,7 +116,7 @@ class Shell:
         with self.spawn(*argv, env=env) as process:
             out, err = process.communicate(stdin, TIMEOUT_SECONDS)
         assert code in (None, process.returncode), f"{argv} exited with {process.returncode}\n{out}{err}"
-        return Result(process.returncode, out, err)
+        return Result(process.returncode, out, err, pid=process.pid)
 
     @contextmanager
     def spawn(self, *argv: str | Path, env: Overrides | None = None, **streams: int) -> Iterator[subprocess.Popen[str]]:
@@ -134,6 +137,10 @@ class Lab(Shell):
         before = len(self.calls())
         result = super().run(*argv, **options)
         result.calls = self.calls()[before:]
+        home = Path((options.get("env") or {}).get("HOME") or self.home)
+        for log in sorted(home.glob(f".local/state/xpk/logs/*-{result.pid}.log"))[-1:]:
+            lines = re.findall(r"^\S+ #\d+ \$ (.*)", log.read_text(), re.MULTILINE)
+            result.commands = [line.replace("'", "").split() for line in lines]
         return result
 
     def kubectl(self, line: str, *more: str | Path, **options: Any) -> Result:

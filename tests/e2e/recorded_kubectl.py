@@ -7,6 +7,8 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 folder, _context, verb, subject, *_ = sys.argv[1:]
+if verb == "proxy":
+    sys.exit("There is no server.")
 assert verb == "get", sys.argv
 
 

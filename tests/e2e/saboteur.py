@@ -16,8 +16,9 @@ from harness import TIMEOUT_SECONDS, Result, Shell
 Backend = Callable[[list[str], str], Result]  # Answers the arguments and the input of a program.
 Step = tuple[str, int]  # A call, and how many like it came before.
 
-# It sends its call to the saboteur, and does as it is told.
+# It sends its call to the saboteur, and does as it is told. It has no proxy, so each call is a program.
 SHIM = r"""
+case " $* " in *" proxy "*) exit 1; esac
 exec {bash} -c '
   exec 3<>/dev/tcp/127.0.0.1/{port}
   {{ printf "%s\0" "$#" "${{0##*/}}" "$@"; {cat}; printf "\0"; }} >&3

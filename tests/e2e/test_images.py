@@ -91,7 +91,7 @@ def test_an_unchanged_directory_uploads_nothing(lab: Lab, registry: Registry, co
 def test_a_sweep_pushes_one_image_and_a_rerun_takes_that(lab: Lab, registry: Registry, code: Path) -> None:
     result = lab.xpk(f"{BUILD} --sweep LR=1,2,3 --sweep SEED=0,1 --verbose --output json")
     assert result.err.count("crane mutate") == 1
-    assert len(result.calls_of("kubectl create --dry-run=server")) == 2
+    assert sum("--dry-run=server" in argv for argv in result.commands) == 2
     jobs = [jobset["spec"]["replicatedJobs"][0]["template"] for jobset in lab.get("jobsets")["items"]]
     assert [job["spec"]["template"]["spec"]["containers"][0]["image"] for job in jobs] == [result.json["image"]] * 6
 

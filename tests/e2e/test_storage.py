@@ -123,8 +123,9 @@ def test_a_bucket_is_granted_once_before_the_job_and_detached_only_after_asking(
     ]
 
     first = cloud.xpk(f"{CREATE} {READY_IMAGE} --workload first")
-    [grant], submission = first.calls_of("add-iam-policy-binding"), first.calls_of("kubectl create")[-1]
-    assert first.calls.index(grant) < first.calls.index(submission)
+    [grant] = [place for place, argv in enumerate(first.commands) if "add-iam-policy-binding" in argv]
+    assert "create" in first.commands[-1]
+    assert grant < len(first.commands) - 1
     [binding] = cloud.read("buckets")["data"]["bindings"]
     assert binding["role"] == "roles/storage.objectUser"
     assert binding["members"][0].endswith(f"/{PROJECT}.svc.id.goog/subject/ns/default/sa/xpk-sa")

@@ -82,7 +82,7 @@ def test_of_two_racing_submissions_one_fails_cleanly(demo: Lab, is_replacing: bo
     gate.mkdir()
     (gate / "kubectl").write_text(
         f"""#!/bin/sh
-        case "$*" in *--dry-run=server*)
+        case "$*" in *" proxy "*) exit 1;; *--dry-run=server*)
           touch {gate}/at-$PPID
           until [ "$(ls {gate}/at-* | wc -l)" = 2 ]; do sleep 0.05; done
         esac

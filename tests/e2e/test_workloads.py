@@ -129,9 +129,9 @@ def test_a_list_of_more_than_one_page_is_complete(lab: Lab) -> None:
     queued = lab.xpk("workload list --cluster demo --filter-by-status QUEUED --output json").json[0]["name"]
     quick = lab.xpk(f"workload describe {queued} --cluster demo")
     assert "--holders" in quick.out
-    assert [
-        argv for argv in quick.calls if "workloads?limit=1000" in argv[-1] and "fieldSelector" not in argv[-1]
-    ] == []
+    pages = [argv[-1] for argv in quick.commands if "workloads?limit=1000" in argv[-1]]
+    assert pages
+    assert [path for path in pages if "fieldSelector" not in path] == []
     assert lab.xpk(f"workload describe {queued} --cluster demo --holders --output json").json["queue"]["position"]
     assert len(states(lab)) == 1010
     for resource in (

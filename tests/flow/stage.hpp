@@ -106,6 +106,7 @@ struct Stage : testing::Test {
                                  name));
     cluster.put_yaml(fmt::format(R"(
       kind: Workload
+      apiVersion: kueue.x-k8s.io/v1beta2
       metadata:
         name: jobset-{0}
         namespace: default

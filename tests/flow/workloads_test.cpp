@@ -57,6 +57,28 @@ TEST_F(Workloads, OneThatStartsOrComesWhileTheQuestionStandsIsSpared) {
   EXPECT_THAT(cluster.names("JobSet"), ElementsAre("running", "starts", "late"));
 }
 
+TEST_F(Workloads, OneThatStartsWhileOthersAreDeletedIsSpared) {
+  options.agrees = true;
+  for (int index = 0; index < 60; ++index) add_workload(fmt::format("early-{}", index), "Other");
+  runner.expect("jobsets/early-0 ").answers([&](const process::Command& /*command*/) {
+    add_workload("starts");
+    return process::Result();
+  });
+  EXPECT_THAT(remove({.status = "QUEUED"}),
+              testing::AllOf(testing::SizeIs(61), Not(testing::Contains("starts"))));
+  EXPECT_FALSE(cluster.find("JobSet", "starts").is_null());
+  EXPECT_THAT(terminal.errors, HasSubstr("meanwhile: starts."));
+}
+
+TEST_F(Workloads, OneThatHasTakenTheNameOfAMatchIsSpared) {
+  options.agrees = true;
+  runner.expect("jobsets/waits ").answers([](const process::Command& command) {
+    EXPECT_THAT(command.input, HasSubstr(R"("uid":"uid-waits")"));
+    return process::Result{.code = 1, .err = "Error from server (Conflict): another uid"};
+  });
+  EXPECT_THAT(remove({.status = "QUEUED"}), ElementsAre("starts"));
+}
+
 TEST_F(Workloads, SuspendingChangesOnlyWhatDiffers) {
   EXPECT_THAT(set_active(run(), backend, named("running"), true).changed, IsEmpty());
   EXPECT_THAT(set_active(run(), backend, named("running"), false).changed, ElementsAre("running"));

@@ -52,9 +52,12 @@ plan::Run remove(const Context& context, const std::string& resource, const std:
 /// The same for objects of any kinds. Only their kinds and names matter.
 plan::Run remove_objects(const Context& context, std::span<const Json> objects);
 
-/// Deletes the object at an API path if it still has this uid. It stays, marked as deleted, until
-/// all that it owns is gone.
-plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid);
+/// In the foreground, an object stays, marked as deleted, until all that it owns is gone.
+enum class Propagation : std::uint8_t { foreground, background };
+
+/// Deletes the object at an API path if it still has this uid.
+plan::Run remove_exactly(const Context& context, const std::string& path, const std::string& uid,
+                         Propagation propagation = Propagation::foreground);
 /// Waits until the object of that name is gone or has another uid.
 plan::Wait await_removal(const Context& context, const std::string& resource,
                          const std::string& space, const std::string& name, const std::string& uid,

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -66,9 +67,13 @@ class Runner {
   virtual int take_interrupt() = 0;
 };
 
+class Task;
+/// Gives a task that does the command's work more quickly than its program would, or null.
+using Shortcut = std::function<std::unique_ptr<Task>(const Command& command, Time now)>;
+
 /// Runs real programs, found on the PATH of `environment` and given that environment. From here on
 /// SIGINT, SIGTERM and SIGHUP are interrupts and no longer end xpk.
-std::unique_ptr<Runner> make_system_runner(Environment environment);
+std::unique_ptr<Runner> make_system_runner(Environment environment, Shortcut shortcut = {});
 
 /// The executable that `name` means on the PATH of `environment`.
 std::optional<Path> find_program(const std::string& name, const Environment& environment);

@@ -2,10 +2,11 @@
 
 #include <sys/types.h>
 
-#include <initializer_list>
+#include <cerrno>
 #include <set>
 #include <vector>
 
+#include "xpk/process/platform.hpp"
 #include "xpk/process/runner.hpp"
 
 /// Starting and ending processes, for code that waits for them by itself.
@@ -22,27 +23,31 @@ struct Spawn {
 /// Starts the program with no signal blocked. Gives its id, or -1 with errno set.
 pid_t spawn(const Spawn& request, const Environment& environment);
 
+/// Owns a new descriptor, and has it closed on exec. No child can start in between, because xpk has
+/// one thread.
+Descriptor keep_from_children(int descriptor);
+void stop_blocking(const Descriptor& descriptor);
+
+/// Repeats a system call for as long as signals interrupt it.
+auto despite_signals(auto call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
 struct Pipe {
   Descriptor reader;
   Descriptor writer;
 
   /// Both ends are closed on exec. Throws Error.
   static Pipe open();
+  /// The same, but it sets errno instead.
+  static std::optional<Pipe> try_to_open();
 };
 
 /// What a shell would make of a status from waitpid: the exit code, or 128 and the signal.
 int exit_code_of(int status);
 
-/// The file of the running program.
-Path own_program();
-
-/// Blocks the signals, and gives a descriptor that is readable while one is pending.
-Descriptor watch_signals(std::initializer_list<int> signals);
-/// The next pending signal of that descriptor, or 0.
-int next_signal(const Descriptor& signals);
-
-/// Makes this process the parent of every descendant that loses its own, so that none can escape.
-void adopt_orphans();
 /// After `adopt_orphans`: kills all descendants but the children in `spared` and theirs, and
 /// returns once they have ended.
 void kill_descendants(const std::set<pid_t>& spared = {});

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "xpk/kube/workloads.hpp"
+#include "xpk/workload/filter.hpp"
 #include "xpk/workload/state.hpp"
 
 namespace xpk::workload {
@@ -11,6 +13,16 @@ namespace xpk::workload {
 /// but not before a `workload list` could show them.
 plan::Plan plan_delete(const kube::Context& context, const std::string& space,
                        std::span<const Stored> jobsets);
+
+/// The same for JobSets that were picked by more than their names. Each has a step of its own,
+/// the only kind with a loss, which does not answer if the JobSet is gone or another has its name.
+plan::Plan plan_delete_exactly(const kube::Context& context, const std::string& space,
+                               std::span<const Stored> jobsets);
+
+/// Reads Kueue's records of the JobSets again, and gives the uids of those that the filter no
+/// longer picks.
+std::set<std::string> find_dropped(plan::Executor& executor, const kube::Context& context,
+                                   std::span<const Stored> jobsets, const Filter& filter);
 
 /// The JobSets that own these workloads.
 std::vector<Stored> jobsets_of(std::span<const kube::Workload> workloads, const std::string& me);

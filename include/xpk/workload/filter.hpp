@@ -30,10 +30,15 @@ class Filter {
   bool is_only_a_name() const { return name_ && tests_.size() == 1 && !only_mine_; }
   /// That test is left to the caller, who has to ask the cluster who the user is.
   bool is_only_mine() const { return only_mine_; }
+  /// Whether a workload that it has picked could change so that it would not be picked.
+  bool may_drop(const kube::Workload& picked) const {
+    return has_a_status_ && picked.state != kube::WorkloadState::succeeded;
+  }
 
  private:
   std::optional<std::string> name_;
   bool only_mine_;
+  bool has_a_status_;
   std::vector<std::function<bool(const kube::Workload&)>> tests_;
 };
 

@@ -15,6 +15,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/error.hpp"
+#include "xpk/process/spawn.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -31,7 +32,7 @@ void check_tls(int result) {
 }
 
 int random_bytes(void* /*unused*/, unsigned char* bytes, std::size_t size) {
-  return ::getrandom(bytes, size, 0) == static_cast<ssize_t>(size) ? 0 : -1;
+  return ::getentropy(bytes, size);  // It gives up to 256, which is more than a handshake takes.
 }
 
 // The library's own socket functions would link the resolver, which a static program cannot have.
@@ -49,7 +50,7 @@ int receive_bytes(void* socket, unsigned char* bytes, std::size_t size) {
 }
 
 Descriptor connect_to_loopback(int port) {
-  Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  Descriptor socket = process::keep_from_children(::socket(AF_INET, SOCK_STREAM, 0));
   const int yes = 1;
   ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
   sockaddr_in address{};
@@ -78,17 +79,16 @@ Connection::Connection(const Endpoint& endpoint)
 }
 
 void Connection::send(const Request& request) {
-  ::http_parser_init(&parser_, HTTP_RESPONSE);
-  parser_.data = this;
-  body_.clear();
-  is_whole_ = false;
+  reply_ = std::make_unique<kube::ReplyReader>();
   const std::string content =
       request.body.is_null() ? ""
                              : request.body.dump(-1, ' ', false, Json::error_handler_t::replace);
-  const std::string message = fmt::format(
-      "{} {} HTTP/1.1\r\nHost: kubernetes\r\nUser-Agent: xpk\r\nAuthorization: Bearer {}\r\n"
-      "Content-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
-      request.method, request.path, token_, request.content_type, content.size(), content);
+  const std::string message = kube::HttpRequest{.method = request.method,
+                                                .path = request.path,
+                                                .body = content,
+                                                .content_type = request.content_type,
+                                                .token = token_}
+                                  .text();
   for (std::string_view left = message; !left.empty();) {
     const int count = ::mbedtls_ssl_write(
         &tls_, reinterpret_cast<const unsigned char*>(left.data()), left.size());
@@ -97,25 +97,16 @@ void Connection::send(const Request& request) {
 }
 
 bool Connection::receive() {
-  http_parser_settings settings{};
-  settings.on_body = [](http_parser* parser, const char* bytes, std::size_t size) {
-    static_cast<Connection*>(parser->data)->body_.append(bytes, size);
-    return 0;
-  };
-  settings.on_message_complete = [](http_parser* parser) {
-    static_cast<Connection*>(parser->data)->is_whole_ = true;
-    return 0;
-  };
+  using State = kube::ReplyReader::State;
   std::array<char, 16384> buffer{};
-  while (!is_whole_) {
+  while (reply_->state() != State::whole) {
     const int count =
         ::mbedtls_ssl_read(&tls_, reinterpret_cast<unsigned char*>(buffer.data()), buffer.size());
     if (count == MBEDTLS_ERR_SSL_WANT_READ) return false;
     if (count == 0) lose_connection("it has closed the connection");
     check_tls(count);
-    ::http_parser_execute(&parser_, &settings, buffer.data(), count);
-    if (parser_.http_errno != HPE_OK)
-      lose_connection(::http_errno_description(HTTP_PARSER_ERRNO(&parser_)));
+    if (reply_->take({buffer.data(), static_cast<std::size_t>(count)}) == State::broken)
+      lose_connection("its reply is not HTTP");
   }
   return true;
 }

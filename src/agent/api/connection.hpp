@@ -1,9 +1,9 @@
 #pragma once
 
-#include <http_parser.h>
 #include <mbedtls/ssl.h>
 
 #include "xpk/agent/api/client.hpp"
+#include "xpk/kube/http.hpp"
 
 namespace xpk::agent {
 
@@ -20,9 +20,9 @@ class Connection {
   void await_reply();
 
   int descriptor() const { return socket_.get(); }
-  int status() const { return static_cast<int>(parser_.status_code); }
+  int status() const { return reply_->status(); }
   /// What has come so far. The reader of a stream erases what it has used.
-  std::string& body() { return body_; }
+  std::string& body() { return reply_->body(); }
 
  private:
   /// Owns one of Mbed TLS's structs.
@@ -42,9 +42,7 @@ class Connection {
   Owned<mbedtls_x509_crt, mbedtls_x509_crt_init, mbedtls_x509_crt_free> trusted_;
   Owned<mbedtls_ssl_config, mbedtls_ssl_config_init, mbedtls_ssl_config_free> config_;
   Owned<mbedtls_ssl_context, mbedtls_ssl_init, mbedtls_ssl_free> tls_;
-  http_parser parser_{};
-  std::string body_;
-  bool is_whole_ = false;
+  std::unique_ptr<kube::ReplyReader> reply_;
 };
 
 }  // namespace xpk::agent

@@ -1,12 +1,6 @@
 // `workload exec` on a local cluster.
 
 #include <fcntl.h>
-#include <linux/capability.h>
-#include <linux/nsfs.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,39 +36,6 @@ Path await_first_process(const Path& container_folder, const Descriptor& log, bo
   throw Error(Fault::failure, "the container is not running");
 }
 
-bool is_same_namespace(const Descriptor& one, const Descriptor& other) {
-  struct stat first{};
-  struct stat second{};
-  return ::fstat(one.get(), &first) == 0 && ::fstat(other.get(), &second) == 0 &&
-         first.st_ino == second.st_ino;
-}
-
-void join_sandbox(const Path& process) {
-  const auto open_namespace = [](const Path& of, const char* kind) {
-    return Descriptor(::open((of / "ns" / kind).c_str(), O_RDONLY | O_CLOEXEC));
-  };
-  const auto refuse = [] {
-    throw Error(Fault::failure,
-                "cannot enter the container: " + std::generic_category().message(errno));
-  };
-  const auto join = [&](const Descriptor& space) {
-    if (::setns(space.get(), 0) != 0) refuse();
-  };
-  const Descriptor mounts = open_namespace(process, "mnt");
-  const Descriptor processes = open_namespace(process, "pid");
-  const Descriptor names = open_namespace(process, "uts");
-  // For a user who is not root, bubblewrap makes those in one user namespace, and runs the
-  // container in a second one within it.
-  const Descriptor owner(::ioctl(mounts.get(), NS_GET_USERNS));
-  const Descriptor users = open_namespace(process, "user");
-  if (!is_same_namespace(owner, open_namespace("/proc/self", "user"))) join(owner);
-  for (const Descriptor* space : {&processes, &names, &mounts}) join(*space);
-  if (!is_same_namespace(users, owner)) join(users);
-  // As in the container itself, not even root may make the host writable again.
-  if (::prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN) != 0 || ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
-    refuse();
-}
-
 /// Waits for the command, unless its container or this process is told to end first.
 int await_command(pid_t command, const Descriptor& log, const Descriptor& signals) {
   while (true) {
@@ -106,7 +67,7 @@ int enter_container(const Path& container_folder, const Path& log, Strings comma
 
   // What the terminal sends is for the command.
   const Descriptor signals = process::watch_signals({SIGCHLD, SIGTERM, SIGHUP, SIGINT, SIGQUIT});
-  launch.is_sandboxed ? join_sandbox(first) : process::adopt_orphans();
+  launch.is_sandboxed ? process::join_sandbox(first) : process::adopt_orphans();
   const pid_t child =
       process::spawn({.program = process::find_program(command.front(), environment).value_or(""),
                       .argv = command,

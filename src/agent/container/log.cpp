@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "xpk/base/error.hpp"
+#include "xpk/process/platform.hpp"
 
 namespace xpk::agent {
 namespace {
@@ -88,7 +89,7 @@ void LogWriter::write(std::string_view output, WallTime now) {
   const off_t excess = ::lseek(descriptor_, 0, SEEK_CUR) - most_bytes_;
   if (excess < dropped_ + static_cast<off_t>(log_block)) return;
   dropped_ = excess - excess % static_cast<off_t>(log_block);
-  ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, dropped_);
+  process::punch_hole(descriptor_, dropped_);
 }
 
 void LogWriter::finish(WallTime now) {

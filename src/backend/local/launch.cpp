@@ -12,7 +12,7 @@ namespace {
 
 /// `port` if it can be listened on, or any free one for 0. Otherwise nothing, with errno set.
 std::optional<int> try_port(int port) {
-  const Descriptor listener(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const Descriptor listener(::socket(AF_INET, SOCK_STREAM, 0));
   const int yes = 1;  // As the API server does, so that its old connections do not count.
   ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   sockaddr_in address{};

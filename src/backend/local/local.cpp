@@ -6,6 +6,7 @@
 #include "xpk/backend/local/running.hpp"
 #include "xpk/cluster/delete.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/process/platform.hpp"
 
 namespace xpk::backend::local {
 
@@ -21,6 +22,15 @@ void publish_context(Run& run, const Site& site) {
     }
   }
   run.connector().make_current(context);
+}
+
+Local::Local(access::Target target, Site site, StartOptions options)
+    : Backend(std::move(target)), site_(std::move(site)), options_(std::move(options)) {
+  if (process::is_on_linux()) return;
+  throw Error(Fault::failure, "a local cluster needs Linux",
+              "Kubernetes' servers are released for no other system. Run xpk in a Linux VM or "
+              "container for this. "
+              "All commands without --local work here, except try.");
 }
 
 void Local::open(Run& run, const Strings& cloud_flags) {

@@ -1,6 +1,6 @@
 #include "xpk/cluster/toolkit/blueprint.hpp"
 
-#include <nettle/sha2.h>
+#include <mbedtls/md.h>
 
 #include <fmt/format.h>
 
@@ -19,12 +19,9 @@ constexpr auto state_root = "xpk_terraform_state";
 
 /// The last five base-36 digits of the text's SHA-256.
 std::string short_hash(const std::string& text) {
-  std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
-  const std::vector<std::uint8_t> bytes(text.begin(), text.end());
-  sha256_ctx context{};
-  sha256_init(&context);
-  sha256_update(&context, bytes.size(), bytes.data());
-  sha256_digest(&context, digest.size(), digest.data());
+  std::array<std::uint8_t, 32> digest{};
+  ::mbedtls_md(::mbedtls_md_info_from_type(MBEDTLS_MD_SHA256),
+               reinterpret_cast<const std::uint8_t*>(text.data()), text.size(), digest.data());
 
   constexpr std::string_view digits = "0123456789abcdefghijklmnopqrstuvwxyz";
   constexpr std::uint64_t modulus = std::uint64_t{36} * 36 * 36 * 36 * 36;

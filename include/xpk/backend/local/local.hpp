@@ -20,8 +20,8 @@ struct StartOptions {
 class Local : public flow::Backend {
  public:
   /// The target's context is the site's own, or else one of the user's kubeconfig that leads there.
-  Local(access::Target target, Site site, StartOptions options = {})
-      : Backend(std::move(target)), site_(std::move(site)), options_(std::move(options)) {}
+  /// Throws Error on a system other than Linux.
+  Local(access::Target target, Site site, StartOptions options = {});
 
   void check_and_adapt(Problems& problems, workload::Spec& spec) const override;
   void check_and_adapt(Problems& problems, flow::PayloadRequest& request) const override;
