@@ -1,8 +1,15 @@
-"""Repacks the tarball as a wheel beside it. Usage: make_wheel.py TARBALL SUMMARY"""
+"""Repacks the tarball as a wheel beside it. Usage: make_wheel.py TARBALL SUMMARY
+
+It is also the backend with which pip builds a checkout.
+"""
 
 import base64
 import hashlib
+import os
+import shlex
+import shutil
 import stat
+import subprocess
 import sys
 import tarfile
 import zipfile
@@ -22,9 +29,10 @@ def record_line(path: str, content: bytes) -> str:
 
 
 def write_wheel(tarball: Path, summary: str) -> None:
-    _, version, _, processor = tarball.name.removesuffix(".tar.gz").split("-")
-    # The program is static, so it suits both C libraries.
-    platforms = [f"manylinux2014_{processor}", f"musllinux_1_1_{processor}"]
+    _, version, system, processor = tarball.name.removesuffix(".tar.gz").split("-")
+    # On Linux the program is static, so it suits both C libraries.
+    tagged = ["macosx_11_0"] if system == "darwin" else ["manylinux2014", "musllinux_1_1"]
+    platforms = [f"{tag}_{processor}" for tag in tagged]
     info, data = f"xpk-{version}.dist-info", f"xpk-{version}.data"
     installed = files_of(tarball)
     program = f"{data}/scripts/xpk"
@@ -42,6 +50,17 @@ def write_wheel(tarball: Path, summary: str) -> None:
             entry = zipfile.ZipInfo(path)
             entry.external_attr = (stat.S_IFREG | (0o755 if path == program else 0o644)) << 16
             wheel.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+    """The hook of PEP 517, which runs in the checkout. CMAKE_ARGS holds more options for CMake."""
+    options = ["-DCMAKE_BUILD_TYPE=Release", *shlex.split(os.environ.get("CMAKE_ARGS", ""))]
+    if not shutil.which("cmake") or subprocess.run(["cmake", "-S.", "-Bbuild", *options]).returncode != 0:
+        sys.exit("Building xpk needs CMake, a C++ compiler and some libraries. docs/install.md lists them.")
+    subprocess.run(["cmake", "--build", "build", f"-j{os.cpu_count()}", "--target", "all_packages"], check=True)
+    (wheel,) = Path("build/packages").glob("*.whl")
+    shutil.copy(wheel, wheel_directory)
+    return wheel.name
 
 
 if __name__ == "__main__":

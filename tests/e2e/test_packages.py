@@ -1,6 +1,9 @@
 """Each way to install xpk gives one that works."""
 
+import os
+import re
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -42,14 +45,29 @@ def from_wheel(shell, root):
     return root
 
 
+def from_a_git_url(shell, root):
+    """pip builds the last commit, with the options and the compiler's cache of the program under test."""
+    require("git", "ccache")
+    if not (ROOT / ".git").exists():
+        cannot_run("this is no clone")
+    options = re.findall(r"^XPK_WERROR:.*", (shell.binary.parent / "CMakeCache.txt").read_text(), re.MULTILINE)
+    cache = subprocess.check_output(["ccache", "--get-config=cache_dir"], text=True).strip()
+    env = {"PATH": os.environ["PATH"], "CMAKE_ARGS": f"-D{options[0]}", "CMAKE_GENERATOR": "Ninja"}
+    env |= {"CCACHE_DIR": cache, "CCACHE_BASEDIR": str(shell.folder), "TMPDIR": str(shell.folder)}
+    shell.run(sys.executable, "-m", "venv", root)
+    install = [root / "bin/pip", "install", "--no-index", "--disable-pip-version-check", f"git+{ROOT.as_uri()}"]
+    subprocess.run(install, env=shell.env | env, check=True)  # With nothing in that cache, it takes minutes.
+    return root
+
+
 def from_the_build(shell, root):
     require("cmake")
     shell.run(shutil.which("cmake"), "--install", shell.binary.parent, "--prefix", root)
     return root
 
 
-@pytest.mark.parametrize("install", [from_deb, from_tarball, from_wheel, from_the_build])
-def test_an_installed_xpk_places_a_workload(machine, install):
+@pytest.mark.parametrize("install", [from_deb, from_tarball, from_wheel, from_a_git_url, from_the_build])
+def test_an_installed_xpk_places_a_workload_and_runs_a_job(machine, install):
     prefix = install(machine, machine.folder / "installed")
     assert [name for name in EXTRAS if not (prefix / name).is_file()] == []
     machine.binary = prefix / "bin/xpk"
@@ -61,6 +79,7 @@ def test_an_installed_xpk_places_a_workload(machine, install):
         *["cluster", "create", "--local", "--cluster", "demo", "--tpu-type", "v5p-16"],
     )
     assert "placed 2 of 2 pods" in machine.submit("train", "--tpu-type v5p-16").out
+    assert machine.xpk("try --tpu-type v5p-16 --command", "echo one of $TPU_WORKER_HOSTNAMES").out.startswith("one of ")
 
 
 def test_a_copy_of_the_launcher_hands_over_arguments_input_and_exit_code(bare):
