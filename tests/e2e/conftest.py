@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("clusters", "harness", "jobs", "laptop")
+pytest.register_assert_rewrite("clusters", "harness", "jobs", "laptop", "pages")
 
 from harness import KUBERNETES, ROOT, Lab, Shell, cannot_run, require, running_lab  # noqa: E402
 from jobs import make_cluster, remove_all  # noqa: E402
@@ -47,6 +47,15 @@ def controllers() -> Path:
     if not os.environ.get("XPK_CONTROLLERS"):
         pytest.skip("XPK_CONTROLLERS names no folder with the real JobSet and Kueue; scripts/get-controllers fills one")
     return Path(os.environ["XPK_CONTROLLERS"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def release() -> Path:
+    """The sources of the last release, with its program in build."""
+    folder = Path(os.environ.get("XPK_RELEASE", ""))
+    if not os.environ.get("XPK_RELEASE") or not (folder / "build/xpk").exists():
+        cannot_run("XPK_RELEASE names no built release; scripts/test builds one from the history of a whole clone")
+    return folder
 
 
 @pytest.fixture(scope="session")
