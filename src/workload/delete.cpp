@@ -85,18 +85,21 @@ plan::Plan plan_delete_exactly(const kube::Context& context, const std::string& 
 std::set<std::string> find_dropped(plan::Executor& executor, const kube::Context& context,
                                    std::span<const Stored> jobsets, const Filter& filter) {
   std::set<std::string> dropped;
-  std::vector<Json> records;
+  std::vector<plan::Step> reads;
   for (const Stored& jobset : jobsets) {
     if (jobset.record.empty() || !filter.may_drop(jobset.summary)) continue;
     dropped.insert(jobset.uid);
-    records.push_back(
-        kube::object(jobset.summary.api_version, "Workload", jobset.record, jobset.summary.space));
+    // As a list, because one who may list the records need not have the right to get one.
+    kube::Collection record = kube::workload_collection(
+        split(jobset.summary.api_version, '/').back(), jobset.summary.space);
+    record.what = "the state of " + jobset.name;
+    record.query = "fieldSelector=metadata.name%3D" + jobset.record;
+    reads.push_back(kube::get_page(context, record));
   }
-  if (records.empty()) return dropped;
   std::vector<kube::Workload> now;
-  for (const Json& record :
-       kube::objects_of(executor.read(kube::get_objects(context, "their states", records))))
-    now.push_back(kube::Workload::parse(record));
+  for (const plan::Outcome& reply : executor.read(std::move(reads)))
+    kube::visit_page(reply.out,
+                     [&](const Json& record) { now.push_back(kube::Workload::parse(record)); });
   for (const kube::Workload& picked : filter.apply(std::move(now))) dropped.erase(picked.owner_uid);
   return dropped;
 }

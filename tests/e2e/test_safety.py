@@ -152,6 +152,9 @@ def test_the_documented_rules_are_enough_for_each_command(lab):
     run("workload wait mine --timeout 1", code=124)
     for line in ("workload list", "info", "workload delete --workload mine", "job ls"):
         run(line)
+    run("workload create --workload waits --tpu-type v5p-8 --docker-image lab.invalid/i --command true")
+    eventually(lambda: "waits" in run("workload list --filter-by-status QUEUED").out)
+    assert "waits" in run("workload delete --filter-by-status QUEUED --force").out
     assert [check for check in run("doctor --output json").json if check["status"] == "failed"] == []
     job = run("batch job.sh --output-format json").json["name"]
     for verb in ("info", "logs", "cancel"):
