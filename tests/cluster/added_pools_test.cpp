@@ -105,13 +105,13 @@ TEST_F(AddedPool, IsRefusedWhereTwoPoolsCouldNotBeToldApart) {
     return test::error_of([&] { world.plan(options); });
   };
   EXPECT_THAT(refusal(added(options_for("v5p-16", 1))),
-              HasSubstr("`xpk cluster create` changes the size"));
+              HasSubstr("type cluster create with its type"));
   Options on_demand = added(options_for("v6e-8", 1));
   on_demand.autoprovisioning = true;
   EXPECT_THAT(refusal(on_demand), HasSubstr("auto-provisioned"));
   create(added(gpu_options("h100-80gb-8", 1)));
   EXPECT_THAT(refusal(added(gpu_options("h100-mega-80gb-8", 1))), HasSubstr("GPU networks"));
-  EXPECT_THAT(refusal(gpu_options("h100-80gb-8", 1)), HasSubstr("`xpk pool add` changes the size"));
+  EXPECT_THAT(refusal(gpu_options("h100-80gb-8", 1)), HasSubstr("type pool add with its type"));
   world.put(controller(access::kueue_controller, ":v0.19.0"));
   EXPECT_THAT(refusal(added(options_for("v5p-16", 1, {.on_demand = true}))),
               HasSubstr("cannot tell the two apart"));

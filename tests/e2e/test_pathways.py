@@ -16,7 +16,7 @@ SUBMIT = f"workload create-pathways {HARDWARE} --workload train"
 
 @pytest.fixture(scope="module")
 def pathways_cluster(lab, demo_cluster):
-    assert "xpk cluster create-pathways" in lab.xpk(f"{SUBMIT} --headless", code=1).err
+    assert "with create-pathways" in lab.xpk(f"{SUBMIT} --headless", code=1).err
     create = f"cluster create-pathways {HARDWARE} --spot"
     assert "233 GiB" in lab.xpk(f"{create} --pathways-gce-machine-type n2-standard-32", code=1).err
     lab.xpk(create)

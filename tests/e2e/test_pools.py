@@ -34,7 +34,7 @@ def test_a_job_lands_on_the_pool_of_its_type_and_a_repeated_create_has_nothing_t
     assert pool_list(mixed) == {"v5p-16": 16, "v6e-16-on-demand": 16, "n2-standard-32-1-spot": 32}
     # Upstream, and our last release, read only this.
     assert mixed.get("configmap demo-resources-configmap")["data"] == {"v5p-16": "4"}
-    assert "get v4-8 with `xpk pool add`" in submit(mixed, "demo", "other", "--tpu-type v4-8", code=1).err
+    assert "add a pool of v4-8" in submit(mixed, "demo", "other", "--tpu-type v4-8", code=1).err
 
 
 def test_broken_nodes_are_named_with_their_slice_and_their_work(mixed):

@@ -82,7 +82,7 @@ TEST(Pathways, NeedsItsPool) {
   const State state{.lacks_pathways_pool = true};
   EXPECT_THAT(
       test::error_of([&] { plan_create(spec_of(pathways_options()), state, example_link()); }),
-      HasSubstr("xpk cluster create-pathways"));
+      HasSubstr("with create-pathways"));
 }
 
 TEST(PathwaysJobs, GoBeforeTheJobSetsThatTheyWouldMakeAgain) {

@@ -52,8 +52,8 @@ TEST(PlaceWorkload, GivesEachSliceAPoolOfItsHardware) {
 TEST(PlaceWorkload, RefusesWhatTheClusterCanNeverRunAndSaysWhatItCan) {
   const State state = cluster_with({{"v5p-128", "32"}});
   EXPECT_EQ(refusal_of(spec_for("v5p-8"), state),
-            "cluster demo has no v5p-8 nodes\nIt has v5p-128. Pass that as --device-type, or get "
-            "v5p-8 with `xpk pool add`.");
+            "cluster demo has no v5p-8 nodes\nIt has v5p-128. Pass that as --device-type, or add a "
+            "pool of v5p-8, as `xpk pool add --help` shows.");
   EXPECT_THAT(refusal_of(spec_for("v5p-128", 3), state), HasSubstr("Pass --num-slices=2, or grow"));
   EXPECT_THAT(refusal_of(spec_for("v5p-8"), autoprovisioned({})),
               HasSubstr("It has tpu-v6e-slice on demand."));

@@ -171,7 +171,7 @@ TEST(Queue, LosesAnOldFlavorOnlyWhenNothingUsesIt) {
   world.contents.claims = {holding("train", "1xv5p-8", 4)};
   EXPECT_THAT(test::titles(world.plan(changed)), Not(Contains(HasSubstr("flavor"))));
   EXPECT_THAT(world.plan(changed).notes(),
-              ElementsAre(HasSubstr("`xpk pool add`"),
+              ElementsAre(HasSubstr("type pool add"),
                           AllOf(HasSubstr("old flavor 1xv5p-8"), HasSubstr("train"))));
 
   world.contents.claims.clear();
