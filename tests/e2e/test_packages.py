@@ -47,16 +47,15 @@ def from_wheel(shell, root):
 
 def from_a_git_url(shell, root):
     """pip builds the last commit, with the options and the compiler's cache of the program under test."""
-    require("git", "ccache")
+    require("git")
     if not (ROOT / ".git").exists():
         cannot_run("this is no clone")
     options = re.findall(r"^XPK_WERROR:.*", (shell.binary.parent / "CMakeCache.txt").read_text(), re.MULTILINE)
-    cache = subprocess.check_output(["ccache", "--get-config=cache_dir"], text=True).strip()
-    env = {"PATH": os.environ["PATH"], "CMAKE_ARGS": f"-D{options[0]}", "CMAKE_GENERATOR": "Ninja"}
-    env |= {"CCACHE_DIR": cache, "CCACHE_BASEDIR": str(shell.folder), "TMPDIR": str(shell.folder)}
+    env = os.environ | {"CMAKE_ARGS": f"-D{options[0]}", "CMAKE_GENERATOR": "Ninja", "PIP_NO_CACHE_DIR": "yes"}
+    env |= {"CCACHE_BASEDIR": str(shell.folder), "TMPDIR": str(shell.folder)}
     shell.run(sys.executable, "-m", "venv", root)
     install = [root / "bin/pip", "install", "--no-index", "--disable-pip-version-check", f"git+{ROOT.as_uri()}"]
-    subprocess.run(install, env=shell.env | env, check=True)  # With nothing in that cache, it takes minutes.
+    subprocess.run(install, env=env, check=True)  # With nothing in that cache, it takes minutes.
     return root
 
 
@@ -79,7 +78,7 @@ def test_an_installed_xpk_places_a_workload_and_runs_a_job(machine, install):
         *["cluster", "create", "--local", "--cluster", "demo", "--tpu-type", "v5p-16"],
     )
     assert "placed 2 of 2 pods" in machine.submit("train", "--tpu-type v5p-16").out
-    assert machine.xpk("try --tpu-type v5p-16 --command", "echo one of $TPU_WORKER_HOSTNAMES").out.startswith("one of ")
+    assert "\nworker 0\n" in machine.xpk("try --tpu-type v5p-16 --command", "echo worker $TPU_WORKER_ID").out
 
 
 def test_a_copy_of_the_launcher_hands_over_arguments_input_and_exit_code(bare):
