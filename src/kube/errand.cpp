@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "xpk/kube/listing.hpp"
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/objects.hpp"
+#include "xpk/kube/resource.hpp"
 #include "xpk/kube/workloads.hpp"
 
 namespace xpk::kube {
@@ -57,8 +57,8 @@ std::optional<std::string> collection_of(const Json& object) {
   const std::string version = text_at(object, "/apiVersion");
   const std::string space = space_of(object);
   if (space.empty() ? !has(cluster_wide, kind) : !has(in_a_namespace, kind)) return std::nullopt;
-  return fmt::format("/{}/{}/{}{}{}", has(version, '/') ? "apis" : "api", version,
-                     scope_of(url_encode(space)), lower(kind), kind.ends_with('s') ? "es" : "s");
+  const std::string plural = lower(kind) + (kind.ends_with('s') ? "es" : "s");
+  return Resource{version, plural}.path(space);
 }
 
 /// An object of a resource such as "workloads.kueue.x-k8s.io", in the version that xpk prefers.

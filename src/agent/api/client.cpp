@@ -7,19 +7,8 @@
 #include "connection.hpp"
 #include "xpk/base/error.hpp"
 #include "xpk/base/text.hpp"
-#include "xpk/kube/objects.hpp"
 
 namespace xpk::agent {
-
-std::string Resource::path(const std::string& space, const std::string& name) const {
-  return fmt::format("/{}/{}{}/{}{}", has(api_version, '/') ? "apis" : "api", api_version,
-                     space.empty() ? "" : "/namespaces/" + url_encode(space), plural,
-                     name.empty() ? "" : "/" + url_encode(name));
-}
-
-std::string Resource::path_of(const Json& object) const {
-  return path(kube::space_of(object), kube::name_of(object));
-}
 
 Client::Client(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
 

@@ -5,6 +5,7 @@
 
 #include "xpk/base/files.hpp"
 #include "xpk/base/json.hpp"
+#include "xpk/kube/resource.hpp"
 
 /// The daemons of a local cluster whose pods run, and the programs that they start.
 ///
@@ -19,17 +20,7 @@ struct Endpoint {
   std::string token;
 };
 
-/// A kind of object, as the API's paths name it.
-struct Resource {
-  std::string_view api_version;
-  std::string_view plural;
-
-  /// Of one object, of those of a namespace, or of all.
-  std::string path(const std::string& space = "", const std::string& name = "") const;
-  std::string path_of(const Json& object) const;
-
-  friend auto operator<=>(const Resource&, const Resource&) = default;
-};
+using kube::Resource;
 
 struct Request {
   std::string_view method = "GET";
