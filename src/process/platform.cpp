@@ -19,6 +19,7 @@
 #include <system_error>
 
 #include "xpk/base/text.hpp"
+#include "xpk/process/spawn.hpp"
 
 namespace xpk::process {
 namespace {
@@ -56,9 +57,7 @@ std::vector<pid_t> find_processes(const char* file,
 }
 
 Descriptor watch_signals(std::initializer_list<int> signals) {
-  sigset_t set;
-  ::sigemptyset(&set);
-  for (const int signal : signals) ::sigaddset(&set, signal);
+  const sigset_t set = signal_set(signals);
   ::sigprocmask(SIG_BLOCK, &set, nullptr);
   return Descriptor(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
 }

@@ -26,14 +26,14 @@ std::vector<char*> pointers_to(Strings& strings) {
   return pointers;
 }
 
+}  // namespace
+
 sigset_t signal_set(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);
   for (const int signal : signals) sigaddset(&set, signal);
   return set;
 }
-
-}  // namespace
 
 pid_t spawn(const Spawn& request, const Environment& environment) {
   posix_spawn_file_actions_t actions;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cerrno>
+#include <csignal>
 #include <set>
 #include <vector>
 
@@ -27,6 +28,8 @@ pid_t spawn(const Spawn& request, const Environment& environment);
 /// one thread.
 Descriptor keep_from_children(int descriptor);
 void stop_blocking(const Descriptor& descriptor);
+
+sigset_t signal_set(std::initializer_list<int> signals);
 
 /// Repeats a system call for as long as signals interrupt it.
 auto despite_signals(auto call) {
