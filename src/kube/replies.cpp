@@ -12,22 +12,6 @@ Json list_of(const plan::Outcome& outcome) {
   return list;
 }
 
-/// Gives each part the outcome that it would have had alone.
-std::vector<plan::Outcome> shares_of(const plan::Outcome& joint,
-                                     std::span<const plan::Step> parts) {
-  std::vector<plan::Outcome> shares(parts.size(), joint);
-  if (!joint.answered()) return shares;
-  const std::vector<Json> found = objects_of(joint);
-  for (auto share = shares.begin(); const plan::Step& part : parts) {
-    Json items = Json::array();
-    std::ranges::copy_if(found, std::back_inserter(items), [&](const Json& object) {
-      return !find_object(part.first_run()->objects, object).is_null();
-    });
-    (share++)->out = Json{{"items", std::move(items)}}.dump();
-  }
-  return shares;
-}
-
 }  // namespace
 
 Json reply_of(const plan::Outcome& outcome) {
@@ -51,38 +35,6 @@ Json first_item_of(const plan::Outcome& outcome) { return at(list_of(outcome), "
 std::int64_t length_of(const plan::Outcome& first_page) {
   const Json page = list_of(first_page);
   return std::ssize(page["items"]) + number_at(page, "/metadata/remainingItemCount");
-}
-
-std::vector<plan::Outcome> read_together(plan::Executor& executor,
-                                         const std::vector<plan::Step>& reads) {
-  const auto attempt = [&](std::vector<plan::Step> steps) {
-    return executor.attempt(plan::Plan(std::move(steps)), plan::Progress::Style::quiet);
-  };
-  const auto names_objects = [](const plan::Step& read) {
-    return !read.first_run()->objects.empty();
-  };
-  std::vector<plan::Step> parts;
-  std::vector<plan::Step> others;
-  std::ranges::partition_copy(reads, std::back_inserter(parts), std::back_inserter(others),
-                              names_objects);
-  if (parts.size() < 2) return attempt(reads);
-
-  auto& all = std::get<plan::Run>(others.emplace_back(parts.front()).action);
-  all.tolerated = {plan::ErrorKind::denied, plan::ErrorKind::not_ready};
-  for (const plan::Step& part : std::span(parts).subspan(1))
-    append(all.objects, part.first_run()->objects);
-  std::vector<plan::Outcome> replies = attempt(std::move(others));
-  const plan::Outcome& joint = replies.back();
-  std::vector<plan::Outcome> shares =
-      joint.status == plan::Outcome::Status::tolerated ? attempt(parts) : shares_of(joint, parts);
-
-  std::vector<plan::Outcome> outcomes;
-  outcomes.reserve(reads.size());
-  auto share = shares.begin();
-  auto reply = replies.begin();
-  for (const plan::Step& read : reads)
-    outcomes.push_back(std::move(names_objects(read) ? *share++ : *reply++));
-  return outcomes;
 }
 
 }  // namespace xpk::kube

@@ -153,8 +153,7 @@ std::vector<plan::Outcome> read_beside_the_image(plan::Executor& executor,
                                                  const access::Link& link, const Spec& spec) {
   plan::Plan plan(reads);
   if (const auto look_up = look_up_image(spec, link)) plan.add(*look_up);
-  std::vector<plan::Outcome> replies =
-      kube::read_together(executor, {plan.steps().begin(), plan.steps().end()});
+  std::vector<plan::Outcome> replies = executor.attempt(plan, plan::Progress::Style::quiet);
   plan::raise_failures(plan, std::span(replies).first(reads.size()));
   if (replies.size() == reads.size() || replies.back().answered()) return replies;
   throw Error(Fault::failure, "cannot find the image " + spec.image,

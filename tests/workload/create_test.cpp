@@ -56,7 +56,15 @@ struct ObserveCluster : test::Rig {
   void given_resources(const access::Records::Data& resources, std::vector<Json> more = {}) {
     append(more, access::Records{.resources = resources}.objects("demo"));
     more.push_back(spec_for("v5p-8").queue.identity());
-    runner.expect("get --ignore-not-found").prints(Json{{"items", more}}.dump());
+    runner.expect("get --ignore-not-found")
+        .answers([more](const process::Command& command) {
+          Json items = Json::array();
+          std::ranges::copy_if(more, std::back_inserter(items), [&](const Json& object) {
+            return contains(command.input, kube::kind_of(object));
+          });
+          return process::Result{.out = Json{{"items", items}}.dump()};
+        })
+        .times(4);
     runner.expect("/storages").prints(none);
   }
   State state_for(const std::string& device) {
@@ -64,20 +72,19 @@ struct ObserveCluster : test::Rig {
   }
 };
 
-TEST_F(ObserveCluster, APlainWorkloadTakesThreeReadsSideBySide) {
+TEST_F(ObserveCluster, APlainWorkloadTakesOneRoundOfReads) {
   Json old = kube::object(kube::jobset_api, "JobSet", "train", "default");
   old["status"]["conditions"][0] = {{"type", "Failed"}, {"status", "True"}};
   given_resources({{"v5p-8", "1"}}, std::vector<Json>(1, old));
   const State state = state_for("v5p-8");
   EXPECT_EQ(state.existing.at(0).state, "failed");
   EXPECT_EQ(state.records.devices().size(), 1U);
-  EXPECT_EQ(runner.most_at_once(), 3U);
+  EXPECT_EQ(runner.most_at_once(), 6U);
 }
 
 TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {
   constexpr auto unserved = "error: no matches for kind";
   runner.expect("/storages").prints(none);
-  runner.expect("get --ignore-not-found").fails(unserved);
   runner.expect("get --ignore-not-found").prints(none);
   runner.expect("get --ignore-not-found").fails(unserved);
   runner.expect("get --ignore-not-found").prints(none).times(2);
@@ -87,7 +94,6 @@ TEST_F(ObserveCluster, SaysSoIfJobSetIsNotInstalled) {
 TEST_F(ObserveCluster, GoesWithoutWhatASubmitterMayNotRead) {
   constexpr auto forbidden = "Error from server (Forbidden): no";
   const access::Records records{.resources = {{{"v5p-8", "1"}}}};
-  runner.expect("get --ignore-not-found").fails(forbidden);
   runner.expect("get --ignore-not-found").prints(Json{{"items", records.objects("demo")}}.dump());
   runner.expect("get --ignore-not-found");
   runner.expect("get").fails(forbidden).times(4);

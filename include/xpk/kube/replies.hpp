@@ -19,9 +19,4 @@ Json first_item_of(const plan::Outcome& outcome);
 /// How many objects the whole list has, from its first page. The list must have no selector.
 std::int64_t length_of(const plan::Outcome& first_page);
 
-/// Runs reads side by side, as `Executor::attempt` would. Those of `get_objects` first go as one
-/// call, and each by itself only if that is turned away, as when one of the kinds may not be read.
-std::vector<plan::Outcome> read_together(plan::Executor& executor,
-                                         const std::vector<plan::Step>& reads);
-
 }  // namespace xpk::kube
