@@ -242,11 +242,11 @@ std::string Records::writer() const { return value_in(metadata, "xpk_version"); 
 void Records::set_writer(std::string_view version) { metadata["xpk_version"] = version; }
 
 std::string Records::hardware_flags() const {
-  std::string hardware = "--device-type=TYPE --num-slices=N";
+  std::string hardware;
   for (const auto& [device, vms] : devices()) {
     hardware = fmt::format("--device-type={} {}", device.name, device.size_flag(vms));
   }
-  if (Data data = resources.value_or(Data()); data.contains("maximum_chips")) {
+  if (Data data = resources.value_or(Data()); !hardware.empty() && data.contains("maximum_chips")) {
     hardware += fmt::format(
         " --enable-autoprovisioning --autoprovisioning-min-chips={} "
         "--autoprovisioning-max-chips={}",

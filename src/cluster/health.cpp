@@ -24,6 +24,10 @@ const queueing::QueueRef usual_queue;
 std::string repair_command(const access::Link& link, const access::Records& records,
                            std::span<const queueing::Queue> queues) {
   std::string hardware = records.hardware_flags();
+  // Only the user knows the hardware then.
+  if (hardware.empty())
+    return link.abilities.has_controllers ? "xpk cluster adapt --help"
+                                          : "xpk cluster create --help";
   if (const queueing::Queue* const queue =
           queueing::find_queue(queues, usual_queue.cluster_queue)) {
     for (const queueing::Quota& quota : queue->quotas) {

@@ -111,9 +111,13 @@ plan::StepId add_experiment(Submission& submission, Spec& spec, const State& sta
                             const access::Link& link) {
   const auto board = state.records.tensorboard();
   if (!board || !link.gke) {
-    throw Error(Fault::failure, fmt::format("cluster {} has no Vertex TensorBoard", link.cluster),
-                fmt::format("This makes one: xpk cluster adapt {} {} --create-vertex-tensorboard",
-                            link.flags(), state.records.hardware_flags()));
+    const std::string hardware = state.records.hardware_flags();
+    throw Error(
+        Fault::failure, fmt::format("cluster {} has no Vertex TensorBoard", link.cluster),
+        hardware.empty()
+            ? "`xpk cluster adapt --help` shows how to make one."
+            : fmt::format("This makes one: xpk cluster adapt {} {} --create-vertex-tensorboard",
+                          link.flags(), hardware));
   }
   const std::string& project = link.gke->project;
   std::string name = spec.experiment.value_or("");

@@ -49,6 +49,13 @@ TEST_F(Health, AnInactiveOrMissingQueueFails) {
   EXPECT_EQ(finding("queues").detail, "ClusterQueue cluster-queue is missing");
 }
 
+TEST_F(Health, WithoutRecordsOfTheHardwareTheRepairIsLookedUp) {
+  std::erase_if(world.contents.objects, [](const Json& object) {
+    return text_at(object, "/kind") == "ConfigMap" || text_at(object, "/kind") == "LocalQueue";
+  });
+  EXPECT_EQ(finding("queues").remedy, "xpk cluster adapt --help");
+}
+
 TEST_F(Health, TheRepairKeepsTheSizeAndTheLimitsOfTheCluster) {
   EXPECT_EQ(repair_after(gpu_options("l4-1", 5)),
             "xpk cluster adapt --cluster=demo --context=c --device-type=l4-1 --num-nodes=5");

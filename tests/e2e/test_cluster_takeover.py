@@ -98,7 +98,7 @@ def test_adapt_needs_only_a_context_and_a_folder_of_manifests(lab):
     doctor = lab.xpk("doctor --cluster theirs --output json", code=1).json
     failed = {finding["name"]: finding["remedy"] for finding in doctor if finding["status"] == "failed"}
     assert list(failed) == ["JobSet", "Kueue", "queues", "ConfigMaps"]
-    assert failed["Kueue"].startswith("xpk cluster adapt --cluster=theirs")
+    assert failed["Kueue"] == "xpk cluster adapt --help"  # No record says what hardware it has.
 
     for name, tag in (("jobset", "v0.10.1"), ("kueue", "v0.17.1")):
         with build_opener(ProxyHandler({})).open(

@@ -52,7 +52,7 @@ struct Records {
   /// The recorded device types, each with its number of VMs.
   std::vector<std::pair<hardware::Device, std::int64_t>> devices() const;
   void set_devices(const hardware::Device& device, std::int64_t vms);
-  /// Those with which `cluster adapt` leaves the hardware as it is recorded.
+  /// Those with which `cluster adapt` leaves the hardware as it is recorded. Empty if none is.
   std::string hardware_flags() const;
 
   /// The most chips of this accelerator that GKE may provision, if it provisions them on demand.
