@@ -1,6 +1,7 @@
 """A user's machine that can run a local cluster."""
 
 import os
+import select
 import shutil
 import signal
 from contextlib import suppress
@@ -9,6 +10,21 @@ from pathlib import Path
 from harness import Shell
 
 PROGRAMS = ("kubectl", "etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
+
+
+def kill(*pids):
+    """Ends the processes as a power cut would, and returns once they are wholly gone.
+
+    A killed process loses its name and its folder first. It holds its locks and ports until its last thread has ended.
+    """
+    handles = [os.pidfd_open(pid) for pid in pids]
+    for number in (signal.SIGSTOP, signal.SIGKILL):  # So that none sees another end.
+        for handle in handles:
+            with suppress(ProcessLookupError):
+                signal.pidfd_send_signal(handle, number)
+    for handle in handles:
+        assert select.select([handle], [], [], 60)[0]
+        os.close(handle)
 
 
 class Machine(Shell):

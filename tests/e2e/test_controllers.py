@@ -1,15 +1,14 @@
 """What only the real JobSet and Kueue can show. These run when XPK_CONTROLLERS names a folder with them."""
 
 import json
-import os
 import re
-import signal
 
 import pytest
 import yaml
 
 from harness import eventually
 from laptop import DEMO, FOUR_PODS, TWO_PODS, open_laptop
+from machine import kill
 
 STAY = "echo up; sleep 600"
 KUEUE = "kueue.x-k8s.io"
@@ -224,8 +223,8 @@ def test_flex_start_gpus_are_admitted_once_their_nodes_exist(laptop):
         "annotations": {"api-approved.kubernetes.io": "unapproved"},
     }
     apply(laptop, crd | {"spec": {"group": group, "scope": "Namespaced", "names": names, "versions": [version]}})
-    os.kill(laptop.processes()["demo/kueue"], signal.SIGKILL)  # It looks for that kind only as it starts.
-    eventually(lambda: "Not running: kueue" in laptop.workload("list", code=None).err)
+    kill(laptop.processes()["demo/kueue"])  # It looks for that kind only as it starts.
+    assert "Not running: kueue" in laptop.workload("list", code=1).err
     laptop.xpk(f"cluster create {DEMO} --tpu-type v6e-4x4 --sub-slicing --reservation none")
     replace_hardware(laptop, gpus)
 
@@ -253,9 +252,8 @@ def test_flex_start_gpus_are_admitted_once_their_nodes_exist(laptop):
 
 
 def test_a_cluster_restarts_with_its_managers_and_leaves_no_process(cluster):
-    for pid in cluster.processes().values():
-        os.kill(pid, signal.SIGKILL)
-    eventually(lambda: "etcd" in cluster.workload("list", code=None).err)
+    kill(*cluster.processes().values())
+    assert "etcd" in cluster.workload("list", code=1).err
     cluster.xpk(f"cluster create {DEMO} {TWO_PODS} --force")
     assert "again" in cluster.finish("again", "echo again", TWO_PODS)
     cluster.xpk(f"cluster delete {DEMO} --force")

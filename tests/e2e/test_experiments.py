@@ -181,7 +181,7 @@ def test_a_job_past_its_time_limit_leaves_after_its_ttl_and_runs_again_from_the_
     laptop.write("step.sh", "echo first version; sleep $1\n")
     flags = f"{ONE_POD} -tgps 1 --env NAP=600 --time-limit 4s --ttl-seconds-after-finished 2"
     laptop.start("timed", "bash step.sh $NAP", flags)
-    assert describe(laptop, "timed")["time_left_seconds"] <= 4
+    assert eventually(lambda: describe(laptop, "timed")["time_left_seconds"]) <= 4
     assert "maximum execution time" in laptop.workload("wait timed", code=125).out
     await_states(laptop)
     (run,) = history(laptop, "timed")

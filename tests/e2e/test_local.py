@@ -1,6 +1,5 @@
 """The local cluster, with real Kubernetes programs and no gcloud."""
 
-import os
 import signal
 import socket
 import sys
@@ -8,7 +7,7 @@ import sys
 import pytest
 
 from harness import eventually
-from machine import PROGRAMS
+from machine import PROGRAMS, kill
 
 CREATE = "cluster create --local --cluster demo --tpu-type v5p-128 --num-slices 2"
 
@@ -105,9 +104,7 @@ def test_clusters_restart_whole_and_are_deleted_one_by_one(machine):
     assert "must be logged in" in machine.kubectl(f"{stranger} get --raw=/api/v1/nodes", code=1).err
 
     port = int(server.rpartition(":")[2])
-    for program in ("etcd", "kube-apiserver"):
-        os.kill(machine.processes()[f"demo/{program}"], signal.SIGKILL)
-    eventually(lambda: len(machine.processes()) == 6)
+    kill(machine.processes()["demo/etcd"], machine.processes()["demo/kube-apiserver"])
     assert "has stopped" in machine.xpk("workload list --local --cluster demo", code=1).err
     assert machine.xpk("cluster list --local --output json").json[0]["status"] == "STOPPED"
     with socket.create_server(("127.0.0.1", port)):

@@ -1,7 +1,6 @@
 """The one `kubectl proxy` through which a command makes its requests."""
 
 import json
-import os
 import re
 import signal
 from contextlib import suppress
@@ -11,6 +10,7 @@ import pytest
 
 from harness import eventually
 from jobs import CREATE, READY_IMAGE, Job
+from machine import kill
 
 SUBMIT = f"{CREATE} {READY_IMAGE} --workload"
 
@@ -67,14 +67,14 @@ def test_without_it_the_same_is_stored_and_printed(demo, without_a_proxy):
         assert quick.calls_of("proxy")
 
 
-@pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGINT])
-def test_it_is_private_and_ends_with_xpk(demo, kill):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_it_is_private_and_ends_with_xpk(demo, ending):
     Job.submit(demo, "train")
     with demo.spawn(demo.binary, "workload", "wait", "train", "--cluster=demo") as process:
         (socket,) = eventually(lambda: proxies_of(demo)).values()
         eventually(socket.exists)
         assert socket.parent.stat().st_mode & 0o777 == 0o700
-        process.send_signal(kill)
+        process.send_signal(ending)
         eventually(lambda: not proxies_of(demo) and not socket.parent.exists())
 
 
@@ -83,8 +83,7 @@ def test_one_that_dies_is_replaced(demo):
     with demo.spawn(demo.binary, "workload", "delete", "--cluster=demo") as process:
         assert any("train" in line for line in process.stderr)
         (proxy,) = proxies_of(demo)
-        os.kill(proxy, signal.SIGKILL)
-        eventually(lambda: not proxies_of(demo))
+        kill(proxy)
         assert process.communicate("y\n", 60)[0] == "Deleted 1 workload: train.\n"
 
 
