@@ -1,34 +1,31 @@
 #include "xpk/access/old_upstream.hpp"
 
-#include <fmt/format.h>
-
 #include "xpk/kube/objects.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/kube/resource.hpp"
 
 namespace xpk::old_upstream {
 
-constexpr auto pathways_job_group = "pathways-job.pathways.domain";
+constexpr kube::Resource pathways_jobs = {"pathways-job.pathways.domain/v1", "pathwaysjobs"};
 
-bool has_a_pathways_job(const Json& jobset) {
-  return text_at(jobset, "/metadata/ownerReferences/0/kind") == "PathwaysJob";
+std::string pathways_job_of(const Json& jobset) {
+  const Json& owner = at(jobset, "/metadata/ownerReferences/0");
+  return text_at(owner, "/kind") == "PathwaysJob" ? text_at(owner, "/uid") : "";
 }
 
-Strings read_pathways_jobs(plan::Executor& executor, const kube::Context& context,
-                           const std::string& space) {
-  const std::string path =
-      fmt::format("/apis/{}/v1/namespaces/{}/pathwaysjobs", pathways_job_group, space);
-  const plan::Outcome reply =
-      executor.read(kube::if_permitted(kube::get_path(context, "the PathwaysJobs", path)));
-  Strings names;
-  for (const Json& job : kube::items_of(reply)) names.push_back(kube::name_of(job));
-  return names;
+std::string find_pathways_job(plan::Executor& executor, const kube::Context& context,
+                              const std::string& space, const std::string& name) {
+  return kube::uid_of(kube::reply_of(executor.read(kube::if_permitted(
+      kube::get_path(context, "PathwaysJob " + name, pathways_jobs.path(space, name))))));
 }
 
-plan::Step delete_pathways_jobs(const kube::Context& context, const std::string& space,
-                                const Strings& names) {
-  return {.title = "Delete PathwaysJob " + some_of(names),
-          .action = kube::remove(context, fmt::format("pathwaysjobs.{}", pathways_job_group), space,
-                                 names),
+plan::Step delete_pathways_job(const kube::Context& context, const std::string& space,
+                               const std::string& name, const std::string& uid) {
+  plan::Run run = kube::remove_exactly(context, pathways_jobs.path(space, name), uid,
+                                       kube::Propagation::background);
+  run.tolerated.push_back(plan::ErrorKind::conflict);
+  return {.title = "Delete PathwaysJob " + name,
+          .action = std::move(run),
           .effect = plan::Effect::destroy};
 }
 

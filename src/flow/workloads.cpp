@@ -27,7 +27,7 @@ plan::Plan plan_deletion(const access::Link& link, const std::string& space,
                          std::span<const Stored> jobsets, const workload::Filter& filter) {
   plan::Plan plan = filter.is_only_a_name()
                         ? workload::plan_delete(link.context, space, jobsets)
-                        : workload::plan_delete_exactly(link.context, space, jobsets);
+                        : workload::plan_delete_exactly(link.context, space, jobsets).plan;
   if (!link.abilities.runs_pods) plan.then(plan_release(link.context, space, names_of(jobsets)));
   return plan;
 }
@@ -38,15 +38,13 @@ std::vector<Stored> delete_unchanged(Run& run, const access::Link& link, const s
   const std::set<std::string> dropped =
       workload::find_dropped(run.executor(), link.context, jobsets, filter);
   std::erase_if(jobsets, [&](const Stored& jobset) { return dropped.contains(jobset.uid); });
-  const plan::Plan plan = workload::plan_delete_exactly(link.context, space, jobsets);
+  const auto [plan, steps] = workload::plan_delete_exactly(link.context, space, jobsets);
   const std::vector<plan::Outcome> outcomes =
       run.executor().run(plan, plan::Progress::Style::quiet);
   std::vector<Stored> deleted;
-  auto jobset = jobsets.begin();
-  for (plan::StepId id = 0; id < outcomes.size(); ++id) {
-    if (plan.steps()[id].loss.empty()) continue;
-    if (outcomes[id].failure.kind != plan::ErrorKind::conflict) deleted.push_back(*jobset);
-    ++jobset;
+  for (std::size_t index = 0; index < jobsets.size(); ++index) {
+    if (outcomes[steps[index]].failure.kind != plan::ErrorKind::conflict)
+      deleted.push_back(jobsets[index]);
   }
   if (!link.abilities.runs_pods)
     run.executor().run(plan_release(link.context, space, names_of(deleted)),
@@ -92,14 +90,20 @@ std::vector<Stored> find_named(Run& run, const access::Link& link, const std::st
   std::ranges::stable_sort(members, {}, [](const Stored& member) { return member.summary.state; });
   if (!members.empty()) return members;
   // A PathwaysJob whose controller is gone has no JobSet.
-  if (!has(old_upstream::read_pathways_jobs(run.executor(), link.context, space), name)) return {};
-  return {{.name = name, .uid = "", .has_pathways_job = true}};
+  const std::string owner =
+      old_upstream::find_pathways_job(run.executor(), link.context, space, name);
+  if (owner.empty()) return {};
+  return {{.name = name, .uid = "", .pathways_job = owner}};
 }
 
-std::vector<kube::Workload> read_matches(Run& run, const access::Link& link,
-                                         const std::string& space, const workload::Filter& filter) {
+std::vector<kube::Workload> read_all(Run& run, const access::Link& link, const std::string& space) {
   std::vector<kube::Workload> all = workload::read_workloads(run.executor(), link, space);
   if (!space.empty()) note_states(run, link, space, all, /*is_all=*/true);
+  return all;
+}
+
+std::vector<kube::Workload> pick(Run& run, const access::Link& link, const workload::Filter& filter,
+                                 std::vector<kube::Workload> all) {
   std::vector<kube::Workload> matches = filter.apply(std::move(all));
   if (!filter.is_only_mine()) return matches;
   const std::string me = who_am_i(run, link);
@@ -109,7 +113,10 @@ std::vector<kube::Workload> read_matches(Run& run, const access::Link& link,
 
 std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::string& space,
                                  const workload::Filter& filter) {
-  const std::vector<kube::Workload> matches = read_matches(run, link, space, filter);
+  std::vector<kube::Workload> all = read_all(run, link, space);
+  workload::Survey survey = workload::Survey::read(run.executor(), link.context, space, all);
+  append(all, survey.unrecorded);
+  const std::vector<kube::Workload> matches = pick(run, link, filter, std::move(all));
   for (const kube::Workload& match : matches) {
     if (match.owner_kind == "JobSet") continue;
     run.note(match.name + " is left alone: it is not a JobSet.");
@@ -117,9 +124,7 @@ std::vector<Stored> find_matches(Run& run, const access::Link& link, const std::
   const bool has_owners =
       std::ranges::any_of(matches, [](auto& match) { return !match.submitter.empty(); });
   std::vector<Stored> found = workload::jobsets_of(matches, has_owners ? who_am_i(run, link) : "");
-  if (found.empty()) return found;
-  const Strings owners = old_upstream::read_pathways_jobs(run.executor(), link.context, space);
-  for (Stored& jobset : found) jobset.has_pathways_job = has(owners, jobset.name);
+  for (Stored& jobset : found) jobset.pathways_job = survey.pathways_jobs[jobset.uid];
   return found;
 }
 
@@ -160,9 +165,10 @@ std::string who_am_i(Run& run, const access::Link& link) {
 
 std::pair<access::Link, std::vector<kube::Workload>> list_workloads(
     Run& run, Backend& backend, const std::string& space, const workload::Filter& filter) {
-  return backend.read(
-      run, plan::Plan({kube::first_page_of_workloads(backend.context(), space)}),
-      [&](const access::Link& trial) { return read_matches(run, trial, space, filter); });
+  return backend.read(run, plan::Plan({kube::first_page_of_workloads(backend.context(), space)}),
+                      [&](const access::Link& trial) {
+                        return pick(run, trial, filter, read_all(run, trial, space));
+                      });
 }
 
 Strings delete_workloads(Run& run, Backend& backend, const std::string& space,

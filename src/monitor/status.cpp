@@ -37,8 +37,7 @@ std::string read_preemptor(plan::Executor& executor, const Subject& subject, con
 }  // namespace
 
 bool Status::awaits_its_record() const {
-  return record.is_null() && !kueue_version.empty() && !jobset.is_rehearsal() &&
-         !has_ended(jobset.summary.state) && !jobset.queue.empty();
+  return record.is_null() && !kueue_version.empty() && jobset.is_in_a_queue();
 }
 
 kube::Workload Status::summary() const {

@@ -83,8 +83,9 @@ plan::Plan plan_checks(const kube::Context& context, const Json& jobset, const G
 /// The new JobSet reuses the names of the old one's Jobs and Service, so all of those must be gone.
 plan::StepId add_removal(plan::Plan& plan, const kube::Context& context, const Spec& spec,
                          const Stored& old, plan::StepIds after) {
-  if (old.has_pathways_job) {
-    plan::Step owner = old_upstream::delete_pathways_jobs(context, spec.queue.space, {old.name});
+  if (!old.pathways_job.empty()) {
+    plan::Step owner =
+        old_upstream::delete_pathways_job(context, spec.queue.space, old.name, old.pathways_job);
     owner.after = std::move(after);
     after = {plan.add(std::move(owner))};
   }

@@ -6,6 +6,7 @@
 #include "xpk/kube/names.hpp"
 #include "xpk/kube/owners.hpp"
 #include "xpk/kube/replies.hpp"
+#include "xpk/kube/views.hpp"
 
 namespace xpk::workload {
 namespace {
@@ -19,19 +20,29 @@ void add_batch(plan::Plan& plan, const kube::Context& context, const std::string
                std::span<const Stored> jobsets,
                const std::function<plan::StepIds(const plan::StepIds&)>& delete_them) {
   Strings records;
-  Strings owners;
+  plan::StepIds before;
   for (const Stored& jobset : jobsets) {
     if (!jobset.record.empty()) records.push_back(jobset.record);
-    if (jobset.has_pathways_job) owners.push_back(jobset.name);
+    if (jobset.pathways_job.empty()) continue;
+    before.push_back(plan.add(
+        old_upstream::delete_pathways_job(context, space, jobset.name, jobset.pathways_job)));
   }
-  plan::StepIds before;
-  if (!owners.empty())
-    before = {plan.add(old_upstream::delete_pathways_jobs(context, space, owners))};
   const plan::StepIds deleted = delete_them(before);
   if (records.empty()) return;
   plan.add({.title = jobsets.size() == 1 ? "Take it off the queue" : "Take them off the queue",
             .action = kube::remove_workloads(context, space, records),
             .after = deleted});
+}
+
+/// Lists Kueue's record of the JobSet or, if it had none, the JobSet itself. One who may list the
+/// records need not have the right to get one.
+plan::Step get_state(const kube::Context& context, const Stored& jobset) {
+  if (jobset.record.empty()) return get_jobset(context, jobset.summary.space, jobset.name);
+  kube::Collection record = kube::workload_collection(split(jobset.summary.api_version, '/').back(),
+                                                      jobset.summary.space);
+  record.what = "the state of " + jobset.name;
+  record.query = "fieldSelector=metadata.name%3D" + jobset.record;
+  return kube::get_page(context, record);
 }
 
 }  // namespace
@@ -62,11 +73,11 @@ plan::Plan plan_delete(const kube::Context& context, const std::string& space,
   return plan;
 }
 
-plan::Plan plan_delete_exactly(const kube::Context& context, const std::string& space,
-                               std::span<const Stored> jobsets) {
+ExactDeletion plan_delete_exactly(const kube::Context& context, const std::string& space,
+                                  std::span<const Stored> jobsets) {
   plan::Plan plan;
+  plan::StepIds steps;
   add_batch(plan, context, space, jobsets, [&](const plan::StepIds& after) {
-    plan::StepIds steps;
     for (const Stored& jobset : jobsets) {
       plan::Run run = kube::remove_exactly(context, jobsets_path(space) + "/" + jobset.name,
                                            jobset.uid, kube::Propagation::background);
@@ -79,7 +90,28 @@ plan::Plan plan_delete_exactly(const kube::Context& context, const std::string& 
     }
     return steps;
   });
-  return plan;
+  return {std::move(plan), std::move(steps)};
+}
+
+Survey Survey::read(plan::Executor& executor, const kube::Context& context,
+                    const std::string& space, std::span<const kube::Workload> records) {
+  std::set<std::string> recorded;
+  for (const kube::Workload& record : records) recorded.insert(record.owner_uid);
+  Survey survey;
+  const auto take = [&](const Json& object) {
+    if (std::string owner = old_upstream::pathways_job_of(object); !owner.empty()) {
+      survey.pathways_jobs[kube::uid_of(object)] = std::move(owner);
+    } else if (!at(object, "/metadata/ownerReferences").empty()) {
+      return;  // It is a part of another kind of job, which has the record.
+    }
+    if (recorded.contains(kube::uid_of(object)) || kube::is_being_deleted(object)) return;
+    if (kube::JobSet jobset = kube::JobSet::parse(object); jobset.is_in_a_queue())
+      survey.unrecorded.push_back(std::move(jobset.summary));
+  };
+  kube::visit_all(
+      executor, context, {.what = "the JobSets", .path = jobsets_path(space)}, [&] { survey = {}; },
+      take);
+  return survey;
 }
 
 std::set<std::string> find_dropped(plan::Executor& executor, const kube::Context& context,
@@ -87,19 +119,17 @@ std::set<std::string> find_dropped(plan::Executor& executor, const kube::Context
   std::set<std::string> dropped;
   std::vector<plan::Step> reads;
   for (const Stored& jobset : jobsets) {
-    if (jobset.record.empty() || !filter.may_drop(jobset.summary)) continue;
+    if (!filter.may_drop(jobset.summary)) continue;
     dropped.insert(jobset.uid);
-    // As a list, because one who may list the records need not have the right to get one.
-    kube::Collection record = kube::workload_collection(
-        split(jobset.summary.api_version, '/').back(), jobset.summary.space);
-    record.what = "the state of " + jobset.name;
-    record.query = "fieldSelector=metadata.name%3D" + jobset.record;
-    reads.push_back(kube::get_page(context, record));
+    reads.push_back(get_state(context, jobset));
   }
   std::vector<kube::Workload> now;
-  for (const plan::Outcome& reply : executor.read(std::move(reads)))
-    kube::visit_page(reply.out,
-                     [&](const Json& record) { now.push_back(kube::Workload::parse(record)); });
+  for (const plan::Outcome& reply : executor.read(std::move(reads))) {
+    for (const Json& object : kube::items_of(reply)) {
+      now.push_back(kube::kind_of(object) == "JobSet" ? kube::JobSet::parse(object).summary
+                                                      : kube::Workload::parse(object));
+    }
+  }
   for (const kube::Workload& picked : filter.apply(std::move(now))) dropped.erase(picked.owner_uid);
   return dropped;
 }

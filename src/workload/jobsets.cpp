@@ -47,7 +47,7 @@ Stored summarise(const Json& jobset, const std::string& me) {
                        ? "not running"
                        : std::string(name_of(summary.state)),
           .owner = kube::is_anothers(summary.submitter, me) ? summary.submitter : "",
-          .has_pathways_job = old_upstream::has_a_pathways_job(jobset),
+          .pathways_job = old_upstream::pathways_job_of(jobset),
           .summary = summary};
 }
 

@@ -78,12 +78,14 @@ def test_delete_takes_the_pathways_job_that_owns_a_jobset(pathways):
     lab.kubectl("create -f -", stdin=json.dumps(crd))
     lab.kubectl(f"wait --for=condition=Established crd/pathwaysjobs.{api}")
     kind = {"apiVersion": f"{api}/v1", "kind": "PathwaysJob"}
-    for name in ("train", "bare", "other"):
+    for name in ("train", "bare", "other", "picked"):
         lab.kubectl("create -f -", stdin=json.dumps(kind | {"metadata": {"name": name}}))
-    lab.xpk(f"{SUBMIT} --headless")
-    owner = kind | {"name": "train", "uid": lab.get("pathwaysjob train")["metadata"]["uid"]}
-    lab.kubectl("patch jobset train --type=merge --patch", json.dumps({"metadata": {"ownerReferences": [owner]}}))
+    for name in ("train", "picked"):
+        lab.xpk(f"{SUBMIT} --headless --workload {name}")
+        owner = kind | {"name": name, "uid": lab.get(f"pathwaysjob {name}")["metadata"]["uid"]}
+        lab.kubectl(f"patch jobset {name} --type=merge --patch", json.dumps({"metadata": {"ownerReferences": [owner]}}))
 
     lab.xpk("workload delete --cluster demo --workload train")
     lab.xpk("workload delete --cluster demo --workload bare")
+    lab.xpk("workload delete --cluster demo --filter-by-job picked --force")
     assert (lab.names("pathwaysjobs"), lab.names("jobsets")) == (["other"], [])

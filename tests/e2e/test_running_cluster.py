@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import select
 import shutil
 import signal
 import subprocess
@@ -15,6 +14,7 @@ import pytest
 
 from harness import eventually, require
 from laptop import DEMO, FOUR_PODS, ONE_POD, open_laptop
+from machine import kill
 from registry import serving_registry
 
 UID = "jobset.sigs.k8s.io/jobset-uid"
@@ -49,7 +49,7 @@ def test_pods_die_with_the_agent_and_a_repeated_create_fails_them(laptop):
     laptop.await_lines("restarts", "up", 2)
     before = laptop.processes()
 
-    os.kill(before.pop("demo/node"), signal.SIGKILL)
+    kill(before.pop("demo/node"))
     eventually(lambda: not laptop.pod_processes())
     for where in (DEMO, "--context xpk-local-demo"):
         assert "Not running: agent" in laptop.xpk(f"workload list {where}", code=1).err
@@ -72,25 +72,29 @@ def test_nothing_outlives_a_killed_supervisor_or_survives_a_reboot(laptop):
     laptop.create(ONE_POD)
     laptop.start("one", STAY, ONE_POD)
     laptop.await_lines("one", "up", 1)
-    os.kill(*supervisors_of(laptop), signal.SIGKILL)
+    kill(*supervisors_of(laptop))
     laptop.workload("wait one", code=125)
     assert laptop.pod_processes() == {}
 
     laptop.start("two", STAY, ONE_POD)
     laptop.await_lines("two", "up", 1)
-    everything = [*supervisors_of(laptop), *laptop.processes().values()]
-    handles = [os.pidfd_open(pid) for pid in everything]
-    for number in (signal.SIGSTOP, signal.SIGKILL):
-        for pid in everything:
-            os.kill(pid, number)
-    for handle in handles:  # A process holds its locks for a while after it has lost its name.
-        assert select.select([handle], [], [], 60)[0]
-        os.close(handle)
+    kill(*supervisors_of(laptop), *laptop.processes().values())
     laptop.xpk(f"cluster create {DEMO} {ONE_POD}")
     assert laptop.pod_processes() == {}
     assert laptop.workload("describe two --output json").json["pods"] == {"failed": 1, "wanted": 1}
     laptop.workload("wait two", code=125)
     assert "up" in laptop.log("two")
+
+
+@pytest.mark.parametrize("laptop", ["plain"], indirect=True)
+def test_deleting_all_workloads_takes_one_that_has_no_record_yet(laptop):
+    laptop.create(ONE_POD)
+    os.kill(laptop.processes()["demo/driver"], signal.SIGSTOP)
+    laptop.start("new", STAY, ONE_POD)
+    assert laptop.states() == {}
+    assert laptop.workload("delete --filter-by-status RUNNING --force -o json").json == {"deleted": []}
+    assert laptop.workload("delete --filter-by-status QUEUED --force -o json").json == {"deleted": ["new"]}
+    assert laptop.kubectl("get jobsets --output=name").out == ""
 
 
 def test_a_cluster_runs_only_what_was_submitted_after_it_was_told_to(laptop):

@@ -164,6 +164,7 @@ def test_a_filter_leaves_a_job_of_another_kind_and_a_jobset_of_its_name(lab: Lab
     submit(lab, "twin")
     (record,) = lab.names("workloads.kueue.x-k8s.io")
     owner = {"apiVersion": "ray.io/v1", "kind": "RayJob", "name": "twin", "uid": "u"}
+    lab.kubectl("label jobset twin kueue.x-k8s.io/queue-name-")  # Else it would match, as one that awaits its record.
     patch = json.dumps({"metadata": {"ownerReferences": [owner]}})
     lab.kubectl(f"patch workloads.kueue.x-k8s.io {record} --type=merge --patch", patch)
     assert f"{record} is left alone" in lab.xpk(f"{DELETE} --filter-by-job twin --force").err

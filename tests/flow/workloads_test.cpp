@@ -20,6 +20,18 @@ struct Workloads : Stage {
     Problems none;
     return {none, typed};
   }
+  /// A JobSet in a queue, of which Kueue has no record yet.
+  void add_unrecorded(const std::string& name, bool is_suspended = true, const char* owners = "") {
+    cluster.put_yaml(fmt::format(R"(
+      kind: JobSet
+      metadata:
+        name: {}
+        namespace: default
+        labels: {{kueue.x-k8s.io/queue-name: multislice-queue}}
+        ownerReferences: [{}]
+      spec: {{suspend: {}}})",
+                                 name, owners, is_suspended));
+  }
   Strings remove(const workload::FilterOptions& typed) {
     return delete_workloads(run(), backend, "default", filter(typed));
   }
@@ -77,6 +89,47 @@ TEST_F(Workloads, OneThatHasTakenTheNameOfAMatchIsSpared) {
     return process::Result{.code = 1, .err = "Error from server (Conflict): another uid"};
   });
   EXPECT_THAT(remove({.status = "QUEUED"}), ElementsAre("starts"));
+}
+
+TEST_F(Workloads, OneThatKueueHasYetToRecordGoesToo) {
+  options.agrees = true;
+  add_unrecorded("new");
+  add_unrecorded("newer");
+  EXPECT_THAT(remove({.status = "RUNNING"}), ElementsAre("running"));
+  EXPECT_THAT(remove({.pattern = "^new$", .status = "QUEUED"}), ElementsAre("new"));
+  EXPECT_THAT(remove({}), ElementsAre("starts", "waits", "newer"));
+  EXPECT_THAT(cluster.names("JobSet"), IsEmpty());
+}
+
+TEST_F(Workloads, OneThatHadNoRecordIsSparedIfItStarts) {
+  options.agrees = true;
+  for (int index = 0; index < 60; ++index) add_workload(fmt::format("early-{}", index), "Other");
+  add_unrecorded("new");
+  runner.expect("jobsets/early-0 ").answers([&](const process::Command& /*command*/) {
+    add_unrecorded("new", /*is_suspended=*/false);
+    return process::Result();
+  });
+  remove({.status = "QUEUED"});
+  EXPECT_FALSE(cluster.find("JobSet", "new").is_null());
+  EXPECT_THAT(terminal.errors, HasSubstr("meanwhile: new."));
+}
+
+TEST_F(Workloads, AJobSetOutsideTheQueuesOrInsideAnotherJobStays) {
+  options.agrees = true;
+  cluster.put_yaml("{kind: JobSet, metadata: {name: outside, namespace: default}}");
+  add_unrecorded("inside", true, "{kind: TrainJob, name: inside, uid: u, controller: true}");
+  remove({});
+  EXPECT_THAT(cluster.names("JobSet"), ElementsAre("outside", "inside"));
+}
+
+TEST_F(Workloads, APathwaysJobThatHasTakenTheNameOfAMatchsOwnerIsSpared) {
+  options.agrees = true;
+  add_unrecorded("old", true, "{kind: PathwaysJob, name: old, uid: first, controller: true}");
+  runner.expect("pathwaysjobs/old ").answers([](const process::Command& command) {
+    EXPECT_THAT(command.input, HasSubstr(R"("uid":"first")"));
+    return process::Result{.code = 1, .err = "Error from server (Conflict): another uid"};
+  });
+  EXPECT_THAT(remove({.pattern = "old"}), ElementsAre("old"));
 }
 
 TEST_F(Workloads, SuspendingChangesOnlyWhatDiffers) {

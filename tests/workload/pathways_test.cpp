@@ -86,7 +86,7 @@ TEST(Pathways, NeedsItsPool) {
 }
 
 TEST(PathwaysJobs, GoBeforeTheJobSetsThatTheyWouldMakeAgain) {
-  const std::vector<Stored> jobsets = {{.name = "old", .uid = "1", .has_pathways_job = true}};
+  const std::vector<Stored> jobsets = {{.name = "old", .uid = "1", .pathways_job = "2"}};
   EXPECT_TRUE(test::follows(plan_delete({.name = "test"}, "default", jobsets),
                             "Delete workload old", "Delete PathwaysJob old"));
   const State state{.existing = jobsets};

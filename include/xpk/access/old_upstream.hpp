@@ -16,13 +16,14 @@ inline constexpr auto unused_pools =
 inline constexpr auto service_namespaces =
     std::to_array<std::string_view>({"pathways-job-system", "kjob-system"});
 
-/// Whether a PathwaysJob of the same name owns the JobSet, and would make it again.
-bool has_a_pathways_job(const Json& jobset);
-/// The names of those in a namespace. Usually none.
-Strings read_pathways_jobs(plan::Executor& executor, const kube::Context& context,
-                           const std::string& space);
-/// They must go before their JobSets.
-plan::Step delete_pathways_jobs(const kube::Context& context, const std::string& space,
-                                const Strings& names);
+/// The uid of the PathwaysJob of the same name that owns the JobSet, and would make it again.
+/// Usually there is none, and it is empty.
+std::string pathways_job_of(const Json& jobset);
+/// The uid of the one with that name, or empty.
+std::string find_pathways_job(plan::Executor& executor, const kube::Context& context,
+                              const std::string& space, const std::string& name);
+/// It must go before its JobSet. Another that has taken the name stays.
+plan::Step delete_pathways_job(const kube::Context& context, const std::string& space,
+                               const std::string& name, const std::string& uid);
 
 }  // namespace xpk::old_upstream

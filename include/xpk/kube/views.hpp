@@ -85,6 +85,10 @@ struct JobSet {
   const std::string& name() const { return summary.name; }
   const std::string& uid() const { return summary.owner_uid; }
   bool is_rehearsal() const { return summary.state == WorkloadState::rehearsed; }
+  /// Whether Kueue has a record of it, or is about to write one.
+  bool is_in_a_queue() const {
+    return !queue.empty() && !is_rehearsal() && !has_ended(summary.state);
+  }
   /// False for a pod that is left over from an earlier JobSet of the same name.
   bool owns(const Pod& pod) const;
 };

@@ -10,10 +10,10 @@ namespace xpk::workload {
 struct Stored {
   std::string name;
   std::string uid;
-  std::string record{};           ///< The name of its Workload in Kueue, if it can have one.
-  std::string state{};            ///< In a word, for the user.
-  std::string owner{};            ///< Set only if that is someone else.
-  bool has_pathways_job = false;  ///< See access/old_upstream.hpp.
+  std::string record{};        ///< The name of its Workload in Kueue, if it can have one.
+  std::string state{};         ///< In a word, for the user.
+  std::string owner{};         ///< Set only if that is someone else.
+  std::string pathways_job{};  ///< Its uid. See access/old_upstream.hpp.
   kube::Workload summary{};
   bool is_gone = false;  ///< Whether only the user's history still has it.
 
