@@ -13,15 +13,13 @@ namespace xpk::process {
 
 Server::Server(const std::function<Argv(const Path&)>& command, std::string greeting,
                const Environment& environment, Time now)
-    : greeting_(std::move(greeting)) {
+    : folder_(std::in_place), greeting_(std::move(greeting)) {
   child_.emplace(Command{.argv = command(socket_path()),
                          .time_limit = std::chrono::years(10),
                          .wiring = Wiring::streamed},
                  environment, now);
   if (child_->id() != 0) tie_tether();
-  if (tether_ > 0) return;
-  child_.reset();
-  state_ = State::never_served;
+  if (tether_ <= 0) clear_away();
 }
 
 Server::~Server() { cut_tether(); }
@@ -32,7 +30,8 @@ void Server::tie_tether() {
   auto [reader, writer] = Pipe::open();
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
   tether_ = spawn({.program = "/bin/sh",
-                   .argv = {"sh", "-c", script, "sh", std::to_string(child_->id()), folder_.path()},
+                   .argv = {"sh", "-c", script, "sh", std::to_string(child_->id()),
+                            socket_path().parent_path()},
                    .descriptors = {reader.get(), nowhere.get(), nowhere.get()},
                    .leads_a_session = true},
                   {});
@@ -46,14 +45,19 @@ void Server::cut_tether() {
   tether_ = 0;
 }
 
+void Server::clear_away() {
+  cut_tether();  // The id that it would kill is free for others now.
+  child_.reset();
+  folder_.reset();
+  state_ = state_ == State::serving ? State::ended : State::never_served;
+}
+
 void Server::look(Time now) {
   while (child_) {
     const std::optional<Result> news = child_->advance(now);
     if (!news) break;
     if (news->end != Result::End::not_yet) {
-      cut_tether();  // The id that it would kill is free for others now.
-      child_.reset();
-      state_ = state_ == State::serving ? State::ended : State::never_served;
+      clear_away();
     } else if (state_ == State::starting) {
       printed_ += news->out;
       if (contains(printed_, greeting_)) state_ = State::serving;
@@ -66,6 +70,7 @@ void Server::watch(std::vector<pollfd>& descriptors) const {
 }
 
 Descriptor Server::connect() const {
+  if (!folder_) return Descriptor();
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   socket_path().native().copy(std::data(address.sun_path), sizeof address.sun_path - 1);

@@ -78,6 +78,15 @@ def test_it_is_private_and_ends_with_xpk(demo, ending):
         eventually(lambda: not proxies_of(demo) and not socket.parent.exists())
 
 
+def test_one_that_never_served_leaves_no_folder_when_xpk_is_killed(demo, without_a_proxy, tmp_path):
+    Job.submit(demo, "train")
+    variables = without_a_proxy | {"TMPDIR": str(tmp_path)}
+    with demo.spawn(demo.binary, "workload", "delete", "--cluster=demo", env=variables) as process:
+        assert any("train" in line for line in process.stderr)
+        kill(process.pid)
+    assert list(tmp_path.glob("xpk-*")) == []
+
+
 def test_one_that_dies_is_replaced(demo):
     Job.submit(demo, "train")
     with demo.spawn(demo.binary, "workload", "delete", "--cluster=demo") as process:

@@ -31,11 +31,12 @@ class Server {
   Descriptor connect() const;
 
  private:
-  Path socket_path() const { return folder_.path() / "socket"; }
+  Path socket_path() const { return folder_.value().path() / "socket"; }
   void tie_tether();
   void cut_tether();
+  void clear_away();
 
-  TemporaryFolder folder_;
+  std::optional<TemporaryFolder> folder_;  ///< It goes with the program.
   std::string greeting_;
   std::string printed_;
   State state_ = State::starting;
