@@ -29,7 +29,7 @@ TEST_F(AddedPool, IsRecordedBeforeItsNodesWhichAreLabelledAndTainted) {
   EXPECT_TRUE(stored(plan, "ConfigMap", "demo-resources-configmap").is_null());
 }
 
-TEST_F(AddedPool, NoCommandThatIsRepeatedHasAnythingToDo) {
+TEST_F(AddedPool, ACommandThatIsRepeatedChangesNothing) {
   const std::vector<Options> all = {options_for("v5p-16", 4), added(options_for("v6e-16", 2)),
                                     added(options_for("v5p-16", 1, {.on_demand = true})),
                                     added(options_for("n2-standard-32-2", 1)),

@@ -87,7 +87,7 @@ def test_nothing_outlives_a_killed_supervisor_or_survives_a_reboot(laptop):
 
 
 @pytest.mark.parametrize("laptop", ["plain"], indirect=True)
-def test_deleting_all_workloads_takes_one_that_has_no_record_yet(laptop):
+def test_a_delete_by_filter_takes_a_workload_that_has_no_record_yet(laptop):
     laptop.create(ONE_POD)
     os.kill(laptop.processes()["demo/driver"], signal.SIGSTOP)
     laptop.start("new", STAY, ONE_POD)
